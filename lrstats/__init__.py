@@ -1,0 +1,1 @@
+from lrstats.errors import *  # noqa: F403

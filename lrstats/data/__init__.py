@@ -1,0 +1,1 @@
+"""Any input, as columns of numbers or of coded labels."""

@@ -1,0 +1,117 @@
+"""The two kinds of column that the rest of the package sees, and a table of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+
+Level = str | bool | int | float
+Rows = slice | np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """float64 values, NaN where missing, or integers of any width. Dates are days since 1970.
+
+    A formula's term may have several columns: `values` is then (columns, rows).
+    """
+
+    values: np.ndarray
+    kind: Literal["real", "whole", "date"] = "real"
+
+    def __len__(self) -> int:
+        return self.values.shape[-1]
+
+    def floats(self) -> np.ndarray:
+        return self.values.astype(np.float64, copy=False)
+
+    def missing(self) -> np.ndarray:
+        gaps = np.isnan(self.values)
+        return gaps if gaps.ndim == 1 else gaps.any(axis=0)
+
+    def take(self, rows: Rows) -> Self:
+        return type(self)(self.values[..., rows], self.kind)
+
+    def copy(self) -> Self:
+        return type(self)(self.values.copy(), self.kind)
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """Signed integer codes into `levels`, -1 where missing.
+
+    Levels are Python scalars, sorted unless `declared`: then the user chose them and their order
+    (a categorical, value labels, `C()`). `doubt` is a reader's reason to think that the column was
+    not meant as labels, such as one word among numbers. It is raised as a `DataError` when the
+    column is used as a predictor without `C()`.
+    """
+
+    codes: np.ndarray
+    levels: tuple[Level, ...]
+    declared: bool = False
+    ordered: bool = False
+    doubt: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @property
+    def is_boolean(self) -> bool:
+        return bool(self.levels) and all(isinstance(level, bool) for level in self.levels)
+
+    def missing(self) -> np.ndarray:
+        return self.codes < 0
+
+    def take(self, rows: Rows) -> Self:
+        return type(self)(self.codes[rows], self.levels, self.declared, self.ordered, self.doubt)
+
+    def copy(self) -> Self:
+        return replace(self, codes=self.codes.copy())
+
+    def spread(self, by_level: Sequence[Any] | np.ndarray, missing: Any, dtype: Any) -> np.ndarray:
+        """For each row, its level's entry in `by_level`."""
+        return np.array([*by_level, missing], dtype=dtype).take(self.codes)
+
+
+Column = Numbers | Labels
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Named columns of one length, with the index that results by row will carry."""
+
+    columns: dict[str, Column]
+    index: pd.Index
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def take(self, rows: Rows) -> "Table":
+        return Table({name: c.take(rows) for name, c in self.columns.items()}, self.index[rows])
+
+
+def code_type(levels: int) -> np.dtype:
+    """The narrowest signed integer that holds the codes of so many levels."""
+    return np.min_scalar_type(-levels - 1)
+
+
+def sort_key(level: Level) -> tuple[bool, Any]:
+    """Numbers before text, so that mixed levels can be sorted."""
+    return isinstance(level, str), level
+
+
+def sorted_labels(codes: np.ndarray, levels: Sequence[Level]) -> Labels:
+    """Labels from codes into unsorted levels. Levels that are equal are merged."""
+    ordered = tuple(sorted(set(levels), key=sort_key))
+    place = {level: code for code, level in enumerate(ordered)}
+    recoded = np.array([*(place[level] for level in levels), -1], dtype=code_type(len(ordered)))
+    return Labels(recoded.take(codes), ordered)
+
+
+def booleans(truth: np.ndarray, missing: np.ndarray | None = None) -> Labels:
+    codes = truth.astype(np.int8)
+    if missing is not None:
+        codes[missing] = -1
+    return Labels(codes, (False, True))

@@ -1,0 +1,1 @@
+"""What users hand to others: summaries, tables, plots and reports."""

@@ -1,0 +1,6 @@
+"""Data files as people save them, read one needed column at a time."""
+
+from lrstats.data.files.datafile import DataFile, open_file
+from lrstats.data.files.options import FileOptions
+
+__all__ = ["DataFile", "FileOptions", "open_file"]

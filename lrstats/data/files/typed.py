@@ -1,0 +1,194 @@
+"""Formats whose columns have types: Parquet, Stata, SPSS and SAS."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from lrstats.data.columns import Column, Labels, Numbers, code_type
+from lrstats.data.files.cells import CellReader, distinct, labels, tidied, without_codes
+from lrstats.data.files.source import CHUNK_ROWS, Batch, Origin
+from lrstats.data.series import from_series
+from lrstats.errors import missing_extra
+
+STAT_READERS = {
+    ".dta": "read_dta",
+    ".sav": "read_sav",
+    ".zsav": "read_sav",
+    ".sas7bdat": "read_sas7bdat",
+    ".xpt": "read_xport",
+}
+
+
+class Parquet:
+    def __init__(self, origin: Origin) -> None:
+        import pyarrow.parquet
+
+        self._origin = origin
+        with pyarrow.parquet.ParquetFile(origin.path) as file:
+            self._stored = file.schema_arrow.names
+        index = re.compile(r"__index_level_\d+__")  # pandas' row names
+        self.header = ["" if index.fullmatch(name) else name.strip() for name in self._stored]
+
+    def reader(self, place: int) -> "TypedReader":
+        return TypedReader(self.header[place], self._origin, {}, find_whole=False)
+
+    def verbatim(self, cells: pa.ChunkedArray) -> pa.ChunkedArray:
+        return cells
+
+    def batches(self, places: list[int], whole: bool) -> Iterator[Batch]:
+        import pyarrow.parquet
+
+        names, done = {place: self._stored[place] for place in places or [0]}, 0
+        wanted = list(names.values())
+        with pyarrow.parquet.ParquetFile(
+            self._origin.path, pre_buffer=whole, buffer_size=0 if whole else 2**20
+        ) as file:
+            for part in (
+                [file.read(wanted)] if whole else file.iter_batches(CHUNK_ROWS, None, wanted)
+            ):
+                yield _batch(pa.table(part), names, done)
+                done += len(part)
+
+
+class StatFile:
+    def __init__(self, origin: Origin, ending: str) -> None:
+        try:
+            import pyreadstat
+        except ImportError:
+            raise missing_extra(f"Reading {origin.name}", "stat") from None
+        self._origin, self._read = origin, getattr(pyreadstat, STAT_READERS[ending])
+        _, about = self._read(origin.path, metadataonly=True, encoding=origin.options.encoding)
+        self.header: list[str] = about.column_names
+        self._labels = about.variable_value_labels
+        if ending == ".sas7bdat":  # SAS keeps value labels in a catalogue beside the data
+            own = os.path.splitext(origin.path)[0] + ".sas7bcat"
+            shared = os.path.join(os.path.dirname(origin.path), "formats.sas7bcat")
+            if catalogue := next(filter(os.path.exists, [own, shared]), None):
+                formats = pyreadstat.read_sas7bcat(catalogue)[1].value_labels
+                self._labels = {n: formats.get(f, {}) for n, f in about.variable_to_label.items()}
+
+    def reader(self, place: int) -> "TypedReader":
+        name = self.header[place]
+        return TypedReader(name, self._origin, self._labels.get(name, {}), find_whole=True)
+
+    def verbatim(self, cells: pa.ChunkedArray) -> pa.ChunkedArray:
+        return cells
+
+    def batches(self, places: list[int], whole: bool) -> Iterator[Batch]:
+        names, done = {place: self.header[place] for place in places or [0]}, 0
+        while True:
+            frame, _ = self._read(
+                self._origin.path,
+                usecols=list(names.values()),
+                encoding=self._origin.options.encoding,
+                row_offset=done,
+                row_limit=0 if whole else CHUNK_ROWS,
+            )
+            if len(frame):
+                yield _batch(pa.Table.from_pandas(frame, nthreads=1), names, done)
+            if whole or len(frame) < CHUNK_ROWS:
+                return
+            done += len(frame)
+
+
+class TypedReader:
+    """With `find_whole`, for formats that store codes as floats, their values decide."""
+
+    def __init__(
+        self, name: str, origin: Origin, value_labels: dict[Any, str], find_whole: bool
+    ) -> None:
+        self._name, self._origin, self._whole = name, origin, find_whole
+        self._value_labels = value_labels  # emptied by the first value that has none
+        self._codes: set[Any] = set()
+        self._dated = False
+        self._text = CellReader(name, origin, ",", lambda: {"."})
+
+    def survey(self, cells: pa.ChunkedArray, lines: np.ndarray) -> None:
+        self._dated |= pa.types.is_date(cells.type) or pa.types.is_timestamp(cells.type)
+        if _is_text(cells):
+            self._text.survey(cells.cast(pa.string()), lines)
+        if not (self._whole or self._value_labels):
+            return
+        column = self._stored(cells)
+        if isinstance(column, Numbers):
+            values = column.values[~column.missing()]
+            self._whole &= bool(((values == np.rint(values)) & (abs(values) < 2**53)).all())
+        if self._value_labels:
+            self._codes.update(column.levels if isinstance(column, Labels) else np.unique(values))
+            if not self._codes <= self._value_labels.keys():
+                self._value_labels, self._codes = {}, set()
+
+    def convert(self, cells: pa.ChunkedArray) -> Column:
+        column = self._stored(cells)
+        if self._codes:
+            return self._labelled(column)
+        if isinstance(column, Labels):
+            text = _is_text(cells) and column.levels
+            return replace(column, doubt=self._doubt()) if text else column
+        if self._dated:
+            return Numbers(column.floats(), "date")
+        if self._whole:
+            gaps = column.missing().any()
+            return Numbers(column.values if gaps else column.values.astype(np.int64), "whole")
+        return column
+
+    def _stored(self, cells: pa.ChunkedArray) -> Column:
+        if _is_text(cells):
+            codes, texts = distinct(cells.cast(pa.string()))
+            return labels(codes, tidied(texts, self._origin), None)
+        if pa.types.is_null(cells.type):
+            return Numbers(np.full(len(cells), np.nan))
+        if pa.types.is_integer(cells.type) and cells.null_count:
+            series = pd.Series(pd.arrays.ArrowExtensionArray(cells))  # stays whole
+        else:
+            series = cells.to_pandas()
+        column = from_series(series, self._name)
+        if isinstance(column, Labels):
+            marks = self._origin.options.missing_marks
+            if gone := [level for level in column.levels if column.declared and level in marks]:
+                return from_series(series.cat.remove_categories(gone), self._name)
+            return column
+        if column.kind == "date":
+            return column
+        return Numbers(without_codes(column.values, self._origin), column.kind)
+
+    def _labelled(self, column: Column) -> Labels:
+        marks = self._origin.options.missing_marks
+        names = {code: self._value_labels[code].strip() for code in sorted(self._codes)}
+        names = {code: name for code, name in names.items() if name not in marks}
+        uses = Counter(names.values())  # codes that share a label stay apart
+        levels = tuple(
+            name if name and uses[name] == 1 else f"{name} ({str(code).removesuffix('.0')})".strip()
+            for code, name in names.items()
+        )
+        if isinstance(column, Labels):
+            values = column.spread(column.levels, None, object)
+        else:
+            values = column.floats()
+        codes = pd.Index(list(names)).get_indexer(values)
+        return Labels(codes.astype(code_type(len(levels))), levels, declared=True)
+
+    def _doubt(self) -> str | None:
+        kind, doubt = self._text.verdict()
+        if kind in ("labels", "truth"):
+            return doubt
+        return (
+            f"Column {self._name!r} of {self._origin.name} has numbers or dates stored as text. "
+            f"Convert it, or write C({self._name}) if every value is a category."
+        )
+
+
+def _is_text(cells: pa.ChunkedArray) -> bool:
+    return cells.type in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def _batch(table: pa.Table, names: dict[int, str], done: int) -> Batch:
+    cells = {place: table[name] for place, name in names.items()}
+    return Batch(cells, np.arange(done + 1, done + 1 + len(table)))

@@ -1,0 +1,106 @@
+"""Spreadsheets. A sheet is written out as text, so that it is judged as a CSV file is."""
+
+import csv
+import io
+import os
+import re
+import zipfile
+from collections.abc import Collection
+from functools import partial
+from typing import Any
+
+from lrstats.data.files.delimited import Delimited
+from lrstats.data.files.header import HEAD_LINES, find_header
+from lrstats.data.files.source import Origin
+from lrstats.errors import DataError, listed, missing_extra, suggestion
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+MOST_BYTES = 2 * 10**9
+MOST_CELLS = 200_000_000
+
+
+def open_workbook(origin: Origin, hints: Collection[str]) -> Delimited:
+    try:
+        from python_calamine import CalamineWorkbook
+    except ImportError:
+        raise missing_extra(f"Reading {origin.name}", "excel") from None
+    _check_size(origin)
+    with CalamineWorkbook.from_path(origin.path) as book:
+        sheet = _choose_sheet(book, origin, hints)
+        text = _as_text(sheet, origin, rows=None)
+        if len(book.sheet_names) > 1:
+            origin.name += f" (sheet {sheet.name!r})"
+    return Delimited(origin, partial(io.StringIO, text, newline=""), hints, ",")
+
+
+def _choose_sheet(book: Any, origin: Origin, hints: Collection[str]) -> Any:
+    names, asked = book.sheet_names, origin.options.sheet
+    load = partial(book.get_sheet_by_name, load_merged_cells=_tells_merges(origin))
+    if asked is not None:
+        known = {str(n): name for n, name in enumerate(names, 1)} | {name: name for name in names}
+        if str(asked) not in known:
+            raise DataError(f"{origin.name} has no sheet {asked!r}. {suggestion(asked, names)}")
+        return load(known[str(asked)])
+    best: list[Any] = []
+    most = -1
+    for entry in book.sheets_metadata:
+        if entry.visible != type(entry.visible).Visible or entry.typ != type(entry.typ).WorkSheet:
+            continue
+        sheet = load(entry.name)
+        head = _as_text(sheet, origin, HEAD_LINES + (origin.options.header_row or 0))
+        if (header := find_header(head.split("\n"), hints, ",", False)) and header.hits >= most:
+            best, most = [*best, sheet] if header.hits == most else [sheet], header.hits
+    if not best:
+        raise DataError(f"{origin.name} is empty. If its data are hidden, name their sheet=.")
+    if len(best) > 1 and most:
+        raise DataError(
+            f"Sheets {listed(repr(sheet.name) for sheet in best)} of {origin.name} each have the "
+            f"columns. Choose one, as sheet={best[0].name!r}."
+        )
+    return best[0]
+
+
+def _as_text(sheet: Any, origin: Origin, rows: int | None) -> str:
+    from python_calamine import CellError
+
+    def written(cell: Any) -> str:
+        if isinstance(cell, float):
+            whole = cell.is_integer() and abs(cell) < 2**63
+            return str(int(cell)) if whole else repr(cell).replace(".", decimal)
+        if isinstance(cell, CellError):
+            return "" if cell.value == "#N/A" else cell.value
+        # One line to a row keeps the sheet's row numbers in messages.
+        return " ".join(str(cell).splitlines())
+
+    decimal = origin.options.decimal or "."
+    grid = sheet.to_python(skip_empty_area=False, nrows=rows, preserve_errors=True)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if _tells_merges(origin) else ():
+        if grid and left < len(grid[0]):  # one label, merged down its group's rows
+            for row in grid[top + 1 : bottom + 1]:
+                row[left] = grid[top][left]
+    text, margin = io.StringIO(), sheet.start[1] if sheet.start else 0
+    csv.writer(text, lineterminator="\n").writerows(map(written, row[margin:]) for row in grid)
+    return text.getvalue()
+
+
+def _tells_merges(origin: Origin) -> bool:
+    return not origin.path.lower().endswith(".ods")
+
+
+def _check_size(origin: Origin) -> None:
+    """A sheet is held as a full rectangle, so one far-off cell could use up all memory."""
+    size, cells = os.path.getsize(origin.path), 0
+    if zipfile.is_zipfile(origin.path):
+        with zipfile.ZipFile(origin.path) as archive:
+            size = sum(part.file_size for part in archive.infolist())
+            for name in archive.namelist():
+                with archive.open(name) as part:
+                    corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
+                if corner:
+                    width = sum((c - 64) * 26**at for at, c in enumerate(reversed(corner[1])))
+                    cells = max(cells, width * int(corner[2]))
+    if size > MOST_BYTES or cells > MOST_CELLS:
+        raise DataError(
+            f"{origin.name} unpacks to more than {MOST_BYTES:,} bytes, or a sheet spans more than "
+            f"{MOST_CELLS:,} cells. Delete stray cells far from the table, or save it as CSV."
+        )

@@ -61,6 +61,7 @@ def test_numbers_and_dates(cells, kind, want, tmp_path):
     [
         (["TRUE", "false", "NA"], [True, False, None]),
         (["None", "Mild ", "", "NA", " NA", "N/A"], ["None", "Mild", None, None, None, "N/A"]),
+        (["\u00e9", "e\u0301", "\u00e9\u200b", "NA"], ["\u00e9"] * 3 + [None]),
         (["Male", "male"], ["Male", "male"]),
         (["0", "1-5", "6+"], ["0", "1-5", "6+"]),
         (["10 mg", "20 mg"], ["10 mg", "20 mg"]),

@@ -1,5 +1,6 @@
 """A column of text cells to numbers, truth values, dates or labels."""
 
+import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -227,7 +228,10 @@ def distinct(cells: pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:
 
 def tidied(texts: pa.Array, origin: Origin) -> pa.Array:
     """Without outer spaces, and null where empty or one of the user's missing marks."""
-    texts = pc.utf8_trim_whitespace(texts)
+    texts = pc.utf8_trim_whitespace(pc.utf8_trim(texts, "\0\u200b\ufeff"))
+    if pc.string_is_ascii(texts).false_count:  # an accent has two spellings that look the same
+        composed = [text and unicodedata.normalize("NFC", text) for text in texts.to_pylist()]
+        texts = pa.array(composed, texts.type)
     marks = pa.array(["", *origin.options.missing_marks], texts.type)
     return pc.if_else(pc.is_in(texts, marks), None, texts)
 

@@ -1,1 +1,38 @@
-from lrstats.errors import *  # noqa: F403
+"""Logistic regression for people who must explain and defend a model.
+
+>>> fit = lrstats.logit("low ~ age + C(race) + smoke", data)
+>>> fit.summary()
+"""
+
+from lrstats.api import clogit, compare, compare_auc, load, logit, mlogit, ologit, pool
+from lrstats.errors import (
+    ConvergenceError,
+    DataError,
+    FormulaError,
+    LrstatsError,
+    LrstatsWarning,
+    SeparationError,
+)
+from lrstats.pooled import Pooled
+from lrstats.result import Fit
+from lrstats.version import __version__
+
+__all__ = [
+    "ConvergenceError",
+    "DataError",
+    "Fit",
+    "FormulaError",
+    "LrstatsError",
+    "LrstatsWarning",
+    "Pooled",
+    "SeparationError",
+    "__version__",
+    "clogit",
+    "compare",
+    "compare_auc",
+    "load",
+    "logit",
+    "mlogit",
+    "ologit",
+    "pool",
+]

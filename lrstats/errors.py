@@ -5,6 +5,7 @@ import os
 import sys
 import warnings
 from collections.abc import Iterable
+from types import FrameType
 from typing import Any
 
 _PACKAGE = os.path.dirname(__file__) + os.sep
@@ -38,12 +39,16 @@ class LrstatsWarning(UserWarning):
     """The result is right, and has something in it that its reader must know."""
 
 
-def warn(message: str) -> None:
-    """Warn at the user's own line, however deep in the package we are."""
-    level, frame = 1, sys._getframe()
+def callers_frame() -> tuple[FrameType, int]:
+    """The user's own frame, however deep in the package we are, and its level for a warning."""
+    level, frame = 1, sys._getframe(1)
     while frame.f_back and frame.f_code.co_filename.startswith(_PACKAGE):
         level, frame = level + 1, frame.f_back
-    warnings.warn(message, LrstatsWarning, stacklevel=level)
+    return frame, level
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, LrstatsWarning, stacklevel=callers_frame()[1])
 
 
 def listed(items: Iterable[object], most: int = 8) -> str:

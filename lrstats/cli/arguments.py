@@ -1,0 +1,214 @@
+"""The commands' arguments and their help."""
+
+import argparse
+from typing import Any
+
+from lrstats.models import LIKELIHOODS
+from lrstats.sample.options import COVARIANCES, METHODS
+from lrstats.version import __version__
+
+_DATA = "a CSV, Excel, Parquet, Stata, SPSS or SAS file, a folder of Parquet files, or - for standard input"
+_FIT_EXAMPLES = """examples:
+  lrstats fit births.csv "low ~ age + C(race) + smoke" --validate
+  lrstats fit births.xlsx "low ~ rcs(age, 4) + smoke" --report report.docx --save model.json
+  lrstats fit survey.dta "obese ~ age + sex" --sampling-weights wt --cluster psu --strata stratum
+  lrstats fit pain.csv "pain ~ dose" --model ologit --order none,mild,severe
+  lrstats fit pairs.csv "status ~ exposed" --model clogit --groups pair --event case --json"""
+_PREDICT_EXAMPLES = """examples:
+  lrstats predict model.json new.csv --keep id --output risks.csv
+  cat new.csv | lrstats predict model.json - --interval"""
+_EXAMPLES = """examples:
+  lrstats demo
+  lrstats fit births.csv "low ~ age + C(race) + smoke" --save model.json
+  lrstats predict model.json new.csv --keep id
+
+Bad input exits with 2, and a failed --validate with 1."""
+
+
+def parser() -> argparse.ArgumentParser:
+    layout: dict[str, Any] = {"formatter_class": argparse.RawDescriptionHelpFormatter}
+    top = argparse.ArgumentParser(
+        "lrstats",
+        description="Logistic regression that you can explain and defend.",
+        epilog=_EXAMPLES,
+        **layout,
+    )
+    top.add_argument("--version", action="version", version=f"lrstats {__version__}")
+    commands = top.add_subparsers(dest="command", required=True)
+
+    def command(name: str, purpose: str, examples: str, usage: str) -> argparse.ArgumentParser:
+        usage = f"lrstats {name} {usage}"
+        return commands.add_parser(
+            name, help=purpose, description=purpose, epilog=examples, usage=usage, **layout
+        )
+
+    fit = command(
+        "fit", "fit a model and print its summary", _FIT_EXAMPLES, "DATA FORMULA [options]"
+    )
+    fit.add_argument("data", metavar="DATA", help=_DATA)
+    fit.add_argument("formula", metavar="FORMULA", help='in quotes, such as "y ~ age + C(race)"')
+    for group in (_add_output, _add_model, _add_rows, _add_errors, _add_solver, _add_reading):
+        group(fit)
+    predict = command(
+        "predict",
+        "score rows with a saved model, as CSV",
+        _PREDICT_EXAMPLES,
+        "MODEL DATA [options]",
+    )
+    _add_prediction(predict)
+    _add_reading(predict)
+    demo = command(
+        "demo",
+        "analyse a real data set that statsmodels ships",
+        "examples:\n  lrstats demo --report demo.html",
+        "[options]",
+    )
+    _add_output(demo)
+    return top
+
+
+def _add_output(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("output").add_argument
+    add("--json", action="store_true", help="print one JSON object in place of the summary")
+    add("--report", metavar="FILE", help="write the whole analysis as .html, .docx or .md")
+    add(
+        "--table",
+        metavar="FILE",
+        help="write the paper's table as .docx, .html, .md, .tex, .xlsx or .csv",
+    )
+    add("--save", metavar="FILE", help="save the model, for lrstats predict")
+    add("--validate", action="store_true", help="refit with statsmodels and compare")
+
+
+def _add_model(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("model").add_argument
+    add(
+        "--model",
+        choices=LIKELIHOODS,
+        default="logit",
+        help="two classes (default), several, ordered or matched",
+    )
+    add("--event", metavar="VALUE", help="the outcome's value that counts as 1")
+    add("--reference", metavar="VALUE", help="mlogit: the class that the others are compared with")
+    add("--order", nargs="+", metavar="A,B,C", help="ologit: the classes, lowest first")
+    add("--groups", metavar="COLUMN", help="clogit: each row's matched set")
+    add("--offset", metavar="COLUMN", help="added to the log-odds")
+    add(
+        "--firth",
+        action="store_true",
+        help="Firth's penalised likelihood, for separated or small data",
+    )
+
+
+def _add_rows(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("rows").add_argument
+    add(
+        "--trials", metavar="COLUMN", help="the number of trials, when the outcome counts successes"
+    )
+    add("--freq-weights", metavar="COLUMN", help="how many rows each row stands for")
+    add("--sampling-weights", metavar="COLUMN", help="a survey's or inverse-probability weights")
+    add("--weights", help=argparse.SUPPRESS)  # to be refused with the three meanings
+    add(
+        "--subpop",
+        metavar="COLUMN",
+        help="true for the rows to fit, within a survey's whole design",
+    )
+    add(
+        "--missing",
+        choices=("drop", "raise"),
+        help="what to do with incomplete rows (default: drop)",
+    )
+
+
+def _add_errors(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("standard errors").add_argument
+    add("--cov-type", choices=COVARIANCES, help="model-based (default) or robust")
+    add(
+        "--cluster",
+        action="extend",
+        nargs="+",
+        metavar="COLUMN",
+        help="one or two columns of clusters",
+    )
+    add("--strata", metavar="COLUMN", help="a survey's strata")
+    add(
+        "--lonely",
+        choices=("raise", "adjust"),
+        help="what to do with a stratum of one sampling unit",
+    )
+
+
+def _add_solver(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("solver").add_argument
+    add(
+        "--method",
+        choices=METHODS,
+        help="Newton (default), least squares by QR, or gradient descent",
+    )
+    add(
+        "--learning-rate",
+        type=float,
+        metavar="RATE",
+        help="gd: a fixed step (default: self-tuning)",
+    )
+    add("--max-iter", type=int, metavar="N", help="the most iterations")
+    add("--tol", type=float, help="the relative size of step at which to stop")
+    add(
+        "--start",
+        type=_numbers,
+        metavar="B0,B1",
+        help="the coefficients to start from, as --start=-1,0.5",
+    )
+    add(
+        "--allow-unconverged",
+        action="store_true",
+        help="show the last iterate of a fit that stops short",
+    )
+
+
+def _add_reading(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("reading a file (worked out unless given)").add_argument
+    add("--sheet", help="a workbook's sheet, by name or number")
+    add("--separator", metavar="CHARACTER", help='between cells, or "tab"')
+    add("--decimal", metavar="MARK", help="a point or a comma")
+    add("--encoding", help="such as cp1250")
+    add("--header-row", type=int, metavar="LINE", help="the line of the column names, from 1")
+    add(
+        "--na-values",
+        action="append",
+        metavar="MARK",
+        help="another mark of a missing value; may be repeated",
+    )
+
+
+def _add_prediction(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("model", metavar="MODEL", help="a file written by fit --save")
+    add("data", metavar="DATA", help=_DATA)
+    add(
+        "--keep",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="copy this column; may be repeated",
+    )
+    add("--output", metavar="FILE", help="write here in place of standard output")
+    add(
+        "--scale",
+        choices=("probability", "log_odds"),
+        help="default: probability; for clogit, log_odds",
+    )
+    add("--interval", action="store_true", help="add the ends of 95%% confidence intervals")
+    add(
+        "--unseen",
+        choices=("raise", "missing"),
+        default="raise",
+        help="what to do with a new level",
+    )
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        return [float(each) for each in text.split(",")]
+    except ValueError:
+        raise argparse.ArgumentTypeError("give numbers with commas between them") from None

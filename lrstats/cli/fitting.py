@@ -1,0 +1,120 @@
+"""`lrstats fit` and `lrstats demo`."""
+
+import json
+import math
+import os
+from argparse import Namespace
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lrstats import api
+from lrstats.calling import READING_KEYWORDS, warned
+from lrstats.cli.demo import FORMULA, INTRODUCTION, demo_data
+from lrstats.diagnostics.validation import Validation
+from lrstats.errors import LrstatsError
+from lrstats.output.writers import REPORT_ENDINGS, TABLE_ENDINGS, check_ending
+from lrstats.result import Fit
+from lrstats.sample.options import Options
+
+_NUMBERS = (
+    "nobs n_dropped df_model df_resid df_design deviance null_deviance llf llnull aic bic llr "
+    "llr_pvalue cost converged event classes"
+)
+
+
+def run_fit(arguments: Namespace) -> int:
+    _check_outputs(arguments)
+    names = [*(field.name for field in fields(Options)), *READING_KEYWORDS, "weights"]
+    keywords = {name: value for name in names if (value := getattr(arguments, name)) is not None}
+    if len(keywords.get("order", ())) == 1:
+        keywords["order"] = [each.strip() for each in keywords["order"][0].split(",")]
+    model = api.fitted_model(arguments.model, arguments.formula, arguments.data, keywords, {})
+    return _deliver(Fit(warned(model)), arguments)
+
+
+def run_demo(arguments: Namespace) -> int:
+    _check_outputs(arguments)
+    if not arguments.json:
+        print(INTRODUCTION)
+    return _deliver(api.logit(FORMULA, demo_data()), arguments)
+
+
+def check_not_input(output: str | None, *inputs: str) -> None:
+    for path in inputs:
+        if (
+            output
+            and os.path.exists(output)
+            and os.path.exists(path)
+            and os.path.samefile(output, path)
+        ):
+            raise LrstatsError(f"Writing {output} would overwrite the input. Choose another name.")
+
+
+def _check_outputs(arguments: Namespace) -> None:
+    """Before the fit, so that a slip costs no wait."""
+    for path, endings in ((arguments.report, REPORT_ENDINGS), (arguments.table, TABLE_ENDINGS)):
+        if path:
+            check_ending(path, endings)
+    for path in (arguments.report, arguments.table, arguments.save):
+        check_not_input(path, getattr(arguments, "data", ""))
+
+
+def _deliver(fit: Fit, arguments: Namespace) -> int:
+    validation = fit.validate() if arguments.validate else None
+    if arguments.json:
+        print(json.dumps(_strict(_as_json(fit, validation)), indent=2, allow_nan=False))
+    else:
+        print(fit.summary())
+        if validation:
+            print(f"\n{validation.reason}")
+    if arguments.save:
+        fit.save(arguments.save)
+    if arguments.report:
+        fit.report(arguments.report)
+    if arguments.table:
+        api.table(fit).save(arguments.table)
+    return int(validation is not None and validation.passed is False)
+
+
+def _as_json(fit: Fit, validation: Validation | None) -> dict[str, Any]:
+    table = (
+        fit.tidy() if fit.converged else fit.params.to_frame().assign(std_error=None, p_value=None)
+    )
+    table["odds_ratio"] = np.exp(table["estimate"])
+    keys = pd.DataFrame(index=table.index)
+    if table.index.nlevels > 1:
+        keys["outcome"] = table.index.get_level_values(0)
+    keys["name"] = table.index.get_level_values(-1)
+    result = {
+        "model": fit._model.options.model,
+        "formula": fit.formula,
+        **{name: _unless_refused(fit, name) for name in _NUMBERS.split()},
+        "pseudo_r2": fit.pseudo_r2.to_dict(),
+        "coefficients": pd.concat([keys, table], axis=1).to_dict("records"),
+        "aliased": fit.aliased,
+        "separated": fit.separated,
+        "warnings": fit._model.notices,
+    }
+    if validation:
+        result["validation"] = {"passed": validation.passed, "reason": validation.reason}
+    return result
+
+
+def _unless_refused(fit: Fit, name: str) -> Any:
+    try:
+        return getattr(fit, name)
+    except LrstatsError:
+        return None
+
+
+def _strict(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _strict(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_strict, value))
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(float(value))
+    return value

@@ -1,0 +1,122 @@
+"""Columns used as labels: their levels, their keys, and doubts about them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from lrstats.data.columns import Column, Labels, Level, code_type
+from lrstats.errors import DataError, listed
+
+_SMALL_RANGE = 64
+_NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*")
+_DATE = re.compile(r"\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4})([T ].*)?")
+
+
+def as_labels(column: Column) -> Labels:
+    """The column with each value a level. Some levels may not occur."""
+    if isinstance(column, Labels):
+        return column
+    values = column.values
+    if values.dtype.kind in "iu" and len(values):
+        low, high = int(values.min()), int(values.max())
+        if high - low < _SMALL_RANGE:
+            return Labels((values - low).astype(np.int8), tuple(range(low, high + 1)))
+    codes, uniques = pd.factorize(values, sort=True)
+    if column.kind == "date":
+        levels = pd.to_datetime(uniques, unit="D").round("ms").astype(str).tolist()
+    else:
+        levels = (uniques.astype(np.int64) if column.kind == "whole" else uniques).tolist()
+    return Labels(codes.astype(code_type(len(levels))), tuple(levels))
+
+
+def level_counts(labels: Labels, weights: np.ndarray | None = None) -> np.ndarray:
+    """How many rows, or how much weight, each level has."""
+    codes = np.add(labels.codes, 1, dtype=np.intp)
+    return np.bincount(codes, weights, len(labels.levels) + 1)[1:]
+
+
+def places(values: Sequence[Level], levels: Sequence[Level]) -> list[int]:
+    """Where each value stands among `levels`, or -1. The text "2" finds the number 2, and back."""
+    exact = {level: place for place, level in enumerate(levels)}
+    found = [exact.get(value, -1) for value in values]
+    if -1 in found:
+        spelt = {_spelling(level): place for level, place in exact.items()}
+        found = [
+            spelt.get(_spelling(v), -1) if p < 0 else p for v, p in zip(values, found, strict=True)
+        ]
+    return found
+
+
+def keys(column: Column, name: str) -> np.ndarray:
+    """For each row an integer that stands for its value, the same in every partition."""
+    if isinstance(column, Labels):
+        return level_keys(column.levels).take(column.codes)
+    values = column.values
+    if values.dtype.kind in "iu":
+        return values.astype(np.int64, copy=False)
+    if np.nanmax(np.abs(values), initial=0) > 2**53:
+        raise DataError(
+            f"Column {name!r} holds numbers too long to keep all their digits, so different "
+            "groups could merge. Store it as text."
+        )
+    whole = values.astype(np.int64)
+    return np.where(whole == values, whole, values.view(np.int64))
+
+
+def level_keys(levels: Sequence[Level]) -> np.ndarray:
+    """A 64-bit hash of each level, and one more for a missing value."""
+    texts = np.array([*map(repr, levels), ""], dtype=object)
+    return pd.util.hash_array(texts, categorize=False).view(np.int64)
+
+
+def joint_keys(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
+    """Keys for pairs of keys."""
+    return pd.util.hash_array(outer).view(np.int64) + inner
+
+
+def check_meant_as_labels(levels: Sequence[Level], name: str) -> None:
+    """Refuse text that is really numbers or dates, or has one level spelt in two ways."""
+    words = [level for level in levels if isinstance(level, str)]
+    if not words:
+        return
+    keep = f"or write C({name}) if each is a category of its own."
+    numbers = [word for word in words if _NUMBER.fullmatch(word)]
+    if len(numbers) == len(words):
+        raise DataError(
+            f"Column {name!r} holds numbers stored as text, such as {numbers[0]!r}. Convert them "
+            f"with pandas.to_numeric, {keep}"
+        )
+    if len(numbers) >= max(5, 0.75 * len(words)):
+        strays = listed((repr(word) for word in words if not _NUMBER.fullmatch(word)), 3)
+        raise DataError(
+            f"Column {name!r} holds numbers stored as text, and also {strays}. Correct those cells "
+            f"and convert with pandas.to_numeric, {keep}"
+        )
+    if 2 * sum(bool(_DATE.fullmatch(word)) for word in words) > len(words):
+        raise DataError(
+            f"Column {name!r} holds dates stored as text, such as {words[0]!r}. Convert them with "
+            f"pandas.to_datetime, {keep}"
+        )
+    check_spellings(words, name)
+
+
+def check_spellings(levels: Sequence[Level], name: str) -> None:
+    spellings = defaultdict(list)
+    for level in levels:
+        spellings[str(level).strip().casefold()].append(level)
+    if twins := [" / ".join(map(repr, group)) for group in spellings.values() if len(group) > 1]:
+        raise DataError(
+            f"Column {name!r} has levels that differ only in letter case or spaces: "
+            f"{listed(twins)}. Give them one spelling, or write C({name}) to keep them apart."
+        )
+
+
+def _spelling(level: Level) -> str | float:
+    if isinstance(level, str) and _NUMBER.fullmatch(level) and "," not in level:
+        return float(level)
+    if isinstance(level, bool) or str(level).casefold() in ("true", "false"):
+        return str(level).casefold()
+    return level

@@ -1,0 +1,75 @@
+"""The area under the ROC curve, with DeLong's variance, and the paired test of two areas."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lrstats.diagnostics.scored import Scored, scored
+from lrstats.engine.parts import InMemory
+from lrstats.errors import LrstatsError
+from lrstats.fitting.covariance import Scores, between_units
+from lrstats.fitting.model import Model
+from lrstats.inference.compare import check_same_rows
+from lrstats.inference.distributions import two_sided
+from lrstats.matrix import Matrix
+from lrstats.sample.batch import Batch
+
+
+@dataclass(frozen=True)
+class AucComparison:
+    """The first model's AUC less the second's, with DeLong's z and its p-value."""
+
+    difference: float
+    std_error: float
+    statistic: float
+    p_value: float
+
+
+def placements(totals: np.ndarray) -> np.ndarray:
+    """At each log-odds: the share of events above a non-event, and of non-events below an event."""
+    below = (np.cumsum(totals, axis=1) - totals / 2) / totals.sum(axis=1, keepdims=True)
+    return np.array([1 - below[1], below[0]])
+
+
+def area(totals: np.ndarray) -> float:
+    return float(placements(totals)[1] @ totals[1] / totals[1].sum())
+
+
+def influence_on_area(rows: Scored) -> np.ndarray:
+    """How much one unit of each entry's weight moves the area."""
+    shares = (placements(rows.totals) - area(rows.totals)) / rows.totals.sum(axis=1, keepdims=True)
+    return np.asarray(shares[rows.y, rows.ranking.places])
+
+
+def area_error(rows: Scored, influence: np.ndarray) -> float:
+    """DeLong's; with clusters or strata, the design's, from the same influence values."""
+    batch = Batch(
+        Matrix.of(influence[None]), rows.y, None, rows.weights, rows.counts, table=rows.units
+    )
+    scores = Scores(lambda each: each.x, 1)
+    if design := between_units(InMemory([batch]), rows.options, rows.survey, scores):
+        return float(np.sqrt(design.matrix[0, 0]))
+    sizes = np.bincount(rows.y, rows.counts)
+    return float(np.sqrt(scores.products(batch, (sizes / (sizes - 1)).take(rows.y))[0, 0]))
+
+
+def compare_auc(a: Model, b: Model, new: Any = None) -> AucComparison:
+    first, second = (scored(model, new, "compare_auc()") for model in (a, b))
+    if new is None:
+        check_same_rows(a, b, "compare_auc()")
+    if not (
+        np.array_equal(first.y, second.y)
+        and np.allclose(first.weights, second.weights)
+        and (a.options.cluster, a.options.strata) == (b.options.cluster, b.options.strata)
+    ):
+        raise LrstatsError(
+            "compare_auc() needs both fits to score the same rows, in the same order, with the same "
+            "event, weights and clusters. Drop the rows that either cannot predict, or use update."
+        )
+    difference = area(first.totals) - area(second.totals)
+    error = area_error(first, influence_on_area(first) - influence_on_area(second))
+    z = difference / error if error else 0.0
+    return AucComparison(
+        difference, error, z, float(two_sided(z, first.survey and first.survey.df))
+    )

@@ -1,0 +1,101 @@
+"""Brant's test: do binary fits at each cutpoint of an ordered outcome share their slopes?"""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from lrstats import limits
+from lrstats.engine.progress import track
+from lrstats.errors import LrstatsError
+from lrstats.fitting.covariance import Scores, between_units
+from lrstats.fitting.model import Model
+from lrstats.fitting.newton import newton
+from lrstats.fitting.objective import Total
+from lrstats.inference.distributions import chi_square_test
+from lrstats.linalg import Cholesky, dense
+from lrstats.matrix import Matrix
+from lrstats.models.binary import Binary
+from lrstats.sample.batch import Batch
+
+
+def proportional_odds_test(model: Model) -> pd.DataFrame:
+    """With robust errors, the binary fits' joint covariance is the sandwich of the same kind."""
+    model.require("proportional_odds_test()", "ordered", "rows", "convergence")
+    cuts, width = len(model.outcome.classes) - 1, len(model.basis.kept)
+    if cuts < 2 or not width or cuts * (width + 1) > limits.COEFFICIENTS:
+        raise LrstatsError(
+            "Brant's test needs a predictor and at least three classes, and at most "
+            f"{limits.COEFFICIENTS:,} coefficients over all cutpoints."
+        )
+    fits = [_binary_fit(model, cut) for cut in track(range(cuts), "cutpoints")]
+    thetas, breads = np.array([theta for theta, _ in fits]), np.array([bread for _, bread in fits])
+    meat = _meat(model, thetas).reshape(cuts, width + 1, cuts, width + 1).transpose(0, 2, 1, 3)
+    slopes = breads[:, :width]
+    joint = slopes[:, None] @ meat @ slopes.transpose(0, 2, 1)  # (cut, cut, slope, slope)
+    gaps, variance = np.diff(thetas[:, :width], axis=0), np.diff(np.diff(joint, axis=0), axis=1)
+
+    def test(rows: np.ndarray) -> tuple[float, ...]:
+        gap = (gaps @ rows.T).ravel()
+        factor = Cholesky.of((rows @ variance @ rows.T).transpose(0, 2, 1, 3).reshape(len(gap), -1))
+        found = chi_square_test(
+            gap @ factor.solve(gap) if factor.pivot > 1e-11 else np.nan,
+            len(gap),
+            model.estimate.df_design,
+        )
+        return found.df, found.statistic, found.p_value
+
+    rows = {"Omnibus": test(np.eye(width))}
+    rows |= {model.design.names[c]: test(dense(model.basis.map[[c]])) for c in model.basis.kept}
+    return pd.DataFrame(list(rows.values()), list(rows), ["df", "statistic", "p_value"])
+
+
+def _with_intercept(x: Matrix) -> Matrix:
+    return x.shifted(0, x.width + 1) + Matrix.of(np.ones((1, x.rows))).shifted(x.width, x.width + 1)
+
+
+def _binary_fit(model: Model, cut: int) -> tuple[np.ndarray, np.ndarray]:
+    width, theta = len(model.basis.kept), model.estimate.theta
+    batches = model.sample.sums.map(
+        lambda b: replace(b, x=_with_intercept(b.x), y=b.y > cut)
+    ).cached()
+    total = Total(Binary((0, 1)), batches, np.append(model.estimate.units[:width], 1.0))
+    ascent = newton(
+        total, np.append(theta[:width], -theta[width + cut]), max_iter=50, patience=None
+    )
+    if ascent.status != "converged":
+        raise LrstatsError(
+            f"The binary fit at {model.likelihood.equation_names()[cut]} is separated, so Brant's "
+            "test is undefined. Merge rare classes or levels."
+        )
+    return ascent.theta, ascent.factor.inverse()
+
+
+def _meat(model: Model, thetas: np.ndarray) -> np.ndarray:
+    """The joint covariance of the binary fits' scores."""
+    sample, cuts = model.sample, np.arange(len(thetas))[:, None]
+
+    def scores(batch: Batch) -> Matrix:
+        x = _with_intercept(batch.x)
+        return x.kronecker((batch.y > cuts) - expit(replace(batch, x=x).log_odds(thetas)))
+
+    def expected(batch: Batch) -> np.ndarray:
+        x = _with_intercept(batch.x)
+        p = expit(replace(batch, x=x).log_odds(thetas))
+        blocks = np.empty((len(p), x.width, len(p), x.width))
+        for low, high in itertools.combinations_with_replacement(range(len(p)), 2):
+            blocks[low, :, high] = blocks[high, :, low] = x.gram(
+                batch.weighted(p[high] * (1 - p[low]))
+            )
+        return blocks
+
+    if model.has("likelihood"):
+        return sample.sums.reduce(expected)
+    observed = Scores(scores, thetas.size)
+    if design := between_units(sample.batches, model.options, sample.survey, observed):
+        return design.matrix
+    count, options = sample.tally.nobs, model.options
+    lost = 1 if options.sampling_weights else thetas.shape[1] if options.cov_type == "HC1" else 0
+    return sample.batches.reduce(observed.products) * count / (count - lost)

@@ -1,0 +1,49 @@
+"""Residuals and influence by row. With frequency weights, each is that of one copy of the row."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import xlogy
+
+from lrstats.errors import check_choice
+from lrstats.fitting.covariance import leverage
+from lrstats.fitting.model import Model
+from lrstats.models.binary import row_terms
+from lrstats.sample.batch import Batch
+
+KINDS = ("deviance", "pearson", "response")
+
+
+def residuals(model: Model, kind: str = "deviance") -> pd.Series:
+    check_choice("kind", kind, KINDS)
+    model.require("residuals()", "binary", "rows")
+    theta = model.estimate.point
+    values, index = model.sample.by_row(lambda batch: _residuals(batch, theta)[KINDS.index(kind)])
+    return pd.Series(values, index, name=kind)
+
+
+def influence(model: Model) -> pd.DataFrame:
+    model.require("influence()", "binary", "rows", "convergence")
+    theta, bread = model.estimate.point, model.estimate.bread
+
+    def measures(batch: Batch) -> np.ndarray:
+        (deviance, pearson, _), hat = _residuals(batch, theta), leverage(batch, theta, bread)
+        room = np.where(hat < 1 - 1e-9, 1 - hat, np.nan)
+        cook = (pearson / room) ** 2 * hat / len(theta)
+        return np.array([hat, cook, deviance / np.sqrt(room), pearson / np.sqrt(room)])
+
+    values, index = model.sample.by_row(measures)
+    return pd.DataFrame(
+        values.T, index, ["leverage", "cooks_distance", "std_deviance", "std_pearson"]
+    )
+
+
+def _residuals(batch: Batch, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    loss, residual, variance = row_terms(batch, batch.log_odds(theta))
+    response, sampling = residual, batch.per_copy()
+    if batch.trials is not None:
+        yes, no = batch.y, batch.trials - batch.y
+        loss = np.maximum(loss + xlogy(yes, yes / batch.trials) + xlogy(no, no / batch.trials), 0)
+        response = residual / batch.trials
+    root = 1.0 if sampling is None else np.sqrt(sampling)
+    pearson = np.where(residual == 0, 0.0, residual / np.sqrt(variance))
+    return root * np.copysign(np.sqrt(2 * loss), residual), root * pearson, response

@@ -1,0 +1,153 @@
+"""The working columns: aliased ones left out, and nearly aliased ones made well conditioned.
+
+A column that earlier ones nearly determine (a timestamp, the cube of a year) is replaced by what
+is left of it after regression on them. That is computed from the rows, so it keeps the digits
+that X'X would lose, and most data need none of it.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from lrstats.engine.parts import Parts
+from lrstats.errors import DataError
+from lrstats.linalg import LinearMap, entries, linear_map, weak_columns
+from lrstats.matrix import Dense, Matrix, row_chunks
+from lrstats.sample.batch import Batch
+from lrstats.sample.sets import Sets
+
+_ALIASED = 1e-11  # as in R's glm: what is left of a column, against the sizes that made it
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    width: int  # of the design
+    kept: np.ndarray  # the design's column behind each working column
+    recipes: dict[int, np.ndarray]  # for the columns that were replaced: weights on all columns
+    relations: dict[int, np.ndarray]  # for the aliased ones: weights that sum to zero in every row
+
+    @classmethod
+    def identity(cls, width: int) -> "Basis":
+        return cls(width, np.arange(width), {}, {})
+
+    @cached_property
+    def map(self) -> LinearMap:
+        """From coefficients of the working columns to those of the design's."""
+        plain = (
+            np.flatnonzero(~np.isin(self.kept, list(self.recipes)))
+            if self.recipes
+            else np.arange(len(self.kept))
+        )
+        which, rows, values = entries(self._stacked(self.recipes))
+        return linear_map(
+            np.concatenate([self.kept[plain], rows]),
+            np.concatenate([plain, self._replaced[which]]),
+            np.concatenate([np.ones(len(plain)), values]),
+            (self.width, len(self.kept)),
+        )
+
+    def apply(self, x: Matrix, sets: Sets | None = None) -> Matrix:
+        size = len(self.kept)
+        if size == self.width and not self.recipes:
+            return x
+        places = np.full(self.width, size)
+        places[self.kept] = np.arange(size)
+        places[list(self.recipes)] = size
+        result = x.placed(places, size)
+        if self.recipes:
+            remainders = _combined(x, self._stacked(self.recipes), sets)
+            result += Matrix([Dense(self._replaced, remainders)], x.rows, size)
+        return result
+
+    def rebase(self, batch: Batch) -> Batch:
+        x = self.apply(batch.x, batch.sets)
+        return batch if x is batch.x else replace(batch, x=x)
+
+    def without_intercept(self) -> "Basis":
+        relations = {column: each for column, each in self.relations.items() if column}
+        return replace(self, kept=self.kept[self.kept > 0], relations=relations)
+
+    def is_undetermined(self, x: Matrix) -> np.ndarray:
+        """The rows of the design that use an aliased column in a way that no fitted row did."""
+        undetermined = np.zeros(x.rows, bool)
+        for column, relation in self.relations.items():
+            broken, used = x.dot(np.array([relation, np.arange(self.width) == column]))
+            undetermined |= (np.abs(broken) > 1e-7) & (used != 0)
+        return undetermined
+
+    @cached_property
+    def _replaced(self) -> np.ndarray:
+        return np.searchsorted(self.kept, list(self.recipes)).astype(np.intp)
+
+    def _stacked(self, rows: dict[int, np.ndarray]) -> np.ndarray:
+        return np.reshape(list(rows.values()), (len(rows), self.width))
+
+
+def sound_sizes(batches: Parts[Batch], basis: Basis) -> np.ndarray | None:
+    """The working columns' root mean squares, if these rows show that none is weak."""
+    gram, squares, weight = batches.reduce(lambda batch: _spread(basis.rebase(batch)))
+    return None if len(weak_columns(gram, np.sqrt(squares))[0]) else np.sqrt(squares / weight)
+
+
+def condition(
+    batches: Parts[Batch], order: np.ndarray, basis: Basis, may_alias: bool = True
+) -> tuple[Basis, np.ndarray]:
+    """A sound basis and its columns' root mean squares. Of two twins, the later in `order` goes."""
+    raw_norms = None
+    for _ in range(40):  # each round settles at least the first weak column
+        gram, squares, weight = batches.reduce(lambda batch: _spread(basis.rebase(batch)))  # noqa: B023
+        turn = np.argsort(np.argsort(order)[basis.kept])
+        weak, recipes = weak_columns(gram[turn[:, None], turn], np.sqrt(squares[turn]))
+        if not len(weak):
+            return basis, np.sqrt(squares / weight)
+        recipes = (basis.map @ recipes[:, np.argsort(turn)].T).T
+        raw_norms = np.sqrt(squares) if raw_norms is None else raw_norms
+        aliased, sizes = np.zeros(len(weak), bool), np.ones(len(weak))
+        if may_alias:
+            sizes = np.abs(recipes) @ raw_norms
+            aliased = (
+                np.sqrt(batches.reduce(lambda batch: _squares(batch, recipes))) <= _ALIASED * sizes
+            )
+            sizes = np.where(sizes > 0, sizes / np.sqrt(weight), 1.0)
+        basis = _revised(basis, basis.kept[turn[weak]].tolist(), recipes, aliased, sizes)
+    raise DataError(
+        "The predictors are too close to collinear to be told apart. Use poly() or a spline in "
+        "place of raw powers, or leave out near copies of a column."
+    )
+
+
+def _revised(
+    basis: Basis, columns: list[int], recipes: np.ndarray, aliased: np.ndarray, sizes: np.ndarray
+) -> Basis:
+    found = list(zip(columns, recipes, aliased, sizes, strict=True))
+    relations = basis.relations | {c: recipe / size for c, recipe, gone, size in found if gone}
+    replaced = basis.recipes | {column: recipe for column, recipe, _, _ in found}
+    return Basis(
+        basis.width,
+        np.setdiff1d(basis.kept, list(relations)).astype(np.intp),
+        {column: recipe for column, recipe in replaced.items() if column not in relations},
+        relations,
+    )
+
+
+def _spread(batch: Batch) -> tuple[np.ndarray, np.ndarray, float]:
+    """X'WX, taken within matched sets if there are any; its plain diagonal; the total weight."""
+    gram = batch.x.gram(batch.weights)
+    squares = gram.diagonal().copy()
+    if sets := batch.sets:
+        sums = batch.x.group_sums(sets.codes, len(sets), batch.weights)
+        gram = gram - (sums.T / np.bincount(sets.codes, batch.weights)) @ sums
+    return gram, squares, batch.weight
+
+
+def _squares(batch: Batch, recipes: np.ndarray) -> np.ndarray:
+    some = row_chunks(len(recipes), 1, cells=16, fewest=16)
+    return np.concatenate(
+        [batch.total(_combined(batch.x, recipes[s], batch.sets) ** 2) for s in some]
+    )
+
+
+def _combined(x: Matrix, recipes: np.ndarray, sets: Sets | None) -> np.ndarray:
+    values = x.dot(recipes)
+    return sets.from_first(values) if sets else values

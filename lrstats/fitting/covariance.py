@@ -1,0 +1,166 @@
+"""Robust, clustered and survey covariances, from any model's scores and inverse information."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from lrstats.data.keyed import KeyedSums
+from lrstats.data.labels import joint_keys, keys
+from lrstats.engine.parts import Parts
+from lrstats.errors import DataError, listed
+from lrstats.matrix import Matrix, row_chunks
+from lrstats.models.base import Likelihood
+from lrstats.models.binary import row_terms
+from lrstats.sample.batch import Batch
+from lrstats.sample.options import Options
+from lrstats.sample.sample import Sample
+from lrstats.sample.survey import Survey, stratum_keys, unit_keys
+
+
+class Covariance(NamedTuple):
+    matrix: np.ndarray
+    clusters: tuple[int, ...] = ()  # how many, for each column of cluster=
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Sums of the rows' scores, a few rows at a time so that no rows-by-parameters array exists."""
+
+    of: Callable[[Batch], Matrix]  # for one copy of each row, without its weight
+    size: int
+
+    def products(self, batch: Batch, scale: np.ndarray | None = None) -> np.ndarray:
+        """The sum over every copy of each row of scale * s s', where s has its sampling weight."""
+        weights = batch.weighted(np.ones(len(batch)) if scale is None else scale)
+        sampling = batch.per_copy()
+        weights = weights if sampling is None else weights * sampling
+        return np.asarray(sum(rows.gram(weights[at]) for at, rows in self._chunks(batch)))
+
+    def totals(self, batch: Batch, key: np.ndarray, scale: np.ndarray | None = None) -> KeyedSums:
+        weights = batch.weights if scale is None else batch.weighted(scale)
+        pieces = []
+        for at, rows in self._chunks(batch):
+            codes, groups = pd.factorize(key[at])
+            sums = rows.group_sums(codes, len(groups), None if weights is None else weights[at])
+            pieces.append((groups, sums))
+        return KeyedSums(tuple(pieces))
+
+    def _chunks(self, batch: Batch) -> Iterator[tuple[slice, Matrix]]:
+        if self.size <= batch.x.width:
+            yield slice(None), self.of(batch)
+        else:
+            for rows in row_chunks(len(batch), self.size, cells=1 << 21):
+                yield rows, self.of(batch.take(rows))
+
+
+def robust_covariance(
+    sample: Sample, likelihood: Likelihood, theta: np.ndarray, bread: np.ndarray
+) -> Covariance:
+    scores = Scores(partial(likelihood.scores, theta=theta), len(theta))
+    meat = between_units(sample.batches, sample.batcher.options, sample.survey, scores)
+    meat = meat or Covariance(_between_rows(sample, scores, theta, bread))
+    matrix = bread @ meat.matrix @ bread
+    return Covariance((matrix + matrix.T) / 2, meat.clusters)
+
+
+def between_units(
+    batches: Parts[Batch], options: Options, survey: Survey | None, scores: Scores
+) -> Covariance | None:
+    """The covariance of the scores' total under a survey's design or clusters, if there are any."""
+    if survey:
+        return Covariance(_survey_meat(batches, options, survey, scores))
+    return _cluster_meat(batches, options.cluster, scores) if options.cluster else None
+
+
+def leverage(batch: Batch, theta: np.ndarray, bread: np.ndarray) -> np.ndarray:
+    """The diagonal of a binary model's hat matrix, for one copy of each row."""
+    variance, sampling = row_terms(batch, batch.log_odds(theta)).variance, batch.per_copy()
+    weight = variance if sampling is None else variance * sampling
+    return np.asarray(batch.x.quadratic(bread) * weight)
+
+
+def _between_rows(
+    sample: Sample, scores: Scores, theta: np.ndarray, bread: np.ndarray
+) -> np.ndarray:
+    options = sample.batcher.options
+    power = {"HC2": 1, "HC3": 2}.get(options.cov_type, 0)
+
+    def inflation(batch: Batch) -> np.ndarray | None:
+        if not power:
+            return None
+        room = 1 - leverage(batch, theta, bread)
+        if (room < 1e-9).any():
+            raise DataError(
+                f"{options.cov_type} is undefined here: a row alone determines a coefficient, so "
+                'its leverage is 1. Merge rare levels, or use cov_type="HC1".'
+            )
+        return np.asarray(room**-power)
+
+    if options.groups:  # a matched set is one observation
+        (meat,), (count,) = _group_products(sample.batches, [[options.groups]], scores)
+    else:
+        count = sample.tally.nobs
+        meat = sample.batches.reduce(lambda batch: scores.products(batch, inflation(batch)))
+    lost = 1 if options.sampling_weights else len(theta) if options.cov_type == "HC1" else 0
+    if count <= lost:
+        raise DataError("Robust errors need more rows than coefficients. Use fewer terms.")
+    return np.asarray(meat * count / (count - lost))
+
+
+def _cluster_meat(batches: Parts[Batch], names: Sequence[str], scores: Scores) -> Covariance:
+    """With two columns: each one's meat, less that of their intersection."""
+    groupings = [[name] for name in names] + ([list(names)] if len(names) > 1 else [])
+    meats, counts = _group_products(batches, groupings, scores)
+    if min(counts) < 2:
+        raise DataError(
+            f"Every row used is in one cluster of {listed(names)}, so there is no variance between "
+            "clusters to estimate. Leave out cluster=."
+        )
+    terms = zip((1, 1, -1), meats, counts, strict=False)
+    total = np.sum([sign * meat * n / (n - 1) for sign, meat, n in terms], axis=0)
+    return Covariance(total, tuple(counts[:2]))
+
+
+def _group_products(
+    batches: Parts[Batch], groupings: Sequence[Sequence[str]], scores: Scores
+) -> tuple[list[np.ndarray], list[int]]:
+    """For each way of grouping: the sum of t t' over the groups' totals t, and their number."""
+
+    def totals(batch: Batch, names: Sequence[str]) -> KeyedSums:
+        each = [keys(batch.table.columns[name], name) for name in names]
+        return scores.totals(batch, joint_keys(*each) if len(each) > 1 else each[0])
+
+    found = batches.reduce(lambda batch: tuple(totals(batch, names) for names in groupings))
+    merged = [each.merged()[1] for each in found]
+    return [each.T @ each for each in merged], list(map(len, merged))
+
+
+def _survey_meat(
+    batches: Parts[Batch], options: Options, survey: Survey, scores: Scores
+) -> np.ndarray:
+    """The sum over strata of n/(n - 1) times the scatter of their n units' totals.
+
+    A lonely unit is measured from the grand mean, which is zero at the maximum.
+    """
+    factors = survey.units / np.maximum(survey.units - 1, 1)
+
+    def totals(batch: Batch) -> tuple[KeyedSums, KeyedSums | np.ndarray]:
+        strata = stratum_keys(batch.table, options)
+        factor = factors.take(survey.strata.get_indexer(strata))
+        by_stratum = scores.totals(batch, strata, np.sqrt(factor))
+        if options.units:
+            return by_stratum, scores.totals(
+                batch, unit_keys(batch.table, options), np.sqrt(factor)
+            )
+        return by_stratum, scores.products(batch, factor)
+
+    by_stratum, by_unit = batches.reduce(totals)
+    if isinstance(by_unit, KeyedSums):
+        by_unit = (each := by_unit.merged()[1]).T @ each
+    strata, sums = by_stratum.merged()
+    sizes = survey.units[survey.strata.get_indexer(strata)]
+    return np.asarray(by_unit - (sums.T * (sizes > 1) / sizes) @ sums)

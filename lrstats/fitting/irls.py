@@ -1,0 +1,52 @@
+"""Iteratively reweighted least squares, by QR. X'WX is never formed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lrstats.fitting.objective import Total
+from lrstats.linalg import Cholesky
+from lrstats.matrix import row_chunks
+from lrstats.models.base import Evaluation
+from lrstats.models.binary import row_terms
+from lrstats.sample.batch import Batch
+
+
+@dataclass(frozen=True, eq=False)
+class LeastSquares(Total):
+    """Each evaluation regresses the working residuals on X, with the variances as weights.
+
+    Batches combine by stacking their R factors. With R and c = Q'z, the step solves R d = c.
+    """
+
+    def __call__(self, theta: np.ndarray, information: bool) -> Evaluation:
+        def stack(
+            a: tuple[float, np.ndarray], b: tuple[float, np.ndarray]
+        ) -> tuple[float, np.ndarray]:
+            return a[0] + b[0], _triangle(np.vstack([a[1], b[1]]))
+
+        value, stacked = self.batches.reduce(lambda batch: _factor(batch, theta), stack)
+        size = len(theta)
+        square = np.zeros((size, size + 1))
+        square[: len(stacked)] = stacked[:size]
+        root, projected = square[:, :size], square[:, size]
+        return Evaluation(value, projected @ root, Cholesky.from_root(root))
+
+
+def _factor(batch: Batch, theta: np.ndarray) -> tuple[float, np.ndarray]:
+    loss, residual, variance = row_terms(batch, batch.log_odds(theta))
+    # A row far on the wrong side has a residual but no variance; the floor keeps z finite.
+    roots = np.sqrt(batch.weighted(np.maximum(variance, 1e-16 * residual**2 + 1e-300)))
+    working = batch.weighted(residual) / roots
+    triangles = []
+    for rows in row_chunks(len(batch), len(theta) + 1, fewest=8 * len(theta)):
+        columns = batch.x.take(rows).toarray()
+        problem = np.empty((len(theta) + 1, columns.shape[1]))
+        np.multiply(columns, roots[rows], out=problem[:-1])
+        problem[-1] = working[rows]
+        triangles.append(_triangle(problem.T))
+    return -batch.total(loss), _triangle(np.vstack(triangles))
+
+
+def _triangle(rows: np.ndarray) -> np.ndarray:
+    return np.linalg.qr(rows, mode="r")

@@ -1,0 +1,49 @@
+"""The best that a likelihood can do when linear functions of its parameters are held fixed."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from lrstats.errors import ConvergenceError
+from lrstats.fitting.newton import newton
+from lrstats.fitting.objective import Objective, Restricted
+from lrstats.linalg import Cholesky, sandwich, solutions
+
+_ENOUGH_GAIN = 1e-11
+
+
+class Supremum(NamedTuple):
+    value: float
+    theta: np.ndarray
+
+
+def supremum(
+    objective: Objective,
+    constraints: np.ndarray,
+    targets: np.ndarray,
+    starts: Iterable[np.ndarray],
+    information: np.ndarray | None = None,
+) -> Supremum:
+    """The highest value on `constraints @ theta == targets`, even if it is only a limit.
+
+    Each start is tried in turn. If the first is a maximum with this `information`, the quadratic
+    approximation there says where to begin.
+    """
+    origin, basis, free = solutions(constraints, targets, objective.units)
+    restricted = Restricted(objective, origin, basis)
+    for theta in starts:
+        start, guess = theta[free], None
+        if information is not None:
+            guess = Cholesky.of(sandwich(basis.T, information))
+            start = start + guess.solve(
+                basis.T @ (information @ (theta - restricted.expand(start)))
+            )
+            information = None
+        ascent = newton(restricted, start, guess, patience=None, enough_gain=_ENOUGH_GAIN)
+        if ascent.status == "converged":
+            return Supremum(ascent.value, restricted.expand(ascent.theta))
+    raise ConvergenceError(
+        "A model with some coefficients held fixed did not converge. Use the Wald form of this "
+        "test or interval."
+    )

@@ -1,0 +1,124 @@
+"""Whether a finite maximum exists, and if not, the directions in which the likelihood rises forever.
+
+A likelihood gives rows a such that it rises with a'theta. The data are separated if some direction
+d has every a'd >= 0. A drifting fit shows which rows may have a'd > 0. Any d is orthogonal to all
+the others, which leaves a small space, and a linear programme over it decides.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lrstats.fitting.cone import Cone, independent_blocks
+from lrstats.fitting.objective import Total
+from lrstats.linalg import LinearMap, pivots, weak_columns
+from lrstats.models.base import TIE
+from lrstats.sample.batch import Batch
+
+_FAR = 60.0  # log-odds at which a row adds nothing that float64 can hold
+
+
+@dataclass(frozen=True, eq=False)
+class Limit:
+    """theta + push is as good as the limit. The parameters `pinned` no longer matter there."""
+
+    push: np.ndarray
+    rays: np.ndarray  # directions of separation: `push` first, then the edges of their cone
+    pinned: np.ndarray
+
+
+class CompleteSeparation(Exception):
+    def __init__(self, direction: np.ndarray) -> None:
+        self.direction = direction
+
+
+def find_limit(
+    total: Total, theta: np.ndarray, step: np.ndarray, report: LinearMap
+) -> Limit | None:
+    """`step` is Newton's next one from `theta`; `report` maps theta to the coefficients."""
+    candidates = _candidate_directions(total, theta, step)
+    cones = _cones(total, candidates) if len(candidates) else []
+    if not cones:
+        return None
+    direction = _tidy(sum(cone.inside @ cone.span @ own for cone, own in cones), total.units)
+    least, tied = _margins(total, direction)
+    if not tied:
+        raise CompleteSeparation(direction)
+    edges = [cone.edges(_unit_rows(report @ own.T)) @ own for cone, own in cones]
+    rays = _tidy(np.vstack([direction, *edges]), total.units)
+    span = np.vstack([cone.span @ own for cone, own in cones])
+    return Limit(direction * (_FAR / least), rays, pivots(span * total.units))
+
+
+def _candidate_directions(total: Total, theta: np.ndarray, step: np.ndarray) -> np.ndarray:
+    """The directions that the rows which seem to overlap leave free, or nearly so."""
+    likelihood, size = total.likelihood, len(theta)
+
+    def overlap(batch: Batch) -> tuple[np.ndarray, int, int]:
+        gram, count, wrong = np.zeros((size + 1, size + 1)), 0, 0
+        for rows in likelihood.comparisons(batch):
+            margin, move = rows.dot(np.array([theta, step]))
+            settled = (margin < 3) & (move < 0.05)
+            rows.add_gram(settled.astype(float), gram)
+            count, wrong = count + settled.sum(), wrong + (margin < 1e-6).sum()
+        return gram[:-1, :-1], count, wrong
+
+    gram, count, wrong = total.batches.reduce(overlap)
+    if not wrong:
+        raise CompleteSeparation(theta)
+    # Differences of rows can leave rounding noise where there should be nothing.
+    squares = np.maximum(gram.diagonal(), 0)
+    is_empty = squares <= 1e-13 * count * total.units**2 * bool(likelihood.absorbs_intercept)
+    sizes = np.where(is_empty, total.units, np.sqrt(squares / max(count, 1)))
+    return _tidy(weak_columns(gram, sizes * np.sqrt(max(count, 1)))[1], sizes)
+
+
+def _cones(total: Total, candidates: np.ndarray) -> list[tuple[Cone, np.ndarray]]:
+    """The cone within the candidates' span, as independent pieces, each with its own candidates."""
+    likelihood = total.likelihood
+    # Two arbitrary mixtures find the rows that matter, and tell apart those that differ.
+    probes = np.random.default_rng(0).uniform(1, 2, (2, len(candidates))) @ candidates
+
+    def distinct_rows(batch: Batch) -> list[np.ndarray]:
+        found = []
+        for rows in likelihood.comparisons(batch):
+            first, second = rows.dot(probes)
+            moved = np.flatnonzero(np.abs(first) + np.abs(second) > TIE)
+            angles = np.arctan2(first[moved], second[moved]).round(13)
+            chosen = moved[np.unique(angles, return_index=True)[1]]
+            found.append(rows.take(chosen).dot(candidates).T)
+        return found
+
+    rows = np.vstack(total.batches.reduce(distinct_rows))
+    rows[np.abs(rows) < TIE / 10] = 0
+    cones = []
+    for block in independent_blocks(*rows.nonzero(), len(candidates)):
+        own = _unit_rows(rows[:, block])
+        own = own[np.unique(own.round(13), axis=0, return_index=True)[1]]
+        if cone := Cone.of(own):
+            cones.append((cone, candidates[block]))
+    return cones
+
+
+def _margins(total: Total, direction: np.ndarray) -> tuple[float, int]:
+    """The least margin of a separated row, and the number of rows that are not separated."""
+    likelihood = total.likelihood
+
+    def margins(batch: Batch) -> list[tuple[float, int]]:
+        each = [rows.dot(direction) for rows in likelihood.comparisons(batch)]
+        return [(m.min(where=m > TIE, initial=np.inf), int((m <= TIE).sum())) for m in each]
+
+    least, tied = zip(*total.batches.reduce(margins), strict=True)
+    return min(least), sum(tied)
+
+
+def _tidy(directions: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """Scaled to move a typical row's log-odds by about 1, with rounding noise set to zero."""
+    parts = np.abs(directions) * units
+    lengths = parts.sum(axis=-1, keepdims=True)
+    return np.where(parts > 1e-11 * lengths, directions / lengths, 0.0)
+
+
+def _unit_rows(rows: np.ndarray) -> np.ndarray:
+    rows = rows[rows.any(axis=1)]
+    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))

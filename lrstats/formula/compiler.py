@@ -1,0 +1,214 @@
+"""An atom's text, in R's or Python's spelling, to a tree. Names are resolved here, once."""
+
+import ast
+import copy
+import inspect
+import keyword
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import patsy
+
+from lrstats import limits
+from lrstats.errors import FormulaError, suggestion
+from lrstats.formula.functions import FUNCTIONS
+from lrstats.formula.learning import LEARNERS
+from lrstats.formula.terms import Atom
+from lrstats.formula.tokens import Token, pointing
+from lrstats.formula.tree import Call, Constant, Node, Ref, call
+
+# Python would read x^2+1 as x^(2+1), and a>1 & b>1 as a>(1&b)>1.
+_SYMBOLS = {"^": "**", "&": "and", "&&": "and", "|": "or", "||": "or", "!": "not", "%in%": "in"}
+_SYMBOLS |= {"%%": "%", "%/%": "//"}
+_OPERATORS: dict[type, str] = {
+    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**", ast.Mod: "%",
+    ast.FloorDiv: "//", ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">",
+    ast.GtE: ">=", ast.In: "in", ast.NotIn: "not in", ast.And: "and", ast.Or: "or",
+    ast.Not: "not", ast.Invert: "not", ast.USub: "np.negative", ast.UAdd: "I",
+}  # fmt: skip
+_CONTRASTS = ("Treatment", "Sum", "Poly", "Helmert", "Diff", "ContrastMatrix")
+_CONSTANTS: dict[str, Any] = {
+    "TRUE": True, "FALSE": False, "T": True, "F": False, "NA": np.nan, "NULL": None, "pi": np.pi,
+    "Inf": np.inf, "np.pi": np.pi, "np.e": np.e, "np.inf": np.inf, "np.nan": np.nan,
+    "int": "int", "float": "float", "str": "str", "bool": "bool", "np.float64": "float",
+    **{name: getattr(patsy, name) for name in _CONTRASTS},
+    "contr.sum": patsy.Sum, "contr.poly": patsy.Poly, "contr.treatment": patsy.Treatment,
+}  # fmt: skip
+_MODULES = {"numpy": "np", "pandas": "pd", "math": "np"}
+_LIBRARIES = {"numpy", "pandas", "patsy", "scipy", "sklearn", "statistics", "statsmodels"}
+_ADVICE = {
+    "strata": "For matched sets use clogit with groups=; for a survey pass strata=.",
+    "cluster": "Pass cluster= beside the formula.",
+    "s": "For a smooth curve write rcs(x, 4) or ns(x, df=3).",
+}
+_OURS = FUNCTIONS.keys() | LEARNERS.keys() | {"cbind", "offset", "relevel"}
+_ABSENT = object()
+
+
+class Compiler:
+    """Compiles the atoms of one formula, and gathers the caller's functions that they use."""
+
+    def __init__(self, formula: str, columns: Collection[str], scope: Mapping[str, Any]) -> None:
+        self.formula, self.columns, self.scope = formula, dict.fromkeys(columns), scope
+        self.functions: dict[str, Callable[..., Any]] = {}
+        self._tokens: tuple[Token, ...] = ()
+        self._names: dict[str, Token] = {}
+
+    def compile(self, atom: Atom) -> Node:
+        if len(atom.tokens) <= 1 and atom.name in self.columns:
+            return Ref(atom.name)
+        self._tokens, self._names = atom.tokens, {}
+        try:
+            tree = ast.parse(f"({self._python()})", mode="eval")
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            advice = f" Write `{atom.text}`, in backticks." if atom.text in self.columns else ""
+            raise self._error(
+                f"This cannot be read as an expression.{advice or ' Is an operator missing?'}"
+            ) from None
+        return self._node(tree.body, 0)
+
+    def _python(self) -> str:
+        """The tokens as Python, with a stand-in for every name: R's have dots, or are keywords."""
+        pieces = []
+        for before, token in zip([None, *self._tokens], self._tokens, strict=False):
+            is_word = keyword.iskeyword(token.text) and token.text not in self.columns
+            if token.kind == "quoted" or (token.kind == "name" and not is_word):
+                stand_in = f"_{len(self._names)}"
+                self._names[stand_in] = token
+                pieces.append(f".{stand_in}" if before and token.text[0] == "." else stand_in)
+            elif token.text == "#":
+                raise self._error("A formula cannot hold a #. Put such a name in backticks.", token)
+            else:
+                pieces.append(_SYMBOLS.get(token.text, token.text).replace("\\", "\\\\"))
+        return " ".join(pieces)
+
+    def _node(self, tree: ast.expr, depth: int) -> Node:
+        if depth > limits.EXPRESSION_DEPTH:
+            raise self._error(
+                f"A term may chain at most {limits.EXPRESSION_DEPTH} operations. Compute it as a "
+                "column of the data."
+            )
+
+        def sub(child: ast.expr) -> Node:
+            return self._node(child, depth + 1)
+
+        match tree:
+            case ast.Constant(value=str() | int() | float() | None as value):
+                return Constant(value)
+            case ast.Name(id=name):
+                return self._value(self._names[name])
+            case ast.Attribute(value=owner, attr=name):
+                return self._method(sub(owner), self._names[name], (), {})
+            case ast.Call(func=function, args=args, keywords=keywords) if all(
+                each.arg for each in keywords
+            ):
+                names = [self._names[str(each.arg)].text.replace(".", "_") for each in keywords]
+                kwargs = dict(zip(names, (sub(each.value) for each in keywords), strict=True))
+                if isinstance(function, ast.Name):
+                    return self._call(self._names[function.id], tuple(map(sub, args)), kwargs)
+                if isinstance(function, ast.Attribute):
+                    token = self._names[function.attr]
+                    return self._method(sub(function.value), token, tuple(map(sub, args)), kwargs)
+            case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
+                return call(_OPERATORS[type(op)], sub(left), sub(right))
+            case ast.UnaryOp(op=op, operand=operand):
+                return call(_OPERATORS[type(op)], sub(operand))
+            case ast.BoolOp(op=op, values=values):
+                return call(_OPERATORS[type(op)], *map(sub, values))
+            case ast.Compare(left=left, ops=ops, comparators=rights) if all(
+                type(op) in _OPERATORS for op in ops
+            ):
+                sides = [sub(side) for side in (left, *rights)]
+                tests = [call(_OPERATORS[type(op)], *sides[i : i + 2]) for i, op in enumerate(ops)]
+                return tests[0] if len(tests) == 1 else call("and", *tests)
+            case ast.IfExp(test=test, body=body, orelse=otherwise):
+                return call("ifelse", sub(test), sub(body), sub(otherwise))
+            case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
+                return call("list of", *map(sub, items))
+            case ast.Dict(keys=keys, values=values) if all(keys):
+                pairs = (sub(x) for pair in zip(keys, values, strict=True) for x in pair if x)
+                return call("dict of", *pairs)
+            case ast.Subscript(value=owner, slice=index) if not isinstance(index, ast.Slice):
+                return call("item of", sub(owner), sub(index))
+        raise self._error("A formula cannot hold this expression. Compute it as a column.")
+
+    def _value(self, token: Token) -> Node:
+        name = token.text[1:-1] if token.kind == "quoted" else token.text
+        if name in self.columns:
+            return Ref(name)
+        if owner := self._column_before_dot(token):
+            return self._method(Ref(owner), token._replace(text=name[len(owner) :]), (), {})
+        found = self._callers(name)
+        if found is _ABSENT:
+            found = _CONSTANTS.get(name, _ABSENT)
+        if found is _ABSENT or len(self._tokens) == 1:
+            trouble = "" if found is _ABSENT else " A variable cannot stand in for a column."
+            advice = suggestion(name, self.columns)
+            raise self._error(f"The data have no column {name!r}.{trouble} {advice}", token)
+        if isinstance(found, pd.Series | pd.Index):
+            found = found.to_numpy()
+        found = found.item() if isinstance(found, np.generic) else found
+        return Constant(copy.copy(found) if isinstance(found, np.ndarray | list | dict) else found)
+
+    def _call(self, token: Token, args: tuple[Node, ...], kwargs: dict[str, Node]) -> Node:
+        name = token.text
+        if name == "Q" and len(args) == 1 and isinstance(getattr(args[0], "value", 0), str):
+            return self._value(token._replace(kind="quoted", text=f"`{args[0].value}`"))  # type: ignore[union-attr]
+        found, ours = self._callers(name), self._our_name(name)
+        library = str(getattr(found, "__module__", "")).partition(".")[0]
+        if ours in _OURS and not (inspect.isfunction(found) and library not in _LIBRARIES):
+            return Call(ours, args, kwargs)
+        if owner := self._column_before_dot(token):
+            return self._method(Ref(owner), token._replace(text=name[len(owner) :]), args, kwargs)
+        if isinstance(found, np.ufunc) and getattr(np, found.__name__, None) is found:
+            return self._call(token._replace(text=f"np.{found.__name__}"), args, kwargs)
+        found = found if callable(found) else _CONSTANTS.get(name)
+        if callable(found) and not ours.startswith("np."):
+            self.functions[name] = found
+            return Call(name, args, kwargs, own=True)
+        known = [each for each in _OURS if each[0].isalpha() and " " not in each]
+        near = suggestion(name, known)
+        advice = near if near.startswith("Did") else "Compute it as a column of the data."
+        raise self._error(
+            f"{name}() is not among the functions that work row by row. {_ADVICE.get(name, advice)}",
+            token,
+        )
+
+    def _method(
+        self, owner: Node, token: Token, args: tuple[Node, ...], kwargs: dict[str, Node]
+    ) -> Node:
+        if token.text not in _OURS:
+            raise self._error(
+                f"{token.text} is not among the methods that work row by row. Compute this as a "
+                "column of the data.",
+                token,
+            )
+        return Call(token.text, (owner, *args), kwargs)
+
+    def _column_before_dot(self, token: Token) -> str | None:
+        name = token.text if token.kind == "name" else ""
+        while "." in name:
+            name = name.rpartition(".")[0]
+            if name in self.columns and token.text[len(name) :] in _OURS:
+                return name
+        return None
+
+    def _our_name(self, name: str) -> str:
+        """`numpy.log` as `np.log`, under whatever name the caller imported NumPy."""
+        head, _, rest = name.partition(".")
+        module = self.scope.get(head)
+        if rest and inspect.ismodule(module) and module.__name__ in _MODULES:
+            return f"{_MODULES[module.__name__]}.{rest}"
+        return name
+
+    def _callers(self, name: str) -> Any:
+        head, *rest = name.split(".")
+        found = self.scope.get(head, _ABSENT)
+        for part in rest:
+            found = _ABSENT if part.startswith("_") else getattr(found, part, _ABSENT)
+        return found
+
+    def _error(self, message: str, token: Token | None = None) -> FormulaError:
+        return pointing(self.formula, [token] if token else self._tokens, message)

@@ -1,0 +1,140 @@
+"""The `Design`: a frozen value that turns columns into the model's matrix."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from lrstats.data.columns import Column, Labels, Level, Numbers, Table, code_type
+from lrstats.data.labels import as_labels, level_counts, places
+from lrstats.errors import DataError, listed
+from lrstats.formula.factors import Factor, Term
+from lrstats.formula.functions import numeric
+from lrstats.formula.interpreter import OwnFunctions, blaming, evaluate
+from lrstats.formula.layout import Layout
+from lrstats.formula.slopes import slope
+from lrstats.formula.tree import Node, columns_of
+from lrstats.matrix import Matrix
+
+Values = dict[str, np.ndarray]  # by factor: numbers, or codes into its levels (-1 if missing)
+
+_DENSE_CELLS = 120_000  # a matrix this small is fastest as one array
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    factors: dict[str, Factor]
+    terms: tuple[Term, ...]  # in patsy's order, the intercept first
+    names: tuple[str, ...]  # of the columns
+    offsets: dict[str, Node]
+    own: OwnFunctions = field(default_factory=dict)
+
+    @property
+    def width(self) -> int:
+        return len(self.names)
+
+    @property
+    def has_intercept(self) -> bool:
+        return bool(self.terms) and not self.terms[0].factors
+
+    @cached_property
+    def effects(self) -> list[Term]:
+        """The terms other than the intercept, in R's order: as typed, interactions last."""
+        return sorted((term for term in self.terms if term.factors), key=lambda term: term.rank)
+
+    @cached_property
+    def variables(self) -> list[str]:
+        """The columns of the data that the terms use."""
+        used = (self.factors[name] for term in self.effects for name in term.factors)
+        return columns_of(*(factor.expression for factor in used))
+
+    @cached_property
+    def inputs(self) -> list[str]:
+        """The columns that a prediction needs."""
+        return list(dict.fromkeys([*self.variables, *self.offset_inputs]))
+
+    @cached_property
+    def offset_inputs(self) -> list[str]:
+        return columns_of(*self.offsets.values())
+
+    def factors_with(self, variable: str) -> list[Factor]:
+        return [factor for factor in self.factors.values() if variable in factor.variables]
+
+    def terms_with(self, variable: str) -> list[Term]:
+        names = {factor.name for factor in self.factors_with(variable)}
+        return [term for term in self.effects if names.intersection(term.factors)]
+
+    def variables_of(self, term: Term) -> list[str]:
+        return columns_of(*(self.factors[name].expression for name in term.factors))
+
+    def only(self, terms: Iterable[Term], offsets: dict[str, Node] | None = None) -> "Design":
+        """A design of the same width in which the other terms' columns are zero."""
+        kept = tuple(terms)
+        factors = {name: self.factors[name] for term in kept for name in term.factors}
+        return replace(self, factors=factors, terms=kept, offsets=offsets or {})
+
+    def values(self, table: Table, unseen_is_missing: bool = False) -> Values:
+        return {
+            name: encode(
+                factor, evaluate(name, factor.expression, table, self.own), unseen_is_missing
+            )
+            for name, factor in self.factors.items()
+        }
+
+    def offset(self, table: Table) -> np.ndarray | None:
+        total = None
+        for name, node in self.offsets.items():
+            with blaming(name):
+                values = numeric(evaluate(name, node, table, self.own))
+            total = values if total is None else total + values
+        return total
+
+    def matrix(self, values: Values, rows: int) -> Matrix:
+        """The matrix of complete rows."""
+        small = rows * self.width <= _DENSE_CELLS and (self.width <= 64 or rows <= 64)
+        return (self._dense_layout if small else self._layout).matrix(values, rows)
+
+    def slope_matrix(self, factor: str, variable: str, step: float, table: Table) -> Matrix:
+        """How the matrix changes with a variable, through one factor that all terms here have."""
+        expression = self.factors[factor].expression
+        change = slope(factor, expression, variable, step, table, self.own)
+        return self.matrix(self.values(table) | {factor: change}, len(table))
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return Layout(self.factors, self.terms, self.width, dense=False)
+
+    @cached_property
+    def _dense_layout(self) -> Layout:
+        return Layout(self.factors, self.terms, self.width, dense=True)
+
+
+def encode(factor: Factor, column: Column, unseen_is_missing: bool = False) -> np.ndarray:
+    """A factor's column as numbers, or as codes into the levels of the fit."""
+    if factor.levels is None:
+        if isinstance(column, Numbers):
+            return column.values
+        if words := [level for level in column.levels if isinstance(level, str)]:
+            raise DataError(
+                column.doubt
+                or f"{factor.name} was a number in the fit, but here it holds text such as "
+                f"{words[0]!r}. Convert it to numbers."
+            )
+        return np.asarray(numeric(column))
+    labels = as_labels(column)
+    if labels.levels == factor.levels:
+        return labels.codes
+    found = places(labels.levels, factor.levels)
+    if -1 in found and not unseen_is_missing:
+        _refuse_unseen(factor.name, factor.levels, labels, found)
+    return labels.spread(found, -1, code_type(len(factor.levels)))
+
+
+def _refuse_unseen(name: str, levels: Sequence[Level], labels: Labels, found: list[int]) -> None:
+    rows = zip(labels.levels, found, level_counts(labels), strict=True)
+    if unseen := [repr(level) for level, place, count in rows if place < 0 and count]:
+        raise DataError(
+            f"{name} has {listed(unseen)}, which the fit never saw; its levels are "
+            f'{listed(map(repr, levels))}. Correct the values or, in predict, pass unseen="missing".'
+        )

@@ -1,0 +1,329 @@
+"""Every function that a formula may call. Each works row by row and passes missing values on.
+
+Arguments are columns or constants. A saved model can run these and nothing else.
+"""
+
+import functools
+import operator
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lrstats import limits
+from lrstats.data.columns import Column, Labels, Numbers, booleans, code_type
+from lrstats.data.labels import as_labels, level_counts, places
+from lrstats.data.series import from_series, to_series
+from lrstats.errors import DataError, listed
+from lrstats.formula import bases
+
+Function = Callable[..., Any]
+
+
+def numeric(value: Any) -> Any:
+    """A column or a constant as float64, so that nothing wraps and True + True is 2."""
+    if isinstance(value, Numbers):
+        return value.floats()
+    if isinstance(value, Labels):
+        if words := [level for level in value.levels if isinstance(level, str)]:
+            if value.doubt:
+                raise DataError(value.doubt)
+            raise TypeError(f"it needs numbers, and has text such as {words[0]!r}")
+        return value.spread(value.levels, np.nan, float)
+    if isinstance(value, int | float):
+        return np.float64(value)
+    if isinstance(value, list | np.ndarray):
+        raise TypeError("a list or an array cannot stand in for a column; add it to the data")
+    raise TypeError(f"it needs numbers, not {value!r:.40}")
+
+
+def through_pandas(function: Function, *args: Any, **kwargs: Any) -> Any:
+    """Call a function that expects Series, on the rows where no argument is missing."""
+    columns = [each for each in (*args, *kwargs.values()) if isinstance(each, Column)]
+    if not columns:
+        return function(*args, **kwargs)
+    complete = ~np.logical_or.reduce([column.missing() for column in columns])
+    count = int(complete.sum())
+    if not count:
+        return Numbers(np.full(len(complete), np.nan))
+
+    def given(value: Any) -> Any:
+        if not isinstance(value, Column):
+            return value
+        value = value.take(complete)
+        return (
+            value.values.T
+            if isinstance(value, Numbers) and value.values.ndim > 1
+            else to_series(value)
+        )
+
+    result = function(*map(given, args), **{key: given(value) for key, value in kwargs.items()})
+    if np.ndim(result) not in (1, 2) or len(result) != count:
+        raise ValueError("it must give one value for each row")
+    if np.ndim(result) == 2:
+        column: Column = Numbers(np.asarray(result, dtype=float).T)
+    else:
+        column = from_series(pd.Series(result), "the result")
+    if count == len(complete):
+        return column
+    if isinstance(column, Labels):
+        codes = np.full(len(complete), -1, column.codes.dtype)
+        codes[complete] = column.codes
+        return replace(column, codes=codes)
+    values = np.full((*column.values.shape[:-1], len(complete)), np.nan)
+    values[..., complete] = column.values
+    return Numbers(values, column.kind)
+
+
+def _is_whole(value: Any) -> bool:
+    if isinstance(value, Labels):
+        return value.is_boolean
+    return value.kind == "whole" if isinstance(value, Numbers) else isinstance(value, int)
+
+
+def _arithmetic(function: Function, keeps_whole: bool = False) -> Function:
+    def apply(*args: Any) -> Any:
+        if isinstance(function, np.ufunc) and len(args) != function.nin:  # the next one is `out`
+            raise TypeError(f"it takes {function.nin} argument(s)")
+        if not any(isinstance(each, Column) for each in args):
+            result = function(*(np.asarray(each, dtype=float) for each in args))
+            is_int = keeps_whole and all(map(_is_whole, args)) and abs(result) < 2**53
+            return int(result) if is_int else result.tolist()
+        values = list(map(numeric, args))
+        result = function(*values)
+        if result.dtype == bool:
+            return booleans(result, np.isnan(sum(values)))
+        if function is np.power:  # NumPy says that NaN ** 0 is 1
+            result = np.where(np.isnan(sum(values)), np.nan, result)
+        return Numbers(result, "whole" if keeps_whole and all(map(_is_whole, args)) else "real")
+
+    return apply
+
+
+def _comparison(test: Function) -> Function:
+    def apply(left: Any, right: Any) -> Any:
+        for column, constant, flip in ((left, right, 1), (right, left, -1)):
+            if isinstance(column, Labels) and not isinstance(constant, Column):
+                return _compare_levels(lambda a, b: test(*(a, b)[::flip]), test, column, constant)  # noqa: B023
+            if getattr(column, "kind", "") == "date" and not isinstance(constant, Column):
+                day = from_series(pd.Series([pd.Timestamp(constant)]), "").values[0]  # type: ignore[union-attr]
+                return _arithmetic(test)(*(column, float(day))[::flip])
+        if isinstance(left, Labels) and isinstance(right, Labels):
+            return through_pandas(test, left, right)
+        return _arithmetic(test)(left, right)
+
+    return apply
+
+
+def _compare_levels(test: Function, kind: Function, labels: Labels, constant: Any) -> Labels:
+    if kind in (operator.eq, operator.ne) or labels.ordered:
+        (place,) = places([constant], labels.levels)
+        if place < 0 and kind not in (operator.eq, operator.ne):
+            raise ValueError(f"{constant!r} is not one of the levels")
+        if place < 0 and labels.doubt and not isinstance(constant, str):
+            raise DataError(labels.doubt)
+        return booleans(test(labels.codes, place), labels.missing())
+    return booleans(test(numeric(labels), numeric(constant)), labels.missing())
+
+
+def _logic(decisive: bool) -> Function:
+    """`and` or `or` as in R: a missing value matters only if the others leave the answer open."""
+
+    def apply(*args: Any) -> Labels:
+        values = np.array(np.broadcast_arrays(*map(numeric, args)), ndmin=2)
+        missing = np.isnan(values)
+        decided = (((values != 0) == decisive) & ~missing).any(axis=0)
+        return booleans(decided == decisive, missing.any(axis=0) & ~decided)
+
+    return apply
+
+
+def _among(column: Column, values: Any) -> Labels:
+    values = [values] if isinstance(values, str | int | float) else list(values)
+    if isinstance(column, Numbers):
+        return booleans(np.isin(column.values, np.array(values, float)), column.missing())
+    found = np.array(places(column.levels, values)) >= 0
+    return booleans(column.spread(found, False, bool), column.missing())
+
+
+def _ifelse(test: Any, yes: Any, no: Any) -> Column:
+    truth = numeric(test)
+    if any(isinstance(each, str | Labels) for each in (yes, no)):
+        yes, no = (to_series(x).astype(object) if isinstance(x, Column) else x for x in (yes, no))
+        chosen = pd.Series(np.where(truth != 0, np.array(yes, object), np.array(no, object)))
+        return from_series(chosen.mask(np.isnan(truth)), "the result")
+    values = np.where(np.isnan(truth), np.nan, np.where(truth != 0, numeric(yes), numeric(no)))
+    return Numbers(values, "whole" if _is_whole(yes) and _is_whole(no) else "real")
+
+
+def _categorical(
+    column: Column, levels: Any = None, labels: Any = None, ordered: bool = False
+) -> Labels:
+    if not isinstance(column, Column):
+        raise TypeError("its first argument must be a column of the data")
+    coded = as_labels(column)
+    if levels is None:
+        return Labels(coded.codes, coded.levels, True, coded.ordered)
+    levels = np.array(levels, object).tolist()
+    names = levels if labels is None else np.array(labels, object).tolist()
+    if len(set(names)) != len(levels):
+        raise ValueError("it needs one label for each level, and no two alike")
+    found = places(coded.levels, levels)
+    present = zip(coded.levels, found, level_counts(coded), strict=True)
+    if others := [repr(level) for level, place, count in present if place < 0 and count]:
+        raise ValueError(f"levels= lacks {listed(others)}; list every value, or drop those rows")
+    return Labels(coded.spread(found, -1, code_type(len(names))), tuple(names), True, ordered)
+
+
+def _binned(
+    column: Column, edges: list[float], names: list[Any], right: bool, ends: bool
+) -> Labels:
+    """Which interval each value is in. `ends` closes the one end that would be open."""
+    values = numeric(column)
+    codes = np.searchsorted(edges, values, side="left" if right else "right") - 1
+    if ends:
+        codes[values == edges[0 if right else -1]] = 0 if right else len(names) - 1
+    codes[codes >= len(names)] = -1
+    return Labels(codes.astype(code_type(len(names))), tuple(names), declared=True, ordered=True)
+
+
+def _basis(function: Function) -> Function:
+    """A function of finite numbers that gives several columns."""
+
+    def apply(*columns: Column, **state: Any) -> Numbers:
+        values = list(map(numeric, columns))
+        finite = np.isfinite(np.vstack(values)).all(axis=0)
+        if finite.all():
+            return Numbers(function(*values, **state))
+        # Any finite stand-in will do: its rows are blanked afterwards.
+        result = function(*(np.where(finite, each, 0.0) for each in values), **state)
+        return Numbers(np.where(finite, result, np.nan))
+
+    return apply
+
+
+def _sequence(function: Function) -> Function:
+    def apply(*args: Any, **kwargs: Any) -> list[Any]:
+        if function is np.linspace:
+            count = kwargs.get("num", args[2] if len(args) > 2 else 50)
+        else:
+            start, stop, step = (0, *args, 1) if len(args) == 1 else (*args, 1)[:3]
+            count = (stop - start) / step
+        if count > limits.SEQUENCE_LENGTH or (kwargs and function is not np.linspace):
+            raise ValueError(f"it may list at most {limits.SEQUENCE_LENGTH:,} values, by position")
+        return list(function(*args, **kwargs).tolist())
+
+    return apply
+
+
+def _pandas_method(path: str) -> Function:
+    def method(series: pd.Series, *args: Any, **kwargs: Any) -> Any:
+        found = operator.attrgetter(path)(series)
+        return found(*args, **kwargs) if callable(found) else found
+
+    return functools.partial(through_pandas, method)
+
+
+def _as_type(column: Column, kind: str) -> Column:
+    if kind in ("category", "str", "string", "object"):
+        return _categorical(column)
+    if kind not in ("int", "float", "bool", "int64", "float64"):
+        raise ValueError("the type must be int, float, bool, str or 'category'")
+    return through_pandas(lambda series: series.astype(kind), column)
+
+
+def _log(value: Any, base: float = np.e) -> Any:
+    return _arithmetic(lambda x, b: np.log(x) / np.log(b))(value, base)
+
+
+def _round(value: Any, digits: int = 0, decimals: int = 0) -> Any:
+    return _arithmetic(lambda x: np.round(x, digits or decimals), keeps_whole=True)(value)
+
+
+def _clip(value: Any, lower: Any = None, upper: Any = None) -> Any:
+    value = value if lower is None else FUNCTIONS["pmax"](value, lower)
+    return value if upper is None else FUNCTIONS["pmin"](value, upper)
+
+
+def _flat(*items: Any) -> list[Any]:
+    return [each for item in items for each in (item if isinstance(item, list) else [item])]
+
+
+def _is_missing(column: Column) -> Labels:
+    return booleans(column.missing())
+
+
+def _not(value: Any) -> Any:
+    return _arithmetic(operator.eq)(value, 0)
+
+
+def _named(names: str, function: Function) -> dict[str, Function]:
+    return dict.fromkeys(names.split(), function)
+
+
+def _constants_only(function: Function) -> Function:
+    def apply(*args: Any) -> Any:
+        if any(isinstance(each, Column) for each in args):
+            raise TypeError("lists and indexing are for constants, not for columns")
+        return function(*args)
+
+    return apply
+
+
+_WHOLE = {np.add, np.subtract, np.multiply, np.mod, np.floor_divide, np.negative, np.absolute}
+_WHOLE |= {np.minimum, np.maximum, np.sign}
+_UFUNCS = {
+    f"np.{name}": _arithmetic(ufunc, ufunc in _WHOLE)
+    for name, ufunc in vars(np).items()
+    if isinstance(ufunc, np.ufunc) and ufunc.nout == 1 and not ufunc.signature
+}
+_AS_NUMPY = {
+    "+": "add", "-": "subtract", "*": "multiply", "/": "divide", "**": "power", "%": "mod",
+    "//": "floor_divide", "ceiling": "ceil", "pmin": "minimum", "pmax": "maximum", ".abs": "abs",
+    ".pow": "power", "asin": "arcsin", "acos": "arccos", "atan": "arctan", "asinh": "arcsinh",
+}  # fmt: skip
+_SAME_IN_R = "abs exp expm1 floor log10 log1p log2 sign sqrt sin cos tan tanh trunc"
+_COMPARISONS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
+_METHODS = (
+    "between map replace str.lower str.upper str.strip str.title str.len str.slice str.contains "
+    "str.startswith str.endswith dt.year dt.quarter dt.month dt.day dt.dayofweek dt.hour"
+)
+
+FUNCTIONS: dict[str, Function] = {
+    **_UFUNCS,
+    **{name: _UFUNCS[f"np.{ufunc}"] for name, ufunc in _AS_NUMPY.items()},
+    **{name: _UFUNCS[f"np.{name}"] for name in _SAME_IN_R.split()},
+    **{symbol: _comparison(getattr(operator, name)) for symbol, name in _COMPARISONS.items()},
+    **{f".{name}": _comparison(getattr(operator, name)) for name in _COMPARISONS.values()},
+    **{f".{path}": _pandas_method(path) for path in _METHODS.split()},
+    **{
+        f"np.{n}": functools.partial(through_pandas, getattr(np, n)) for n in ("digitize", "interp")
+    },
+    **{name: _basis(function) for name, function in bases.BASES.items()},
+    **_named("and np.logical_and", _logic(False)),
+    **_named("or np.logical_or", _logic(True)),
+    **_named("not np.logical_not", _not),
+    **_named("in .isin np.isin", _among),
+    **_named("ifelse np.where", _ifelse),
+    **_named("is.na np.isnan pd.isna pd.isnull .isna .isnull", _is_missing),
+    **_named("pd.notna pd.notnull .notna .notnull", lambda column: _not(_is_missing(column))),
+    **_named("C factor as.factor", _categorical),
+    **_named("round np.round .round", _round),
+    **_named("np.clip .clip", _clip),
+    **_named("I np.array np.asarray .values list", lambda value: value),
+    **_named("as.numeric float", lambda column: _as_type(column, "float")),
+    **_named("as.integer int", lambda column: _as_type(column, "int")),
+    **_named("range np.arange", _sequence(np.arange)),
+    "np.linspace": _sequence(np.linspace),
+    "not in": lambda column, values: _not(_among(column, values)),
+    ".fillna": lambda column, value: _ifelse(_is_missing(column), value, column),
+    ".astype": _as_type,
+    "log": _log,
+    "binned by": _binned,
+    "c": _constants_only(_flat),
+    "list of": _constants_only(lambda *items: list(items)),
+    "dict of": _constants_only(lambda *items: dict(zip(items[::2], items[1::2], strict=True))),
+    "item of": _constants_only(operator.getitem),
+}

@@ -1,0 +1,141 @@
+"""Running a tree on a table, and settling beforehand whatever depends on all the rows."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lrstats.data.columns import Column, Labels, Numbers, Table
+from lrstats.data.distribution import Distribution, Weighted, weighted
+from lrstats.engine.parts import Parts
+from lrstats.errors import FormulaError, LrstatsError
+from lrstats.formula.functions import FUNCTIONS, numeric, through_pandas
+from lrstats.formula.learning import LEARNERS, Argument
+from lrstats.formula.tree import Call, Constant, Node, Ref
+
+OwnFunctions = Mapping[str, Callable[..., Any]]
+_PROBE_ROWS = 64
+
+
+def evaluate(name: str, node: Node, table: Table, own: OwnFunctions) -> Column:
+    """The column that the term `name` has in this table."""
+    if isinstance(node, Ref):
+        return table.columns[node.name]
+    with blaming(name):
+        result = _run(node, table.columns, own)
+        if not isinstance(result, Column) or len(result) != len(table):
+            raise ValueError("it uses no column of the data")
+        return result
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Whatever goes wrong in a term, the caller's own functions included, names the term."""
+    try:
+        yield
+    except LrstatsError:
+        raise
+    except Exception as error:
+        raise FormulaError(f"{name} cannot be computed: {str(error).rstrip('.')}.") from error
+
+
+def _run(node: Node, columns: Mapping[str, Column], own: OwnFunctions) -> Any:
+    if isinstance(node, Constant):
+        return node.value
+    if isinstance(node, Ref):
+        return columns[node.name]
+    args = [_run(each, columns, own) for each in node.args]
+    kwargs = {key: _run(each, columns, own) for key, each in node.kwargs.items()}
+    if node.own:
+        return through_pandas(own[node.function], *args, **kwargs)
+    if node.function not in FUNCTIONS:
+        raise ValueError(f"{node.function}() cannot stand here")
+    return FUNCTIONS[node.function](*args, **kwargs)
+
+
+@dataclass(frozen=True)
+class Teacher:
+    """Turns a tree into one that works row by row, by learning from the data."""
+
+    tables: Parts[Table]
+    counts: Callable[[Table], np.ndarray | None]  # how many times each row counts
+    own: OwnFunctions
+
+    def settle(self, name: str, node: Node) -> Node:
+        if not isinstance(node, Call):
+            return node
+        with blaming(name):
+            return self._settle(name, node)
+
+    def _settle(self, name: str, node: Node) -> Node:
+        if not isinstance(node, Call):
+            return node
+        args = tuple(self._settle(name, each) for each in node.args)
+        kwargs = {key: self._settle(name, each) for key, each in node.kwargs.items()}
+        node = Call(node.function, args, kwargs, node.own)
+        if node.function in LEARNERS and not node.own:
+            return self._learn(name, node)
+        if all(isinstance(each, Constant) for each in (*args, *kwargs.values())):
+            return Constant(_run(node, {}, self.own))
+        if node.own:
+            own = self.own
+            self.tables.reduce(lambda table: _check_row_by_row(name, node, table, own))
+        return node
+
+    def _learn(self, name: str, node: Call) -> Node:
+        counts, own = self.counts, self.own
+
+        def study(argument: Node) -> Distribution:
+            def values(table: Table) -> Weighted | None:
+                with blaming(name):
+                    return weighted(numeric(_run(argument, table.columns, own)), counts(table))
+
+            distribution = Distribution(self.tables.map(values).cached())
+            if not distribution.count:
+                raise ValueError("its variable has no values that are present and finite")
+            return distribution
+
+        def given(argument: Node) -> Any:
+            return argument.value if isinstance(argument, Constant) else Argument(argument, study)
+
+        if not node.args or isinstance(node.args[0], Constant):
+            raise ValueError(f"the first argument of {node.function}() must be a column")
+        kwargs = {key: given(each) for key, each in node.kwargs.items()}
+        return LEARNERS[node.function](*map(given, node.args), **kwargs)
+
+
+def _check_row_by_row(name: str, node: Call, table: Table, own: OwnFunctions) -> None:
+    """Refuse a function of the caller's whose value for a row changes with the other rows."""
+    if not len(table):
+        return
+    probe = table.take(np.unique(np.linspace(0, len(table) - 1, _PROBE_ROWS).astype(np.intp)))
+    together = evaluate(name, node, probe, own)
+    last = len(probe) - 1
+    for rows in ([0], [last], [last // 2], list(range(last, -1, -2))):
+        try:
+            same = _alike(evaluate(name, node, probe.take(np.array(rows)), own), together, rows)
+        except FormulaError:
+            same = False
+        if not same:
+            raise FormulaError(
+                f"In {name}, the value of {node.function}() for a row depends on the other rows, "
+                "so predictions would too. Compute it as a column of the data, or use scale(), "
+                "center() or x.mean(), which keep the values of the fit."
+            )
+
+
+def _alike(some: Column, whole: Column, rows: list[int]) -> bool:
+    expected = whole.take(np.array(rows))
+    if some.missing().all() and expected.missing().all():
+        return True
+    if isinstance(some, Labels) and isinstance(expected, Labels):
+        a, b = (each.spread(each.levels, None, object) for each in (some, expected))
+        return bool((a == b).all())
+    return (
+        isinstance(some, Numbers)
+        and isinstance(expected, Numbers)
+        and some.values.shape == expected.values.shape
+        and np.allclose(some.values, expected.values, rtol=1e-9, atol=0, equal_nan=True)
+    )

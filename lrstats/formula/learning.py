@@ -1,0 +1,225 @@
+"""Functions that depend on the whole column, such as scale(), ns() and x.mean().
+
+Each is replaced, once, by a function of one row and some constants. So a prediction never depends
+on the rows beside it, and a saved model needs no data.
+"""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lrstats import limits
+from lrstats.data.distribution import Distribution
+from lrstats.formula import bases
+from lrstats.formula.knots import harrell_knots, listed_knots, quantile_knots, whole
+from lrstats.formula.tree import Constant, Node, call
+
+
+@dataclass(frozen=True)
+class Argument:
+    """An argument that is an expression of columns, with a way to study its values."""
+
+    node: Node
+    study: Callable[[Node], Distribution]
+
+    @functools.cached_property
+    def values(self) -> Distribution:
+        return self.study(self.node)
+
+
+def _standardize(x: Argument, center: bool = True, rescale: bool = True, ddof: int = 0) -> Node:
+    spread = np.sqrt(x.values.variance(ddof)) if rescale else 1.0
+    return _rescaled(x, x.values.mean if center else 0.0, spread)
+
+
+def _scale(x: Argument, center: Any = True, scale: Any = True) -> Node:
+    """R's: with no centring the divisor is the root mean square."""
+    shift = x.values.mean if center is True else float(center)
+    if scale is True:
+        count = x.values.count
+        scale = np.sqrt(x.values.mean_of(lambda v: (v.T - shift).T ** 2) * count / (count - 1))
+    return _rescaled(x, shift, 1.0 if scale is False else scale)
+
+
+def _rescaled(x: Argument, shift: Any, scale: Any) -> Node:
+    if not np.all(np.abs(scale) > 1e-14 * np.abs(shift)):
+        raise ValueError("its variable does not vary; leave the term out")
+    return call(
+        "rescaled by", x.node, shift=np.array(shift).tolist(), scale=np.array(scale).tolist()
+    )
+
+
+def _poly(x: Argument, degree: int = 1, raw: bool = False) -> Node:
+    degree = whole("the degree", degree, 1, limits.POLYNOMIAL_DEGREE)
+    if raw:
+        return call("power basis", x.node, degree=degree)
+    if x.values.distinct(degree) is not None:
+        raise ValueError("the degree must be less than the number of different values")
+    middle, count = float(x.values.mean), x.values.count
+    centres, norms = [middle], [count]
+
+    def moments(values: np.ndarray) -> np.ndarray:
+        squares = bases.monic(values, centres, norms)[-1] ** 2
+        return np.array([squares, squares * (values - middle)])
+
+    for _ in range(degree):
+        square, tilt = x.values.mean_of(moments).tolist()
+        centres.append(middle + tilt / square)
+        norms.append(square * count)
+    return call("orthogonal basis", x.node, centres=centres[:-1], norms=norms)
+
+
+def _bs(
+    x: Argument,
+    df: Any = None,
+    knots: Any = None,
+    degree: int = 3,
+    include_intercept: bool = False,
+    lower_bound: Any = None,
+    upper_bound: Any = None,
+    intercept: bool = False,
+    Boundary_knots: Any = None,
+) -> Node:
+    degree, intercept = whole("the degree", degree, 0, 10), bool(intercept or include_intercept)
+    fixed = degree + intercept
+    count = 0 if df is None else whole("df", df, max(fixed, 1)) - fixed
+    bounds = (lower_bound, upper_bound) if Boundary_knots is None else tuple(Boundary_knots)
+    placed = quantile_knots(x.values, count, knots, bounds)
+    return call("bs basis", x.node, knots=placed, degree=degree, intercept=intercept)
+
+
+def _ns(
+    x: Argument,
+    df: Any = None,
+    knots: Any = None,
+    intercept: bool = False,
+    Boundary_knots: Any = (None, None),
+) -> Node:
+    count = 0 if df is None else whole("df", df, 1 + intercept) - 1 - intercept
+    placed = quantile_knots(x.values, count, knots, tuple(Boundary_knots))
+    return call("ns basis", x.node, knots=placed, intercept=bool(intercept))
+
+
+def _rcs(x: Argument, parms: Any = 5, knots: Any = None) -> Node:
+    given = parms if knots is None else knots
+    if np.ndim(given) == 0:
+        placed = harrell_knots(x.values, whole("the number of knots", given, 3))
+    elif len(placed := np.unique(listed_knots(given)).tolist()) < 3:
+        raise ValueError("it needs at least three different knots")
+    return call("rcs basis", x.node, knots=placed)
+
+
+def _cubic_regression(
+    cyclic: bool,
+    x: Argument,
+    df: Any = None,
+    knots: Any = None,
+    lower_bound: Any = None,
+    upper_bound: Any = None,
+    constraints: Any = None,
+) -> Node:
+    if df is None and knots is None:
+        raise ValueError("it needs df= or knots=")
+    lost = cyclic + (0 if constraints is None else len(np.atleast_2d(constraints)))
+    count = 0 if df is None else whole("df", df, max(2 - lost, 1)) - 2 + lost
+    placed = quantile_knots(x.values, count, knots, (lower_bound, upper_bound), distinct=True)
+    basis = functools.partial(call, "cr basis", x.node, knots=placed, cyclic=cyclic)
+    return _constrained(basis, constraints, x)
+
+
+def _tensor(*margins: Argument, constraints: Any = None) -> Node:
+    if (
+        np.prod([np.size(each.values.mean) for each in margins], dtype=float)
+        > 10 * limits.SPLINE_DF
+    ):
+        raise ValueError(f"it may have at most {10 * limits.SPLINE_DF:,} columns")
+    basis = functools.partial(call, "te basis", *(each.node for each in margins))
+    return _constrained(basis, constraints, margins[0])
+
+
+def _constrained(basis: Callable[..., Node], constraints: Any, x: Argument) -> Node:
+    if isinstance(constraints, str) and constraints == "center":
+        constraints = x.study(basis(constraints=None)).mean
+    return basis(constraints=None if constraints is None else np.atleast_2d(constraints).tolist())
+
+
+def _cut(
+    x: Argument, breaks: Any, labels: Any = None, right: bool = True, include_lowest: bool = False
+) -> Node:
+    if np.ndim(breaks) == 0:  # equal widths, with the ends moved out by a thousandth
+        low, high = x.values.range
+        breaks = np.linspace(low, high, whole("the number of bins", breaks, 2) + 1)
+        breaks[[0, -1]] += (high - low) * np.array([-1e-3, 1e-3])
+    edges = np.array(breaks, float)
+    if not 2 <= len(edges) <= limits.LEVELS or not (np.diff(edges) > 0).all():
+        raise ValueError("the edges of its bins must increase; use fewer bins")
+    if labels is False:
+        labels = range(len(edges) - 1)
+    elif labels is None:
+        labels = pd.cut([], breaks, right, include_lowest=include_lowest).categories.astype(str)
+    names = np.array(labels, object).tolist()
+    if len(set(names)) != len(edges) - 1:
+        raise ValueError("it needs one label for each bin, and no two alike")
+    return call("binned by", x.node, edges.tolist(), names, bool(right), bool(include_lowest))
+
+
+def _pandas_cut(
+    x: Argument, bins: Any, right: bool = True, labels: Any = None, include_lowest: bool = False
+) -> Node:
+    return _cut(x, bins, labels, right, include_lowest)
+
+
+def _qcut(x: Argument, q: Any, labels: Any = None) -> Node:
+    shares = np.linspace(0, 1, whole("the number of bins", q, 2) + 1) if np.ndim(q) == 0 else q
+    return _cut(x, _quantile(x.values, shares), labels, include_lowest=True)
+
+
+def _quantile(values: Distribution, q: Any = 0.5, probs: Any = None) -> Any:
+    shares = np.array(q if probs is None else probs, float)
+    if not ((shares >= 0) & (shares <= 1)).all():
+        raise ValueError("a quantile lies between 0 and 1")
+    return values.quantiles(shares.ravel()).reshape(shares.shape)
+
+
+def _statistic(function: Callable[..., Any]) -> Callable[..., Node]:
+    def learn(x: Argument, *args: Any, na_rm: bool = True, **kwargs: Any) -> Node:
+        return Constant(np.array(function(x.values, *args, **kwargs)).tolist())
+
+    return learn
+
+
+_STATISTICS: dict[str, Callable[..., Any]] = {
+    "mean .mean np.mean np.nanmean": lambda x: x.mean,
+    "sum .sum np.sum np.nansum": lambda x: x.mean * x.count,
+    "min .min np.min np.nanmin": lambda x: x.range[0],
+    "max .max np.max np.nanmax": lambda x: x.range[1],
+    "median .median np.median np.nanmedian": lambda x: _quantile(x, 0.5),
+    "quantile .quantile np.quantile np.nanquantile": _quantile,
+    "np.percentile np.nanpercentile": lambda x, q: _quantile(x, np.divide(q, 100)),
+    "IQR": lambda x: np.diff(_quantile(x, [0.25, 0.75]))[0],
+    "var .var": lambda x, *, ddof=1: x.variance(ddof),
+    "np.var np.nanvar": lambda x, *, ddof=0: x.variance(ddof),
+    "sd .std": lambda x, *, ddof=1: np.sqrt(x.variance(ddof)),
+    "np.std np.nanstd": lambda x, *, ddof=0: np.sqrt(x.variance(ddof)),
+}
+
+LEARNERS: dict[str, Callable[..., Node]] = {
+    **{name: _statistic(f) for names, f in _STATISTICS.items() for name in names.split()},
+    "center": lambda x: _standardize(x, rescale=False),
+    "standardize": _standardize,
+    "scale": _scale,
+    "poly": _poly,
+    "bs": _bs,
+    "ns": _ns,
+    "rcs": _rcs,
+    "cr": functools.partial(_cubic_regression, False),
+    "cc": functools.partial(_cubic_regression, True),
+    "te": _tensor,
+    "cut": _cut,
+    "pd.cut": _pandas_cut,
+    "pd.qcut": _qcut,
+}

@@ -1,0 +1,132 @@
+"""A formula with its names resolved: what to compute from the data, before any levels are known."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from lrstats.formula.compiler import Compiler
+from lrstats.formula.interpreter import OwnFunctions, Teacher, blaming
+from lrstats.formula.terms import Atom, Syntax, parse
+from lrstats.formula.tokens import pointing
+from lrstats.formula.tree import Call, Constant, Node, Ref, call, columns_of
+
+_FACTOR_CALLS = {"C": ("contrast", "levels"), "factor": ("levels", "labels"), "relevel": ("ref",)}
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """One atom of the right-hand side. The rest is what C() and relevel() say of its coding."""
+
+    expression: Node
+    contrast: Any = None
+    first_level: Any = None
+
+
+@dataclass(frozen=True)
+class Specification:
+    syntax: Syntax
+    response: Node
+    failures: Node | None  # the second argument of cbind()
+    predictors: dict[str, Predictor]
+    offsets: dict[str, Node]
+    own: OwnFunctions
+
+    @property
+    def columns(self) -> list[str]:
+        outcome = [self.response, *([self.failures] if self.failures else [])]
+        expressions = [predictor.expression for predictor in self.predictors.values()]
+        return columns_of(*outcome, *expressions, *self.offsets.values())
+
+    def settled(self, teacher: Teacher, known: "Specification | None" = None) -> "Specification":
+        """With knots, means and the like learned. Terms that `known` has keep what it learned."""
+        predictors = known.predictors if known else {}
+        outcome = self.syntax.response.name
+        return replace(
+            self,
+            response=teacher.settle(outcome, self.response),
+            failures=self.failures and teacher.settle(outcome, self.failures),
+            predictors={
+                name: predictors.get(name) or _coded(name, each.expression, teacher)
+                for name, each in self.predictors.items()
+            },
+            offsets={name: teacher.settle(name, node) for name, node in self.offsets.items()},
+        )
+
+
+def specify(
+    formula: str,
+    names: Sequence[str],
+    scope: Mapping[str, Any],
+    reserved: Collection[str] = (),
+    offset: str | None = None,
+    known: Specification | None = None,
+) -> Specification:
+    """`reserved` columns, such as weights, are left out of the dot. `offset` names a column.
+
+    What an earlier specification, `known`, has under the same name keeps its meaning.
+    """
+    compiler = Compiler(formula, names, scope)
+    old: dict[str, Node] = {}
+    if known:
+        compiler.functions.update(known.own)
+        old |= {name: predictor.expression for name, predictor in known.predictors.items()}
+        old |= {name: call("offset", known.offsets[name]) for name in known.syntax.offsets}
+        both = call("cbind", known.response, known.failures)
+        old[known.syntax.response.name] = both if known.failures else known.response
+
+    def compiled(atom: Atom) -> Node:
+        return old.get(atom.name) or compiler.compile(atom)
+
+    def dot(response: Atom) -> list[str]:
+        taken = {*columns_of(compiled(response)), *reserved}
+        return [name for name in dict.fromkeys(names) if name not in taken]
+
+    syntax = parse(formula, dot)
+    response, failures = compiled(syntax.response), None
+    trees = {name: compiled(atom) for name, atom in syntax.atoms.items()}
+
+    def arguments(atom: Atom, node: Node, count: int, example: str) -> tuple[Node, ...]:
+        if not isinstance(node, Call) or node.kwargs or len(node.args) != count:
+            raise pointing(formula, atom.tokens, f"Write this as {example}.")
+        return node.args
+
+    if isinstance(response, Call) and response.function == "cbind":
+        response, failures = arguments(syntax.response, response, 2, "cbind(successes, failures)")
+    offsets = {
+        name: arguments(syntax.atoms[name], trees[name], 1, "offset(x)")[0]
+        for name in syntax.offsets
+    }
+    if offset is not None:
+        offsets[offset] = Ref(offset)
+    predictors = {name: Predictor(trees[name]) for term in syntax.terms for name in term}
+    return Specification(syntax, response, failures, predictors, offsets, compiler.functions)
+
+
+def _coded(name: str, node: Node, teacher: Teacher) -> Predictor:
+    """Take the contrast out of C() and the reference out of relevel(): both need the levels."""
+    if (
+        not isinstance(node, Call)
+        or node.own
+        or node.function not in _FACTOR_CALLS
+        or not node.args
+    ):
+        return Predictor(teacher.settle(name, node))
+    with blaming(name):
+        keywords = _FACTOR_CALLS[node.function]
+        if len(node.args) > 1 + len(keywords):
+            raise TypeError("it has too many arguments")
+        given = {**dict(zip(keywords, node.args[1:], strict=False)), **node.kwargs}
+        settled = {key: teacher.settle(name, each) for key, each in given.items()}
+        constants = {k: v.value for k, v in settled.items() if isinstance(v, Constant)}
+        if len(constants) < len(settled):
+            raise TypeError("only its first argument may be a column")
+        if "labels" in constants and "levels" not in constants:
+            raise TypeError("labels= needs levels= beside it, to say which value gets which")
+        if node.function == "relevel" and "ref" not in constants:
+            raise TypeError("it needs the reference level, as ref=")
+        inner = _coded(name, node.args[0], teacher)
+        contrast, first = (
+            constants.pop("contrast", inner.contrast),
+            constants.pop("ref", inner.first_level),
+        )
+        return Predictor(call("C", inner.expression, **constants), contrast, first)

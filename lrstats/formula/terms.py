@@ -1,0 +1,274 @@
+"""The algebra of terms: + - * / : ** ^ %in% and the dot.
+
+patsy's parser recurses once for each term and expands powers before it can be stopped, so long
+formulas overflow it and `(.)^9` exhausts memory. This one gives the same terms within limits.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from patsy.tokens import normalize_token_spacing
+
+from lrstats import limits
+from lrstats.errors import FormulaError
+from lrstats.formula.tokens import Token, pointing, quoted, tokenize
+
+_PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "%in%": 3, ":": 4, "**": 5, "^": 5}
+_RANDOM_EFFECT = (
+    "Random effects are not fitted. For rows that share a person or a site, leave this term out "
+    "and pass cluster= for robust errors, or use clogit with groups=. For a logical or, write "
+    "I(a | b)."
+)
+
+
+@dataclass(frozen=True)
+class Atom:
+    """An expression that the algebra treats as one variable."""
+
+    name: str  # as it appears in coefficients' names
+    text: str
+    tokens: tuple[Token, ...]  # none if it came from the dot: it is then the column `name`
+
+
+@dataclass(frozen=True)
+class Syntax:
+    formula: str
+    response: Atom
+    intercept: bool
+    terms: tuple[tuple[str, ...], ...]  # the names of each term's atoms, in the order typed
+    offsets: tuple[str, ...]
+    atoms: dict[str, Atom]  # those that were subtracted too
+
+    def spelt(self, terms: Iterable[Sequence[str]] | None = None) -> str:
+        """The right-hand side with every term written out."""
+        chosen = [*(self.terms if terms is None else terms), *((name,) for name in self.offsets)]
+        pieces = [":".join(self.atoms[name].text for name in term) for term in chosen]
+        return " + ".join(pieces if self.intercept else ["0", *pieces]) or "1"
+
+
+def parse(formula: str, dot: Callable[[Atom], Sequence[str]]) -> Syntax:
+    """`dot` gives the columns that '.' stands for, given the response."""
+    tokens = tokenize(formula)
+    tilde = _tilde(formula, tokens)
+    if tilde == 0:
+        raise pointing(formula, tokens[:1], "The outcome is missing: write it before the ~.")
+    response = _atom(formula, tokens[:tilde])
+    parser = _Parser(formula, tokens[tilde + 1 :], lambda: dot(response))
+    result = parser.whole()
+    offsets = [name for name, atom in parser.atoms.items() if re.match(r"offset\s*\(", atom.text)]
+    terms = []
+    for term in result.terms.values():
+        if len(term) > 1 and (mixed := set(term).intersection(offsets)):
+            message = "An offset cannot be part of an interaction. Add it with +."
+            raise pointing(formula, parser.atoms[mixed.pop()].tokens, message)
+        if response.name in term:
+            message = "The outcome cannot also be a predictor. Remove it from the right-hand side."
+            raise pointing(formula, parser.atoms[response.name].tokens, message)
+        if term[0] not in offsets:
+            terms.append(term)
+    kept = tuple(name for name in offsets if frozenset([name]) in result.terms)
+    return Syntax(
+        formula, response, result.intercept is not False, tuple(terms), kept, parser.atoms
+    )
+
+
+def updated(old: Syntax, change: str) -> str:
+    """The formula `change`, with '.' on each side standing for that side of `old`."""
+    tokens = tokenize(change)
+    tilde = _tilde(change, tokens)
+    left, right = tokens[:tilde], tokens[tilde + 1 :]
+
+    def filled(side: Sequence[Token], text: str) -> str:
+        starts = [token.start for token in side[1:]] + [token.end for token in side[-1:]]
+        return "".join(
+            (text if token.text == "." else token.text) + change[token.end : next_start]
+            for token, next_start in zip(side, starts, strict=True)
+        )
+
+    response = filled(left, old.response.text) or old.response.text
+    new = parse(f"{response} ~ {filled(right, f'({old.spelt()})')}", lambda _: ())
+    for name, atom in new.atoms.items():
+        if name not in old.atoms and not any(name in t for t in (*new.terms, new.offsets)):
+            message = f"{name} is not in the model, so it cannot be removed. Check its spelling."
+            raise pointing(new.formula, atom.tokens, message)
+    return f"{response} ~ {new.spelt()}"
+
+
+class _Sum(NamedTuple):
+    terms: dict[frozenset[str], tuple[str, ...]]
+    intercept: bool | None = None  # None unless it was asked for or removed
+
+
+class _Parser:
+    def __init__(
+        self, formula: str, tokens: Sequence[Token], dot: Callable[[], Sequence[str]]
+    ) -> None:
+        self.formula, self.tokens, self.dot = formula, tokens, dot
+        self.at = 0
+        self.atoms: dict[str, Atom] = {}
+
+    def whole(self) -> _Sum:
+        result = self.expression(1)
+        if self.at < len(self.tokens):
+            raise self.unexpected("An operator such as + is missing before this.")
+        return result
+
+    def peek(self) -> str:
+        return self.tokens[self.at].text if self.at < len(self.tokens) else ""
+
+    def unexpected(self, message: str) -> FormulaError:
+        here = self.tokens[self.at : self.at + 1]
+        return pointing(self.formula, here, _RANDOM_EFFECT if "|" in self.peek() else message)
+
+    def expression(self, weakest: int) -> _Sum:
+        first = self.at
+        left = _Sum({}) if weakest == 1 and self.peek() in ("+", "-") else self.operand()
+        while _PRECEDENCE.get(operator := self.peek(), 0) >= weakest:
+            self.at += 1
+            if operator in ("**", "^"):
+                left = self.power(left, first)
+            else:
+                right = self.expression(_PRECEDENCE[operator] + 1)
+                left = self.combine(operator, left, right, first)
+            self.check_size(len(left.terms), first)
+        return left
+
+    def operand(self) -> _Sum:
+        if self.peek() in ("+", "-") and self.tokens[self.at + 1 :][:1]:  # as in "x + -1"
+            sign, number = self.peek(), self.tokens[self.at + 1].text
+            if number in ("0", "1"):
+                self.at += 2
+                return _Sum({}, (number == "1") == (sign == "+"))
+        if self.peek() in ("", ")", *_PRECEDENCE):
+            raise self.unexpected("A term is missing here. For no predictors, write y ~ 1.")
+        if self.peek() == "(":
+            self.at += 1
+            inside = self.expression(1)
+            if self.peek() != ")":
+                raise self.unexpected("An operator such as + is missing before this.")
+            self.at += 1
+            return inside
+        first, depth = self.at, self.tokens[self.at].depth
+        while self.at < len(self.tokens):
+            token = self.tokens[self.at]
+            if token.depth < depth or (token.depth == depth and token.text in _PRECEDENCE):
+                break
+            if token.depth == depth and token.text in ("|", "||"):
+                raise self.unexpected(_RANDOM_EFFECT)
+            self.at += 1
+        return self.single(self.tokens[first : self.at])
+
+    def single(self, tokens: Sequence[Token]) -> _Sum:
+        if len(tokens) == 1 and tokens[0].kind == "number":
+            if tokens[0].text not in ("0", "1"):
+                message = "Only 0 and 1 can stand alone. For arithmetic, wrap the term in I()."
+                raise pointing(self.formula, tokens, message)
+            return _Sum({}, tokens[0].text == "1")
+        if len(tokens) == 1 and tokens[0].text == ".":
+            atoms = [Atom(name, quoted(name), ()) for name in self.dot()]
+        else:
+            atoms = [_atom(self.formula, tokens)]
+        for atom in atoms:
+            self.atoms.setdefault(atom.name, atom)
+        self.check_size(len(atoms), self.at - 1)
+        return _Sum({frozenset([atom.name]): (atom.name,) for atom in atoms})
+
+    def combine(self, operator: str, left: _Sum, right: _Sum, first: int) -> _Sum:
+        if operator == "+":
+            intercept = left.intercept if right.intercept is None else right.intercept
+            return _Sum(_joined(left.terms, right.terms), intercept)
+        if operator == "-":
+            intercept = left.intercept if right.intercept is None else not right.intercept
+            return _Sum({k: t for k, t in left.terms.items() if k not in right.terms}, intercept)
+        if operator == "/":
+            nested = self.crossed(_merged(left), right, first)
+            return _Sum(_joined(left.terms, nested))
+        crossed = self.crossed(left, _merged(right) if operator == "%in%" else right, first)
+        return _Sum(_joined(left.terms, right.terms, crossed) if operator == "*" else crossed)
+
+    def crossed(self, left: _Sum, right: _Sum, first: int) -> dict[frozenset[str], tuple[str, ...]]:
+        if left.intercept or right.intercept or not (left.terms and right.terms):
+            raise self.spanning(first, "Only variables can interact. For arithmetic, use I().")
+        terms: dict[frozenset[str], tuple[str, ...]] = {}
+        for a_key, a in left.terms.items():
+            for b_key, b in right.terms.items():
+                if (key := a_key | b_key) not in terms:
+                    terms[key] = tuple(dict.fromkeys(a + b))
+            self.check_size(len(terms), first)
+        if max(map(len, terms)) > limits.INTERACTION_ORDER:
+            message = f"A term may have at most {limits.INTERACTION_ORDER} variables. Use fewer."
+            raise self.spanning(first, message)
+        return terms
+
+    def power(self, base: _Sum, first: int) -> _Sum:
+        exponent = self.peek()
+        self.at += 1
+        if len(base.terms) == 1 and self.tokens[first].text != "(":
+            typed = self.formula[self.tokens[first].start : self.tokens[: self.at][-1].end]
+            raise self.spanning(
+                first, f"Outside I(), a power crosses terms and leaves one alone. Write I({typed})."
+            )
+        if not re.fullmatch(r"[1-9][0-9]{0,5}", exponent):
+            raise self.spanning(first, "Terms are crossed to a whole power, as in (a + b)^2.")
+        result = base
+        for _ in range(min(int(exponent), len(base.terms)) - 1):
+            result = _Sum(_joined(result.terms, self.crossed(base, result, first)))
+        return result
+
+    def check_size(self, terms: int, first: int) -> None:
+        if terms > limits.COEFFICIENTS:
+            raise self.spanning(
+                first,
+                f"This expands to more than the limit of {limits.COEFFICIENTS:,} coefficients. "
+                "Use fewer variables or a lower order of interaction.",
+            )
+
+    def spanning(self, first: int, message: str) -> FormulaError:
+        return pointing(self.formula, self.tokens[first : self.at], message)
+
+
+def _joined(
+    first: dict[frozenset[str], tuple[str, ...]], *others: dict[frozenset[str], tuple[str, ...]]
+) -> dict[frozenset[str], tuple[str, ...]]:
+    terms = dict(first)
+    for other in others:
+        terms.update((key, term) for key, term in other.items() if key not in terms)
+    return terms
+
+
+def _merged(side: _Sum) -> _Sum:
+    """All the variables as one term."""
+    names = tuple(dict.fromkeys(name for term in side.terms.values() for name in term))
+    return _Sum({frozenset(names): names} if names else {}, side.intercept)
+
+
+def _tilde(formula: str, tokens: Sequence[Token]) -> int:
+    found = [i for i, token in enumerate(tokens) if token.text == "~" and token.depth == 0]
+    if len(found) != 1:
+        message = "A formula has one ~, between the outcome and the predictors: y ~ age + C(race)."
+        raise pointing(formula, [tokens[i] for i in found[1:2]], message)
+    return found[0]
+
+
+def _atom(formula: str, tokens: Sequence[Token]) -> Atom:
+    text = formula[tokens[0].start : tokens[-1].end]
+    if len(tokens) == 1:
+        return Atom(text[1:-1] if tokens[0].kind == "quoted" else text, text, tuple(tokens))
+    return Atom(_spaced(tuple(token.text for token in tokens)), text, tuple(tokens))
+
+
+@lru_cache(maxsize=1024)
+def _spaced(texts: tuple[str, ...]) -> str:
+    """patsy's spacing of an expression. What Python's tokenizer would refuse is masked."""
+    foreign = re.compile(r"`.*|%.+|[^-+*/^%<>=&|~,:()\[\]{}\w.'\"]|&&|\|\||.*\.[^a-zA-Z_].*", re.S)
+    masks = {text: f"_{i}_mask_" for i, text in enumerate(texts) if foreign.fullmatch(text)}
+    try:
+        spaced = normalize_token_spacing(" ".join(masks.get(text, text) for text in texts))
+    except Exception:  # the expression is faulty, and compiling it will say how
+        return "".join(texts)
+    for text, mask in masks.items():
+        spaced = spaced.replace(mask, f" {text} " if text[0] in "%&|" else text)
+    return str(spaced)

@@ -1,0 +1,88 @@
+"""A formula's text as tokens, and errors that point into it."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lrstats import limits
+from lrstats.errors import FormulaError
+
+_TOKEN = re.compile(
+    r"""(?P<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
+      | (?P<quoted>`[^`]+`)
+      | (?P<number>(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\w.]))
+      | (?P<name>[\w.]+)
+      | (?P<symbol>%in%|%/%|%%|\*\*|//|[<>=!]=|&&|\|\||\S)""",
+    re.VERBOSE,
+)
+OPENING, CLOSING = ("(", "[", "{"), (")", "]", "}")
+
+
+class Token(NamedTuple):
+    kind: str  # text, quoted, number, name or symbol
+    text: str
+    start: int
+    end: int
+    depth: int  # brackets around it; a bracket is outside itself
+
+
+def tokenize(formula: str) -> list[Token]:
+    if not isinstance(formula, str):
+        raise FormulaError(
+            f'The formula comes first and is text, such as "y ~ age + C(race)"; it cannot be of '
+            f"the type {type(formula).__name__}."
+        )
+    if len(formula) > limits.FORMULA_LENGTH:
+        raise FormulaError(
+            f"The formula has {len(formula):,} characters; the limit is "
+            f"{limits.FORMULA_LENGTH:,}. Write '.' for all the other columns."
+        )
+    tokens: list[Token] = []
+    opened: list[Token] = []
+    for match in _TOKEN.finditer(formula):
+        text = match[0]
+        unmatched = text in CLOSING and (
+            not opened or OPENING.index(opened.pop().text) != CLOSING.index(text)
+        )
+        token = Token(match.lastgroup or "", text, match.start(), match.end(), len(opened))
+        if unmatched:
+            raise pointing(formula, [token], "This bracket closes nothing. Remove it, or open it.")
+        if text in ("'", '"', "`"):
+            raise pointing(formula, [token], "This quotation mark is never closed. Close it.")
+        if text in OPENING:
+            opened.append(token)
+        if len(opened) > limits.NESTING:
+            message = f"Brackets are nested more than {limits.NESTING} deep. Simplify the formula."
+            raise pointing(formula, [token], message)
+        tokens.append(token)
+    if opened:
+        raise pointing(formula, opened[-1:], "This bracket is never closed. Close it.")
+    return tokens
+
+
+def words(formula: str) -> set[str]:
+    """Everything in the formula that could be a column's name."""
+    tokens = tokenize(formula)
+    found = set()
+    for before, token, after in zip([None, *tokens], tokens, [*tokens[1:], None], strict=False):
+        if token.kind == "quoted" or (token.kind == "text" and before and before.text == "("):
+            found.add(token.text[1:-1])
+        elif token.kind == "name" and not (after and after.text in ("(", "=")):
+            found.add(token.text)
+    return found - {"."}
+
+
+def quoted(name: str) -> str:
+    """A column's name as a formula must spell it."""
+    if name.isidentifier():
+        return name
+    return f"`{name}`" if name and "`" not in name else f"Q({name!r})"
+
+
+def pointing(formula: str, tokens: Sequence[Token], message: str) -> FormulaError:
+    """An error that shows the formula, with carets under these tokens."""
+    start, end = (tokens[0].start, tokens[-1].end) if tokens else (len(formula), len(formula) + 1)
+    left = max(start - 60, 0)
+    end = min(end, start + 60)
+    line = re.sub(r"\s", " ", formula[left : end + 40])
+    return FormulaError(f"{message}\n    {line}\n    {' ' * (start - left)}{'^' * (end - start)}")

@@ -1,0 +1,1 @@
+"""One statistic a file: functions of a `Model` that return tables."""

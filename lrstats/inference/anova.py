@@ -1,0 +1,82 @@
+"""A test for each term: likelihood ratio, Wald or score."""
+
+import functools
+
+import numpy as np
+import pandas as pd
+
+from lrstats.engine.progress import track
+from lrstats.errors import check_choice, listed, warn
+from lrstats.fitting.model import Model
+from lrstats.fitting.objective import Restricted
+from lrstats.fitting.restriction import Supremum
+from lrstats.formula.factors import Term
+from lrstats.inference.distributions import chi_square_test
+from lrstats.inference.wald import wald_statistic
+from lrstats.linalg import Cholesky, solutions
+
+Terms = frozenset[Term]
+
+
+def default_test(model: Model) -> str:
+    return "lr" if model.has("likelihood") else "wald"
+
+
+def anova(model: Model, type: int = 2, test: str | None = None) -> pd.DataFrame:
+    """Each term is tested against the model that lacks it, with some others absent from both."""
+    check_choice("type", type, (1, 2, 3))
+    check_choice("test", test, (None, "lr", "wald", "score"))
+    test = test or default_test(model)
+    model.require("anova()", "convergence")
+    if test != "wald":
+        model.require(f'anova(test="{test}")', "likelihood", "rows")
+    if test == "score":
+        model.require("The score test", "unpenalised")
+    statistic, terms, results = getattr(_Statistics(model), test), model.design.effects, {}
+    for place, term in enumerate(track(terms, "terms")):
+        absent = {1: terms[place + 1 :], 2: [t for t in terms if t.contains(term)], 3: []}[type]
+        df = len(model.parameters.of_terms([term]))
+        value = statistic(frozenset(absent), frozenset([*absent, term])) if df else np.nan
+        results[term.name] = chi_square_test(value, df, model.estimate.df_design)
+    if undefined := [
+        name for name, each in results.items() if each.df and np.isnan(each.statistic)
+    ]:
+        warn(
+            f"There is no Wald test for {listed(undefined)}: a coefficient is infinite, or there are "
+            "fewer clusters than coefficients to test."
+        )
+    columns = {
+        name: [getattr(r, name) for r in results.values()]
+        for name in ("df", "statistic", "p_value")
+    }
+    return pd.DataFrame(columns, pd.Index(list(results), name="term"))
+
+
+class _Statistics:
+    """Each compares the model without the terms `few` with the one without the terms `more`."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.best = functools.cache(self._best)
+
+    def lr(self, few: Terms, more: Terms) -> float:
+        return 2 * (self.best(few).value - self.best(more).value)
+
+    def wald(self, few: Terms, more: Terms) -> float:
+        less, greater = (wald_statistic(self.model, self._rows(terms)) for terms in (few, more))
+        return greater - less
+
+    def score(self, few: Terms, more: Terms) -> float:
+        objective, rows = self.model.objective, self._rows(few)
+        origin, basis, free = solutions(rows, np.zeros(len(rows)), objective.units)
+        _, score, information = Restricted(objective, origin, basis)(
+            self.best(more).theta[free], True
+        )
+        return float(score @ Cholesky.of(information).solve(score))
+
+    def _rows(self, terms: Terms) -> np.ndarray:
+        return self.model.parameters.rows(self.model.parameters.of_terms(terms))
+
+    def _best(self, absent: Terms) -> Supremum:
+        model, rows = self.model, self._rows(absent)
+        return model.held(rows) if len(rows) else Supremum(model.maximum, model.estimate.point)

@@ -1,0 +1,166 @@
+"""Mean probabilities, or their slopes, over the fitted rows with some variables changed.
+
+One pass gives every mean with its gradient, so one delta method serves all of them.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lrstats import limits
+from lrstats.data.columns import Level, Table
+from lrstats.data.labels import as_labels, level_counts
+from lrstats.engine.progress import track
+from lrstats.errors import DataError, LrstatsError, suggestion
+from lrstats.fitting.model import Model
+from lrstats.formula.design import Design
+from lrstats.formula.slopes import slope
+from lrstats.inference.odds import part_with
+from lrstats.inference.predictor import Predictor, Rows
+from lrstats.inference.variables import Variable, assigned, variables
+from lrstats.matrix import Matrix
+from lrstats.models.base import TIE, Change
+from lrstats.sample.screening import Seen
+from lrstats.sample.weights import RowWeights
+
+_STEP = 1e-6  # of a variable's range, where a slope must be taken by differences
+
+
+class Scenario(NamedTuple):
+    """Every row with `variable` at `value` or, with no value, the slope in that variable."""
+
+    variable: str
+    value: Level | None = None
+
+
+class Means(NamedTuple):
+    values: np.ndarray  # (scenarios, classes)
+    gradients: np.ndarray  # (scenarios, classes, parameters); NaN where a mean is at a limit
+
+
+def averages(
+    model: Model, scenarios: Sequence[Scenario], by: str | None, at: Mapping[str, Level]
+) -> dict[Level | None, Means]:
+    """By subgroup, in order. The one key is None if there is no `by`."""
+    sample, options, response = model.sample, model.options, model.outcome.response
+    if by is not None and (not isinstance(by, str) or by not in sample.reader.names):
+        raise LrstatsError(
+            f"by={by!r} is not a column of the data. {suggestion(by, sample.reader.names)}"
+        )
+    slopes = {
+        each.variable: _Slope.of(model, each.variable) for each in scenarios if each.value is None
+    }
+    sums = _Sums(Predictor.of(model), variables(model), scenarios, slopes)
+
+    def of_table(table: Table) -> tuple[dict[Any, Any], Seen | None]:
+        found = {}
+        for group, rows in _subgroups(table, by):
+            total, trials = RowWeights.of(rows, options).total, response.read(rows)[1]
+            weights = np.ones(len(rows)) if total is None else total
+            weights = weights if trials is None else weights * trials.values
+            found[group] = (*sums(assigned(rows, at, sums.known), weights), weights.sum())
+        return found, None if by is None else Seen.of(by, as_labels(table.columns[by]))
+
+    found, seen = sample.tables_with([] if by is None else [by]).reduce(of_table)
+    shown, result = model.likelihood.reported_classes, {}
+    for group in [None] if seen is None else seen.levels:
+        values, gradients, weight = found[group]
+        if model.estimate.limit:  # no Wald error is honest for a mean of exactly 0 or 1
+            gradients[~gradients.any(axis=-1)] = np.nan
+        result[group] = Means(values[:, shown] / weight, gradients[:, shown] / weight)
+    if not result:
+        raise DataError(f"{by} is missing in every fitted row. Choose another column for by=.")
+    return result
+
+
+@dataclass(frozen=True, eq=False)
+class _Slope:
+    """How the design changes with one variable: the product rule, a factor at a time."""
+
+    variable: str
+    step: float
+    by_factor: dict[str, Design]
+    part: Design
+
+    @classmethod
+    def of(cls, model: Model, name: str) -> "_Slope":
+        part, each = part_with(model, name), variables(model)[name]
+        by_factor = {
+            factor.name: part.only(term for term in part.terms if factor.name in term.factors)
+            for factor in part.factors_with(name)
+        }
+        return cls(name, _STEP * (each.high - each.low or 1.0), by_factor, part)
+
+    def change(self, table: Table, predictor: Predictor) -> tuple[Change, np.ndarray]:
+        """The change, and where it would move a row along a direction of separation."""
+        raw = Matrix([], len(table), self.part.width)
+        for factor, design in self.by_factor.items():
+            raw += design.slope_matrix(factor, self.variable, self.step, table)
+        x, likelihood = predictor.basis.apply(raw), predictor.likelihood
+        none = Matrix([], 1, x.width)  # cutpoints do not change with the variable
+
+        def moved(theta: np.ndarray) -> np.ndarray:
+            return np.asarray(likelihood.log_odds(x, theta) - likelihood.log_odds(none, theta))
+
+        log_odds = moved(predictor.theta)
+        for name, node in self.part.offsets.items():
+            offset = slope(name, node, self.variable, self.step, table, self.part.own)
+            log_odds += likelihood.offset_sign * offset
+        if not np.isfinite(log_odds).all():
+            raise DataError(
+                f"The slope in {self.variable} is infinite or undefined in some rows, as that of a "
+                "square root is at 0. Compare values with adjusted_probabilities() instead."
+            )
+        pushed = np.zeros(log_odds.shape, bool)
+        for ray in () if predictor.rays is None else predictor.rays:
+            pushed |= np.abs(moved(ray)) * self.step > TIE * _STEP
+        return Change(x, log_odds), pushed
+
+
+@dataclass(frozen=True, eq=False)
+class _Sums:
+    predictor: Predictor
+    known: dict[str, Variable]
+    scenarios: Sequence[Scenario]
+    slopes: dict[str, _Slope]
+
+    def __call__(self, table: Table, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        predictor, likelihood = self.predictor, self.predictor.likelihood
+        base = self._rows(table) if self.slopes else None
+        state = base and predictor.state(base)
+        found = []
+        for name, value in track(self.scenarios, "effects"):
+            if base and value is None:
+                change, pushed = self.slopes[name].change(table, predictor)
+                values, gradients = likelihood.sums(base.x, state, weights, change)  # type: ignore[arg-type]
+                # A row on the edge of separation would jump, and a jump has no slope.
+                jumps = pushed.any() and (pushed & np.isfinite(predictor.log_odds(base))).any()
+                found.append((values * np.nan if jumps else values, gradients))
+            else:
+                rows = self._rows(assigned(table, {name: value}, self.known))  # type: ignore[dict-item]
+                found.append(likelihood.sums(rows.x, predictor.state(rows), weights))
+        return np.array([each[0] for each in found]), np.array([each[1] for each in found])
+
+    def _rows(self, table: Table) -> Rows:
+        rows = self.predictor.rows(table)
+        if rows.kept is not None:
+            raise DataError(
+                "A term of the model is not defined at the values given. Choose others."
+            )
+        return rows
+
+
+def _subgroups(table: Table, by: str | None) -> Iterator[tuple[Level | None, Table]]:
+    if by is None:
+        yield None, table
+        return
+    labels = as_labels(table.columns[by])
+    present = np.flatnonzero(level_counts(labels))
+    if len(present) > limits.SUBGROUPS:
+        raise DataError(
+            f"by={by!r} has more than the limit of {limits.SUBGROUPS:,} values. Group them first."
+        )
+    for code in present:
+        yield labels.levels[code], table.take(np.flatnonzero(labels.codes == code))

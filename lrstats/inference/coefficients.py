@@ -1,0 +1,94 @@
+"""The table of coefficients: estimates, errors, intervals, p-values and odds ratios."""
+
+import numbers
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from lrstats.engine.progress import track
+from lrstats.errors import LrstatsError, check_choice, suggestion
+from lrstats.fitting.model import Model
+from lrstats.inference.distributions import as_odds_ratios, chi_square_test, two_sided, wald_columns
+from lrstats.inference.profile import profile_intervals
+from lrstats.linalg import sandwich
+
+
+def labelled(model: Model, values: np.ndarray, name: str | None = None) -> pd.Series:
+    return pd.Series(values, model.parameters.names, name=name, copy=True)
+
+
+def errors(model: Model) -> np.ndarray:
+    model.require("A standard error", "convergence")
+    found = model.estimate.errors(model.parameters.report)
+    return np.where(model.parameters.is_aliased, np.nan, found)
+
+
+def covariance(model: Model) -> pd.DataFrame:
+    model.require("A covariance", "convergence")
+    matrix, names = (
+        sandwich(model.parameters.report, model.estimate.covariance),
+        model.parameters.names,
+    )
+    defined = np.isfinite(model.coefficients)
+    return pd.DataFrame(np.where(np.outer(defined, defined), matrix, np.nan), names, names)
+
+
+def p_values(model: Model) -> np.ndarray:
+    """Wald's; with Firth's method, from the penalised likelihood ratio."""
+    z = model.coefficients / errors(model)
+    if not model.options.firth:
+        return np.asarray(two_sided(z, model.estimate.df_design))
+
+    def penalised() -> np.ndarray:
+        found = np.full(len(z), np.nan)
+        for place in track(np.flatnonzero(np.isfinite(z)), "coefficients"):
+            drop = model.maximum - model.held(model.parameters.rows([place])).value
+            found[place] = chi_square_test(2 * drop, 1).p_value
+        return found
+
+    return np.array(model.remember("penalised p-values", penalised))
+
+
+def interval_method(model: Model, method: str | None) -> str:
+    check_choice("method", method, (None, "wald", "profile"))
+    return method or ("profile" if model.options.firth else "wald")
+
+
+def intervals(model: Model, alpha: float, method: str | None) -> dict[str, np.ndarray]:
+    wald = wald_columns(model.coefficients, errors(model), alpha, model.estimate.df_design)
+    if interval_method(model, method) == "profile":
+        wald["lower"], wald["upper"] = profile_intervals(model, alpha)
+    return wald
+
+
+def conf_int(model: Model, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
+    return pd.DataFrame(intervals(model, alpha, method), model.parameters.names)[["lower", "upper"]]
+
+
+def tidy(model: Model, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
+    columns = intervals(model, alpha, method)
+    columns["z"] = columns["estimate"] / columns["std_error"]
+    if method != "wald":  # a Wald interval goes with a Wald p-value
+        columns["p_value"] = p_values(model)
+    order = ("estimate", "std_error", "z", "p_value", "lower", "upper")
+    return pd.DataFrame({name: columns[name] for name in order}, model.parameters.names)
+
+
+def odds_ratios(table: pd.DataFrame, per: Mapping[str, float] | None = None) -> pd.DataFrame:
+    """From a table like `tidy`'s. `per` gives, by coefficient, the number of units."""
+    names = table.index.get_level_values(-1)
+    if not isinstance(per, Mapping | None):
+        raise LrstatsError('per= takes a dict of units by coefficient, such as {"age": 10}.')
+    for name, unit in (per or {}).items():
+        if name not in names:
+            raise LrstatsError(
+                f"per= names {name!r}, which is no coefficient. {suggestion(name, names)}"
+            )
+        if not (isinstance(unit, numbers.Real) and 0 < abs(float(unit)) < np.inf):
+            raise LrstatsError(f"per= needs a number of units for {name!r}, not {unit!r}.")
+    units = np.array([(per or {}).get(name, 1) for name in names], float)
+    ends = np.array([table["lower"], table["upper"]]) * units
+    lower, upper = np.where(units > 0, ends, ends[::-1])
+    scaled = {"estimate": table["estimate"] * units, "lower": lower, "upper": upper}
+    return pd.DataFrame(as_odds_ratios(scaled | {"p_value": table["p_value"]}), table.index)

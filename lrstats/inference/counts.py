@@ -1,0 +1,50 @@
+"""How many rows of each class there are, in all and at each level: the n and events of a paper."""
+
+import numpy as np
+
+from lrstats.data.columns import Table
+from lrstats.fitting.model import Model
+from lrstats.inference.variables import variables
+from lrstats.sample.weights import RowWeights
+
+TOTAL = ""
+
+
+def class_counts(model: Model) -> dict[str, np.ndarray]:
+    """(levels, classes) for each factor of the design and each plain 0/1 column, and for TOTAL.
+
+    Frequency weights and trials count; sampling weights do not.
+    """
+    design, outcome, options = model.design, model.outcome, model.options
+
+    def compute() -> dict[str, np.ndarray]:
+        known = variables(model)
+        sizes = {
+            name: len(factor.levels or "01")
+            for name, factor in design.factors.items()
+            if factor.levels
+            or (factor.is_plain_number and known[factor.variables[0]].kind == "factor")
+        }
+
+        def count(table: Table) -> dict[str, np.ndarray]:
+            (y, trials), copies = outcome.encode(table), RowWeights.of(table, options).counts
+            values, classes = design.values(table), len(outcome.classes)
+            copies = np.ones(len(table)) if copies is None else copies
+
+            def by_class(codes: np.ndarray, size: int) -> np.ndarray:
+                if trials is None:
+                    return np.bincount(codes * classes + y, copies, size * classes).reshape(
+                        size, -1
+                    )
+                return np.transpose([np.bincount(codes, copies * n, size) for n in (trials - y, y)])
+
+            found = {
+                name: by_class(values[name].astype(np.intp), size) for name, size in sizes.items()
+            }
+            return found | {TOTAL: by_class(np.zeros(len(table), np.intp), 1)}
+
+        return model.sample.tables.reduce(count)
+
+    return {
+        name: np.array(each, np.int64) for name, each in model.remember("counts", compute).items()
+    }

@@ -1,0 +1,96 @@
+"""Deviance, information criteria and pseudo-R², as R's glm defines them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from lrstats.fitting.model import Model
+from lrstats.inference.distributions import chi_square_test
+from lrstats.sample.batch import Batch
+
+
+@dataclass(frozen=True)
+class Goodness:
+    model: Model
+
+    @property
+    def rank(self) -> int:
+        return len(self.model.estimate.theta)
+
+    @property
+    def df_model(self) -> int:
+        parameters = self.model.parameters
+        return int((parameters.is_effect & ~parameters.is_aliased).sum())
+
+    @property
+    def df_resid(self) -> int:
+        return self.model.tally.nobs - self.rank
+
+    @property
+    def llf(self) -> float:
+        return self.model.estimate.value + self.model.tally.constant
+
+    @property
+    def llnull(self) -> float:
+        return self.model.estimate.null_value + self.model.tally.constant
+
+    @property
+    def deviance(self) -> float:
+        return max(2 * (self.model.tally.saturated - self.model.estimate.value), 0.0)
+
+    @property
+    def null_deviance(self) -> float:
+        return max(2 * (self.model.tally.saturated - self.model.estimate.null_value), 0.0)
+
+    @property
+    def cost(self) -> float:
+        return -self.model.estimate.value / sum(self.model.tally.class_totals)
+
+    @property
+    def aic(self) -> float:
+        self.model.require("AIC", "unweighted")
+        return 2 * self.rank - 2 * self.llf
+
+    @property
+    def bic(self) -> float:
+        self.model.require("BIC", "unweighted")
+        return float(np.log(self.model.tally.nobs)) * self.rank - 2 * self.llf
+
+    @property
+    def llr(self) -> float:
+        self.model.require("The likelihood ratio", "convergence", "unweighted")
+        return self.model.estimate.likelihood_ratio
+
+    @property
+    def llr_pvalue(self) -> float:
+        self.model.require("The likelihood-ratio test", "convergence", "likelihood")
+        return chi_square_test(self.llr, self.df_model).p_value
+
+    @property
+    def pseudo_r2(self) -> pd.Series:
+        """With trials, each trial is an observation, as if the rows were expanded."""
+        model = self.model
+        value, null = model.estimate.value, np.float64(model.estimate.null_value)
+        count = sum(model.tally.class_totals)
+        cox_snell = -np.expm1(2 * (null - value) / count)
+        measures = {
+            "mcfadden": 1 - value / null,
+            "cox_snell": cox_snell,
+            "nagelkerke": cox_snell / -np.expm1(2 * null / count),
+            "tjur": model.remember("tjur", lambda: _tjur(model)) if model.has("binary") else np.nan,
+        }
+        return pd.Series(measures, name="pseudo_r2")
+
+
+def _tjur(model: Model) -> float:
+    """The mean prediction of the events less that of the others."""
+    theta = model.estimate.point
+
+    def sums(batch: Batch) -> np.ndarray:
+        others = (1 if batch.trials is None else batch.trials) - batch.y
+        return np.asarray(batch.total(np.array([others, batch.y]) * expit(batch.log_odds(theta))))
+
+    others, events = model.sample.sums.reduce(sums) / model.tally.class_totals
+    return float(events - others)

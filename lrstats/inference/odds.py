@@ -1,0 +1,114 @@
+"""Odds ratios between values of a variable, through every term that it is in."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lrstats.data.columns import Level, Table
+from lrstats.errors import DataError, LrstatsError, listed
+from lrstats.fitting.model import Model
+from lrstats.formula.design import Design
+from lrstats.formula.tree import columns_of
+from lrstats.inference.distributions import as_odds_ratios, wald_columns
+from lrstats.inference.variables import as_list, quartiles, settings, usual_contrast, variable
+from lrstats.matrix import Matrix
+
+
+def odds_ratios_for(
+    model: Model,
+    name: str,
+    values: Any = None,
+    reference: Any = None,
+    by: str | None = None,
+    at: Mapping[str, Any] | None = None,
+    alpha: float = 0.05,
+) -> pd.DataFrame:
+    model.require("odds_ratios_for()", "convergence")
+    subject, fixed, design = variable(model, name), settings(model, at), part_with(model, name)
+    groups = [None] if by is None else subgroup_values(model, by)
+    if name in (by, *fixed) or by in fixed:
+        raise LrstatsError("The variable, by= and at= must name different variables.")
+    if unset := [each for each in design.inputs if each not in (name, by, *fixed)]:
+        raise LrstatsError(
+            f"The effect of {name} depends on {listed(unset)}, with which it interacts. Pass "
+            f"by={unset[0]!r} for a row at each of its values, or fix it with at={{{unset[0]!r}: ...}}."
+        )
+    reference = usual_contrast(model, name)[1] if reference is None else subject.value(reference)
+    if values is None:
+        values = subject.levels if subject.kind == "factor" else usual_contrast(model, name)[0]
+        values = [value for value in values if value != reference]
+    pairs = list(itertools.product(groups, map(subject.value, as_list(values))))
+    if not pairs:
+        raise LrstatsError(
+            f"There is no value of {name} to compare with {reference!r}. Pass values=."
+        )
+    others = {other: [value] * len(pairs) for other, value in fixed.items()}
+    others |= {} if by is None else {by: [group for group, _ in pairs]}
+    (x, offset), (base, base_offset) = (
+        design_rows(model, design, others | {name: chosen})
+        for chosen in ([value for _, value in pairs], [reference] * len(pairs))
+    )
+    if not np.isfinite(differences := x - base).all():
+        raise DataError(f"A term is not defined at these values of {name}. Choose others.")
+    unknown = np.where(_is_undetermined(model, differences), np.nan, offset - base_offset)
+    estimate, tables = model.estimate, []
+    equations = model.parameters.by_equation(differences)
+    for outcome, rows in zip(model.outcome.classes[1:], equations, strict=False):
+        wald = wald_columns(
+            estimate.linear(rows) + unknown, estimate.errors(rows), alpha, estimate.df_design
+        )
+        keys = {"outcome": outcome} if model.parameters.names.nlevels > 1 else {}
+        keys |= {} if by is None else {group_column(by, ("value", "reference", *keys)): others[by]}  # type: ignore[dict-item]
+        tables.append(
+            pd.DataFrame(
+                {
+                    **keys,
+                    "value": [v for _, v in pairs],
+                    "reference": reference,
+                    **as_odds_ratios(wald),
+                }
+            )
+        )
+    return pd.concat(tables, ignore_index=True)
+
+
+def part_with(model: Model, name: str) -> Design:
+    """The terms and offsets that a variable is in."""
+    design = model.design
+    offsets = {key: node for key, node in design.offsets.items() if name in columns_of(node)}
+    return design.only(design.terms_with(name), offsets)
+
+
+def subgroup_values(model: Model, name: str) -> list[Level]:
+    """A variable's levels or few values; otherwise its quartiles and median."""
+    return list(variable(model, name).levels or dict.fromkeys(quartiles(model, name)))
+
+
+def group_column(by: str, taken: Sequence[str]) -> str:
+    """The name of the `by` column, which must not hide a column of results."""
+    return (
+        f"by_{by}"
+        if by in (*taken, "estimate", "std_error", "odds_ratio", "lower", "upper", "p_value")
+        else by
+    )
+
+
+def design_rows(
+    model: Model, design: Design, values: Mapping[str, Sequence[Any] | np.ndarray]
+) -> tuple[np.ndarray, Any]:
+    """The design's (rows, columns) at these values of its variables, and the offset."""
+    columns = {name: variable(model, name).column(each) for name, each in values.items()}
+    table = Table(columns, pd.RangeIndex(len(next(iter(values.values())))))
+    encoded, offset = design.values(table), design.offset(table)
+    rows = design.matrix(encoded, len(table)).toarray().T
+    for name, codes in encoded.items():
+        if design.factors[name].levels:
+            rows[codes < 0] = np.nan
+    return rows, 0.0 if offset is None else offset
+
+
+def _is_undetermined(model: Model, differences: np.ndarray) -> np.ndarray:
+    return model.basis.is_undetermined(Matrix.of(differences.T))

@@ -1,0 +1,61 @@
+"""Rubin's rules over fits to imputed copies of the data."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from lrstats.errors import LrstatsError, listed, warn
+from lrstats.fitting.model import Model
+from lrstats.inference.coefficients import errors
+from lrstats.inference.distributions import wald_columns
+from lrstats.inference.goodness import Goodness
+
+
+def check_poolable(models: Sequence[Model]) -> None:
+    if len(models) < 2:
+        raise LrstatsError("pool() takes a list of two or more fits, one to each imputed data set.")
+    first = models[0]
+    for model in models:
+        model.require("pool()", "convergence")
+        if (
+            not model.parameters.names.equals(first.parameters.names)
+            or model.outcome.classes != first.outcome.classes
+            or model.options.model != first.options.model
+        ):
+            raise LrstatsError(
+                "pool() needs fits of one model, with the same outcome and coefficients. Use one "
+                "formula, and check that every level occurs in every imputed data set."
+            )
+    values = np.array([model.coefficients for model in models])
+    always_aliased = np.all([model.parameters.is_aliased for model in models], axis=0)
+    if (lost := ~np.isfinite(values).all(axis=0) & ~always_aliased).any():
+        raise LrstatsError(
+            f"In some fits {listed(np.array(first.parameters.labels)[lost])} is separated or aliased, "
+            "so it cannot be pooled. Use firth=True, or merge levels."
+        )
+    factors = [model.design.factors for model in models]
+    if moved := [
+        name for name in factors[0] if len({repr(each[name].expression) for each in factors}) > 1
+    ]:
+        warn(
+            f"The knots or scale of {listed(moved)} differ between the imputed data sets, so its "
+            "coefficients do not mean quite the same in each. Give the knots or the scale as numbers."
+        )
+
+
+def pooled_table(models: Sequence[Model], alpha: float = 0.05) -> pd.DataFrame:
+    """With Barnard and Rubin's degrees of freedom, as R's mice."""
+    count, first = len(models), models[0]
+    estimates = np.array([model.coefficients for model in models])
+    within = np.mean([errors(model) ** 2 for model in models], axis=0)
+    between = (1 + 1 / count) * estimates.var(axis=0, ddof=1)
+    share = between / (within + between)
+    complete = max(first.estimate.df_design or Goodness(first).df_resid, 1)
+    observed = (complete + 1) / (complete + 3) * complete * (1 - share)
+    df = 1 / (share**2 / (count - 1) + 1 / observed)
+    columns = wald_columns(estimates.mean(axis=0), np.sqrt(within + between), alpha, df)
+    columns |= {"z": columns["estimate"] / columns["std_error"], "df": df}
+    columns["fmi"] = share + (1 - share) * 2 / (df + 3)
+    order = ("estimate", "std_error", "z", "p_value", "lower", "upper", "df", "fmi")
+    return pd.DataFrame({name: columns[name] for name in order}, first.parameters.names)

@@ -1,0 +1,146 @@
+"""Predictions and classes, for the fitted rows or for new ones."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from lrstats.data.columns import Level, Table
+from lrstats.data.files import FileOptions
+from lrstats.data.opening import is_dask_frame, open_reader
+from lrstats.errors import LrstatsError, check_choice, warn
+from lrstats.fitting.model import Model
+from lrstats.inference.distributions import check_share, critical
+from lrstats.inference.predictor import Predictor, Rows
+from lrstats.sample.sample import joined
+
+_INTERVAL = ["estimate", "lower", "upper"]
+Shape = Callable[[np.ndarray, pd.Index], Any]  # from (columns, rows) to what the user gets
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """One kind of prediction, as a function of rows."""
+
+    predictor: Predictor
+    scale: str
+    covariance: np.ndarray | None  # if intervals are wanted
+    multiplier: float
+    unseen_is_missing: bool
+
+    @classmethod
+    def of(
+        cls, model: Model, scale: str, interval: bool, alpha: float, unseen: str
+    ) -> "Prediction":
+        check_choice("scale", scale, ("probability", "log_odds"))
+        check_choice("unseen", unseen, ("raise", "missing"))
+        if scale == "probability":
+            model.require("This prediction", "probabilities")
+        if interval:
+            model.require("A prediction interval", "convergence")
+        multiplier = float(critical(alpha, model.estimate.df_design))
+        covariance = model.estimate.covariance if interval else None
+        return cls(Predictor.of(model), scale, covariance, multiplier, unseen == "missing")
+
+    def of_table(self, table: Table) -> tuple[np.ndarray, int]:
+        """(columns, rows), NaN where a value is missing; and how many rest on an aliased column."""
+        rows = self.predictor.rows(table, self.unseen_is_missing)
+        values = self.of_rows(rows)
+        if rows.kept is not None:
+            values, known = np.full((len(values), len(table)), np.nan), values
+            values[:, rows.kept] = known
+        return values, rows.undetermined
+
+    def of_rows(self, rows: Rows) -> np.ndarray:
+        likelihood, covariance = self.predictor.likelihood, self.covariance
+        if self.scale == "log_odds":
+            estimate = self.predictor.log_odds(rows)
+            if covariance is None:
+                return estimate
+            errors = np.sqrt([each.quadratic(covariance) for each in likelihood.equations(rows.x)])
+            return _interleaved(estimate, *self._ends(estimate, errors))
+        state, shown = self.predictor.state(rows), likelihood.reported_classes
+        p = likelihood.probabilities(state)
+        if covariance is None:
+            return p[shown]
+        log_odds, errors = likelihood.class_log_odds(rows.x, state, covariance)
+        return _interleaved(p[shown], *expit(self._ends(log_odds, errors)))
+
+    @property
+    def has_one(self) -> bool:
+        return self.predictor.likelihood.has_one_prediction
+
+    @property
+    def names(self) -> list[Level]:
+        """Of what is predicted: the classes, or the model's log-odds."""
+        likelihood = self.predictor.likelihood
+        is_probability = self.scale == "probability"
+        return list(likelihood.classes) if is_probability else likelihood.equation_names()
+
+    def frame(self, values: np.ndarray, index: pd.Index) -> pd.Series | pd.DataFrame:
+        if self.covariance is not None:
+            by_name = pd.MultiIndex.from_product([self.names, _INTERVAL])
+            return pd.DataFrame(values.T, index, _INTERVAL if self.has_one else by_name)
+        if self.has_one:
+            return pd.Series(values[0], index, name=self.scale)
+        return pd.DataFrame(values.T, index, self.names)
+
+    def _ends(self, log_odds: np.ndarray, errors: np.ndarray) -> np.ndarray:
+        half = np.where(np.isfinite(log_odds), self.multiplier * errors, np.nan)
+        return np.array([log_odds - half, log_odds + half])
+
+
+def predict(
+    model: Model, prediction: Prediction, new: Any, files: FileOptions, shape: Shape | None = None
+) -> Any:
+    shape = shape or prediction.frame
+    if new is None:
+        model.require("Predicting without new=", "rows")
+        return shape(*model.sample.by_row(lambda b: prediction.of_rows(Rows(b.x, b.offset))))
+    inputs = model.design.inputs
+    reader = open_reader(new, inputs, files)
+    if is_dask_frame(new):
+        return reader.lazily(
+            inputs, lambda table: shape(prediction.of_table(table)[0], table.index)
+        )  # type: ignore[attr-defined]
+    pieces = reader.tables(inputs).collect(lambda table: (*prediction.of_table(table), table.index))
+    warn_of_undetermined(sum(count for _, count, _ in pieces))
+    return shape(*joined([(values, index) for values, _, index in pieces], reader))
+
+
+def warn_of_undetermined(count: int) -> None:
+    if count:
+        warn(
+            f"{count:,} of the new rows have a combination of values that the fit never saw, in a "
+            "column that was aliased. They are predicted as if its coefficient were 0."
+        )
+
+
+def classify(model: Model, new: Any, threshold: float, unseen: str, files: FileOptions) -> Any:
+    """The event where its probability exceeds `threshold`; of more classes, the likeliest."""
+    classes = model.outcome.classes
+    if threshold not in (0, 1):
+        check_share("threshold", threshold)
+    if len(classes) > 2 and threshold != 0.5:
+        raise LrstatsError(
+            "With more than two classes the likeliest is chosen. Leave out threshold=."
+        )
+    name = model.outcome.name
+
+    def labels(p: np.ndarray, index: pd.Index) -> pd.Series:
+        codes = (p[-1] > threshold).astype(np.intp) if len(classes) == 2 else p.argmax(axis=0)
+        chosen = pd.Series(pd.Index(classes).take(codes), index, name=name)
+        missing = np.isnan(p).any(axis=0)
+        return chosen.convert_dtypes().mask(missing) if missing.any() else chosen
+
+    return predict(
+        model, Prediction.of(model, "probability", False, 0.05, unseen), new, files, labels
+    )
+
+
+def _interleaved(*parts: np.ndarray) -> np.ndarray:
+    stacked = np.stack(parts, axis=1)
+    return stacked.reshape(len(stacked) * len(parts), -1)

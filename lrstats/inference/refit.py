@@ -1,0 +1,52 @@
+"""Other models on a fit's own rows, with its keywords."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from lrstats.engine.progress import track
+from lrstats.errors import LrstatsError
+from lrstats.fitting.fit import fit
+from lrstats.fitting.model import Model
+from lrstats.formula.specification import specify
+from lrstats.formula.terms import updated
+from lrstats.inference.coefficients import tidy
+
+
+def update(model: Model, change: str, scope: Mapping[str, Any]) -> Model:
+    model.require("update()", "rows")
+    sample, options = model.sample, replace(model.options, start=None)
+    formula = updated(sample.spec.syntax, change)
+    spec = specify(
+        formula, sample.reader.names, scope, options.columns, options.offset, sample.spec
+    )
+    return fit(spec, options, sample.reader, sample)
+
+
+def crude(model: Model, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
+    """Like `tidy`, with each term fitted alone; an interaction, with the terms that it contains."""
+    model.require("crude()", "rows", "convergence")
+    sample, options, tables = model.sample, replace(model.options, start=None), []
+    if not (terms := [term for term in model.design.terms if term.factors]):
+        raise LrstatsError("crude() needs a model with at least one term.")
+    for term in track(terms, "terms"):
+        parts = (
+            *(each.factors for each in model.design.effects if term.contains(each)),
+            term.factors,
+        )
+        predictors = {name: sample.spec.predictors[name] for name in term.factors}
+        syntax = replace(sample.spec.syntax, terms=parts, intercept=True)
+        alone = fit(
+            replace(sample.spec, syntax=syntax, predictors=predictors),
+            options,
+            sample.reader,
+            sample,
+        )
+        (own,) = (each for each in alone.design.terms if each.factors == term.factors)
+        columns = alone.parameters.columns
+        tables.append(tidy(alone, alpha, method)[(own.start <= columns) & (columns < own.stop)])
+    table = pd.concat(tables)
+    order = model.parameters.names.get_indexer(table.index)
+    return table.iloc[order.argsort()] if (order >= 0).all() else table

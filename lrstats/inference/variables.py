@@ -1,0 +1,199 @@
+"""What kind each variable of a model is, and tables in which variables are set to chosen values."""
+
+import numbers
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from lrstats.data.columns import Column, Labels, Level, Numbers, Table
+from lrstats.data.distribution import Distribution, weighted
+from lrstats.data.labels import as_labels, places
+from lrstats.data.series import from_series
+from lrstats.errors import DataError, LrstatsError, suggestion
+from lrstats.fitting.model import Model
+from lrstats.formula.design import Design
+from lrstats.formula.factors import Factor
+from lrstats.formula.tree import Call, Ref
+from lrstats.sample.screening import Seen
+from lrstats.sample.weights import RowWeights
+
+_FEW = 6
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A column of the data as the model uses it.
+
+    A "factor" has `levels`, the reference first; a 0/1 column is one. A "number" enters smoothly,
+    and "steps" is a number that enters through bins or a threshold. A number with only a few
+    whole values has them as its `levels`.
+    """
+
+    name: str
+    kind: Literal["factor", "number", "steps"]
+    stored: Literal["labels", "ordered", "real", "whole", "date"]
+    levels: tuple[Level, ...] = ()
+    order: tuple[Level, ...] = ()  # the levels in their own order
+    low: float = 0.0
+    high: float = 0.0
+
+    def value(self, given: Any) -> Level:
+        """What the user gave, as one of the levels or as a number."""
+        given = given.item() if isinstance(given, np.generic) and given.dtype.kind != "M" else given
+        is_text = self.stored in ("labels", "ordered")
+        if (
+            self.kind == "factor"
+            and isinstance(given, Level)
+            and (at := places([given], self.levels)[0]) >= 0
+        ):
+            return self.levels[at]
+        if self.stored == "date" and not isinstance(given, numbers.Real):
+            try:
+                given = float(from_series(pd.Series([pd.Timestamp(given)]), self.name).values[0])  # type: ignore[union-attr]
+            except (ValueError, TypeError):
+                given = None
+        if is_text or not isinstance(given, int | float) or not np.isfinite(given):
+            advice = suggestion(given, self.levels) if self.kind == "factor" else "Give one number."
+            raise DataError(f"{given!r} is not a value of {self.name}. {advice}")
+        return given
+
+    def column(self, values: Sequence[Level] | np.ndarray, repeat: int = 1) -> Column:
+        if self.stored in ("labels", "ordered"):
+            codes = np.array(places(list(values), self.order), np.int32)
+            return Labels(codes.repeat(repeat), self.order, True, self.stored == "ordered")
+        floats = np.array(values, float)
+        kind = "real" if self.stored == "whole" and (floats % 1).any() else self.stored
+        return Numbers(floats.repeat(repeat), kind)  # type: ignore[arg-type]
+
+
+def variables(model: Model) -> dict[str, Variable]:
+    """Every input of the model, offsets included."""
+    found: dict[str, Variable] = model.remember("variables", lambda: _survey_variables(model))
+    return found
+
+
+def variable(model: Model, name: Any) -> Variable:
+    known = variables(model)
+    if not isinstance(name, str) or name not in known:
+        raise LrstatsError(f"{name!r} is not a variable of the model. {suggestion(name, known)}")
+    return known[name]
+
+
+def quartiles(model: Model, name: str) -> tuple[float, float, float]:
+    """R's default quartiles and median of a number, in the fitted rows."""
+    options = model.options
+
+    def values(table: Table) -> Any:
+        return weighted(table.columns[name].floats(), RowWeights.of(table, options).counts)  # type: ignore[union-attr]
+
+    def compute() -> np.ndarray:
+        return Distribution(model.sample.tables.map(values).cached()).quantiles([0.25, 0.5, 0.75])
+
+    lower, median, upper = map(float, model.remember(f"quartiles {name}", compute))
+    return lower, median, upper
+
+
+def usual_contrast(model: Model, name: str) -> tuple[list[Level], Level]:
+    """The values to compare and their reference: other levels, or the upper and lower quartile."""
+    each = variable(model, name)
+    if each.kind == "factor":
+        return list(each.levels[1:]), each.levels[0]
+    lower, _, upper = quartiles(model, name)
+    return ([upper], lower) if lower < upper else ([each.high], each.low)
+
+
+def settings(model: Model, at: Mapping[str, Any] | None) -> dict[str, Level]:
+    if not isinstance(at, Mapping | None):
+        raise LrstatsError('at= takes a dict of one value for each variable, such as {"age": 30}.')
+    return {name: variable(model, name).value(value) for name, value in (at or {}).items()}
+
+
+def assigned(table: Table, values: Mapping[str, Level], known: Mapping[str, Variable]) -> Table:
+    """The table with each of these variables the same in every row."""
+    columns = {name: known[name].column([value], len(table)) for name, value in values.items()}
+    return Table(table.columns | columns, table.index)
+
+
+def as_list(values: Any) -> list[Any]:
+    return list(values) if pd.api.types.is_list_like(values) else [values]
+
+
+class _Extent(NamedTuple):
+    kind: Any
+    low: float
+    high: float
+    few: frozenset[float] | None  # its values, if they are few and whole
+
+
+def _survey_variables(model: Model) -> dict[str, Variable]:
+    design = model.design
+    direct = {name: _direct_factor(design, name) for name in design.inputs}
+
+    def look(table: Table) -> dict[str, Any]:
+        return {name: _look(name, table.columns[name], direct[name]) for name in design.inputs}
+
+    def merge(a: dict[str, Any], b: dict[str, Any]) -> dict[str, Any]:
+        return {name: _merged(a[name], b[name]) for name in a}
+
+    found = model.sample.tables.reduce(look, merge)
+    return {name: _described(name, each, design, direct[name]) for name, each in found.items()}
+
+
+def _direct_factor(design: Design, name: str) -> Factor | None:
+    """The factor whose levels are this column's values, if there is one."""
+    for factor in design.factors_with(name):
+        node = factor.expression
+        while isinstance(node, Call) and node.function in ("C", "as.factor") and not node.own:
+            node = node.args[0]
+        if factor.levels and isinstance(node, Ref):
+            return factor
+    return None
+
+
+def _look(name: str, column: Column, direct: Factor | None) -> tuple[Any, Seen] | _Extent:
+    if isinstance(column, Labels):
+        return "ordered" if column.ordered else "labels", Seen.of(name, column)
+    if direct and column.kind != "date":
+        return column.kind, Seen.of(name, as_labels(column))
+    for rows in (slice(64), slice(None)):  # most measurements show themselves at once
+        few = pd.unique(column.values[rows])
+        if len(few) > _FEW or (few % 1).any():
+            few = None
+            break
+    low, high = np.fmin.reduce(column.values), np.fmax.reduce(column.values)
+    return _Extent(
+        column.kind, float(low), float(high), None if few is None else frozenset(few.tolist())
+    )
+
+
+def _merged(a: Any, b: Any) -> Any:
+    if not isinstance(a, _Extent):
+        return a[0], a[1] + b[1]
+    few = a.few and b.few and a.few | b.few
+    return _Extent(
+        a.kind, min(a.low, b.low), max(a.high, b.high), few if few and len(few) <= _FEW else None
+    )
+
+
+def _described(name: str, found: Any, design: Design, direct: Factor | None) -> Variable:
+    if isinstance(found, _Extent):
+        levels = tuple(sorted(map(int, found.few or ())))
+        is_stepped = any(factor.levels for factor in design.factors_with(name))
+        kind: Any = "factor" if levels == (0, 1) else "steps" if is_stepped else "number"
+        return Variable(name, kind, found.kind, levels, levels, found.low, found.high)
+    stored, seen = found
+    levels = list(seen.levels)
+    if direct and direct.levels:
+        ranks = places(
+            levels,
+            (
+                direct.levels[direct.reference],
+                *direct.levels[: direct.reference],
+                *direct.levels[direct.reference + 1 :],
+            ),
+        )
+        levels = [levels[at] for at in np.argsort(ranks, kind="stable")]
+    return Variable(name, "factor", stored, tuple(levels), seen.levels)

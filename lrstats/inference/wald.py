@@ -1,0 +1,102 @@
+"""Wald tests and contrasts of linear functions of the coefficients."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import patsy
+from patsy.constraint import linear_constraint
+from scipy.linalg import qr, solve_triangular
+
+from lrstats.errors import LrstatsError, listed
+from lrstats.fitting.model import Model
+from lrstats.inference.distributions import Test, as_odds_ratios, chi_square_test, wald_columns
+from lrstats.linalg import Cholesky, sandwich
+
+
+def wald_statistic(model: Model, rows: np.ndarray, targets: np.ndarray | None = None) -> float:
+    """For independent `rows @ theta == targets`. NaN if one is infinite or has no variance."""
+    estimate = model.estimate
+    gaps = estimate.linear(rows) - (0 if targets is None else targets)
+    if not np.isfinite(gaps).all():
+        return np.nan
+    if np.count_nonzero(rows) > len(rows):
+        # Nearly parallel rows, as of a raw polynomial, would square their trouble in a covariance.
+        orthonormal, triangle = qr((rows / estimate.units).T, mode="economic")
+        rows = orthonormal.T * estimate.units
+        gaps = rows @ estimate.theta
+        gaps -= 0 if targets is None else solve_triangular(triangle, targets, trans="T")
+    factor = Cholesky.of(sandwich(rows, estimate.covariance))
+    return float(gaps @ factor.solve(gaps)) if factor.pivot > 1e-11 else np.nan
+
+
+def joint_test(model: Model, rows: np.ndarray, targets: np.ndarray | None = None) -> Test:
+    model.require("A Wald test", "convergence")
+    if not np.isfinite(model.estimate.linear(rows)).all():
+        raise LrstatsError(
+            "Separation leaves a tested coefficient infinite, so it has no Wald test. Use anova() or "
+            "a profile interval, or firth=True."
+        )
+    if np.isnan(statistic := wald_statistic(model, rows, targets)):
+        raise LrstatsError(
+            "These coefficients' covariance is singular, as it is when there are fewer clusters "
+            "than constraints. Test fewer at once."
+        )
+    return chi_square_test(statistic, len(rows), model.estimate.df_design)
+
+
+def wald_test(model: Model, hypotheses: str | Sequence[str]) -> Test:
+    weights, targets = _constraints(model, hypotheses)
+    independent = _independent(weights)
+    if len(_independent(np.column_stack([weights, targets]))) > len(independent):
+        raise LrstatsError("The hypotheses contradict one another. Remove one.")
+    return joint_test(model, weights[independent] @ model.parameters.report, targets[independent])
+
+
+def contrast(model: Model, expression: str | Sequence[str], alpha: float = 0.05) -> pd.DataFrame:
+    model.require("A contrast", "convergence")
+    weights, targets = _constraints(model, expression)
+    rows, estimate = weights @ model.parameters.report, model.estimate
+    wald = wald_columns(
+        estimate.linear(rows) - targets, estimate.errors(rows), alpha, estimate.df_design
+    )
+    names = [expression] if isinstance(expression, str) else list(expression)
+    columns = {name: wald[name] for name in ("estimate", "std_error")} | as_odds_ratios(wald)
+    return pd.DataFrame(columns, names if len(names) == len(rows) else None)
+
+
+def _constraints(model: Model, given: str | Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Weights on the coefficients, and the values that the weighted sums are to have."""
+    labels = model.parameters.labels
+    example = f'Write sums of coefficients\' names, as in "{labels[-1]} = 0". They are {listed(labels, 20)}.'
+    texts = [given] if isinstance(given, str) else given
+    if not (isinstance(texts, list | tuple) and texts and all(isinstance(t, str) for t in texts)):
+        raise LrstatsError(f"A hypothesis is text. {example}")
+    text = ", ".join(texts)
+    # patsy would read the start of "smoke:age" as "smoke", so it sees only stand-ins.
+    stand_ins = {_bare(label): f"<{place}>" for place, label in enumerate(labels)}
+    spelt = (r"\s*".join(map(re.escape, key)) for key in sorted(stand_ins, key=len, reverse=True))
+    masked = re.sub(
+        rf"(?<![\w.])(?:{'|'.join(spelt)})(?!\w)", lambda m: stand_ins[_bare(m[0])], text
+    )
+    try:
+        found = linear_constraint(masked, [f"<{place}>" for place in range(len(labels))])
+    except (patsy.PatsyError, ValueError, RecursionError, ZeroDivisionError):
+        raise LrstatsError(f"{text[:200]!r} cannot be read. {example}") from None
+    if (used := found.coefs.any(axis=0) & model.parameters.is_aliased).any():
+        raise LrstatsError(
+            f"{listed(np.array(labels)[used])} is aliased and has no estimate. Leave it out."
+        )
+    return found.coefs, found.constants.ravel()
+
+
+def _bare(text: str) -> str:
+    return "".join(text.split())
+
+
+def _independent(rows: np.ndarray) -> np.ndarray:
+    triangle, order = qr(
+        (rows / np.linalg.norm(rows, axis=1, keepdims=True)).T, mode="r", pivoting=True
+    )
+    return np.sort(order[: np.count_nonzero(np.abs(triangle.diagonal()) > 1e-10)])

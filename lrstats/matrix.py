@@ -1,0 +1,279 @@
+"""The design matrix, which is touched only through its products.
+
+A matrix is a sum of blocks. Numbers are stored by column. A factor is stored as one code for each
+row, so its dummy columns never exist. Each block says which columns it stands in; the column
+numbered `width`, one past the last, is where a block puts what the matrix does not have.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+Scale = np.ndarray | float | None  # a multiplier for each row
+_CHUNK_CELLS = 1 << 16  # dense temporaries of this size stay in the cache
+
+
+@dataclass(frozen=True, eq=False)
+class Dense:
+    columns: np.ndarray
+    values: np.ndarray  # (columns, rows)
+    scale: Scale = None
+
+    def lookup(self, coefficients: np.ndarray) -> np.ndarray:
+        """(..., columns) -> (..., rows), without the scale."""
+        return coefficients @ self.values
+
+    def total(self, by_row: np.ndarray) -> np.ndarray:
+        """(..., rows) -> (..., columns), without the scale."""
+        return by_row @ self.values.T
+
+    def take(self, rows: Any) -> "Dense":
+        values = self.values[:, rows] if isinstance(rows, slice) else self.values.take(rows, axis=1)
+        return Dense(self.columns, values, _take(self.scale, rows))
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Each row lies in one cell: a level, or a combination of levels.
+
+    Row i is `table[codes[i]]`. With no table, it is 1 in column `columns[codes[i]]`.
+    """
+
+    columns: np.ndarray
+    codes: np.ndarray
+    table: np.ndarray | None = None  # (cells, columns)
+    scale: Scale = None
+
+    @property
+    def size(self) -> int:
+        return len(self.columns if self.table is None else self.table)
+
+    def by_cell(self, by_column: np.ndarray) -> np.ndarray:
+        return by_column if self.table is None else by_column @ self.table.T
+
+    def by_column(self, by_cell: np.ndarray) -> np.ndarray:
+        return by_cell if self.table is None else by_cell @ self.table
+
+    def lookup(self, coefficients: np.ndarray) -> np.ndarray:
+        return self.by_cell(coefficients).take(self.codes, axis=-1, mode="clip")
+
+    def total(self, by_row: np.ndarray) -> np.ndarray:
+        if by_row.ndim == 1:
+            return self.by_column(np.bincount(self.codes, by_row, self.size))
+        return self.by_column(np.array([np.bincount(self.codes, row, self.size) for row in by_row]))
+
+    def take(self, rows: Any) -> "Cells":
+        return Cells(self.columns, self.codes[rows], self.table, _take(self.scale, rows))
+
+
+Block = Dense | Cells
+
+
+class Matrix:
+    __slots__ = ("_plain", "blocks", "rows", "width")
+
+    def __init__(self, blocks: Sequence[Block], rows: int, width: int) -> None:
+        self.blocks, self.rows, self.width = tuple(blocks), rows, width
+        self._plain: Dense | None = None  # the only block, where it needs no bookkeeping
+        if len(blocks) == 1 and isinstance(block := blocks[0], Dense) and block.scale is None:
+            in_order = len(block.columns) == width and (block.columns == np.arange(width)).all()
+            self._plain = block if in_order else None
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> "Matrix":
+        """From an array of shape (columns, rows)."""
+        width, rows = values.shape
+        return cls([Dense(np.arange(width), values)], rows, width)
+
+    # Products
+
+    def dot(self, coefficients: np.ndarray) -> np.ndarray:
+        """Xv: (..., width) -> (..., rows), a new array."""
+        if self._plain:
+            return self._plain.lookup(coefficients)
+        padded = np.zeros((*coefficients.shape[:-1], self.width + 1))
+        padded[..., :-1] = coefficients
+        result = None
+        for block in self.blocks:
+            term = block.lookup(padded.take(block.columns, axis=-1))
+            if block.scale is not None:
+                term *= block.scale
+            result = term if result is None else np.add(result, term, out=result)
+        return np.zeros((*coefficients.shape[:-1], self.rows)) if result is None else result
+
+    def tdot(self, by_row: np.ndarray) -> np.ndarray:
+        """X'v: (..., rows) -> (..., width)."""
+        if self._plain:
+            return self._plain.total(by_row)
+        result = np.zeros((*by_row.shape[:-1], self.width + 1))
+        for block in self.blocks:
+            result[..., block.columns] += block.total(_times(by_row, block.scale))
+        return result[..., :-1]
+
+    def gram(self, weights: np.ndarray | None = None) -> np.ndarray:
+        """X'WX."""
+        if self._plain:
+            return _dense_cross(self._plain.values, self._plain.values, weights)
+        result = np.zeros((self.width + 1, self.width + 1))
+        self.add_gram(weights, result)
+        return result[:-1, :-1]
+
+    def add_gram(self, weights: np.ndarray | None, padded: np.ndarray) -> None:
+        """Add X'WX to an array with one row and column to spare."""
+        for a, b in self._pairs():
+            both = _times(_times(weights, a.scale), b.scale)
+            if _same_cells(a, b) and isinstance(a, Cells) and a.table is None:
+                product = _count(a.codes, both, a.size)  # a diagonal
+                here, mirror = (a.columns, b.columns), (b.columns, a.columns)
+            else:
+                product = _cross(a, b, both)
+                here, mirror = (a.columns[:, None], b.columns), (b.columns, a.columns[:, None])
+            padded[here] += product
+            if a is not b:
+                padded[mirror] += product
+
+    def group_sums(self, codes: np.ndarray, groups: int, weights: Scale = None) -> np.ndarray:
+        """The weighted sum of the rows in each group: (groups, width)."""
+        group = Cells(np.arange(groups), codes)
+        result = np.zeros((self.width + 1, groups))
+        for block in self.blocks:
+            result[block.columns] += _cross(block, group, _times(weights, block.scale))
+        return result[:-1].T
+
+    def quadratic(self, inner: np.ndarray) -> np.ndarray:
+        """x'Vx for each row x, with V symmetric."""
+        padded = np.zeros((self.width + 1, self.width + 1))
+        padded[:-1, :-1] = inner
+        result = np.zeros(self.rows)
+        for a, b in self._pairs():
+            term = _bilinear(a, b, padded[a.columns[:, None], b.columns] * (1 if a is b else 2))
+            result += _times(_times(term, a.scale), b.scale)
+        return result
+
+    def toarray(self) -> np.ndarray:
+        """Every entry, with shape (width, rows). It may be the matrix's own memory."""
+        if self._plain:
+            return self._plain.values
+        result = np.zeros((self.width + 1, self.rows))
+        for block in self.blocks:
+            if isinstance(block, Dense):
+                result[block.columns] += _times(block.values, block.scale)
+            elif block.table is None:
+                ones = 1.0 if block.scale is None else block.scale
+                result[block.columns.take(block.codes), np.arange(self.rows)] += ones
+            else:
+                result[block.columns] += _times(block.table.T.take(block.codes, 1), block.scale)
+        return result[:-1]
+
+    def stored_column(self, column: int) -> np.ndarray | None:
+        """A view of one column, if the first block holds it as plain numbers."""
+        block = self.blocks[0]
+        if isinstance(block, Dense) and block.scale is None:
+            place = np.searchsorted(block.columns, column)
+            if place < len(block.columns) and block.columns[place] == column:
+                return np.asarray(block.values[place])
+        return None
+
+    # Other matrices, which share this one's memory where they can
+
+    def take(self, rows: Any) -> "Matrix":
+        """Some rows, by slice or by position."""
+        count = len(range(self.rows)[rows] if isinstance(rows, slice) else rows)
+        return Matrix([block.take(rows) for block in self.blocks], count, self.width)
+
+    def scaled(self, by_row: np.ndarray | float) -> "Matrix":
+        blocks = [replace(block, scale=_times(block.scale, by_row)) for block in self.blocks]
+        return Matrix(blocks, self.rows, self.width)
+
+    def placed(self, places: np.ndarray, width: int) -> "Matrix":
+        """Column j moved to `places[j]` of a matrix so wide; to `width` to leave it out."""
+        padded = np.append(places, width)
+        blocks = [replace(block, columns=padded.take(block.columns)) for block in self.blocks]
+        return Matrix([b for b in blocks if (b.columns < width).any()], self.rows, width)
+
+    def shifted(self, start: int, width: int) -> "Matrix":
+        return self.placed(np.arange(start, start + self.width), width)
+
+    def __add__(self, other: "Matrix") -> "Matrix":
+        return Matrix(self.blocks + other.blocks, self.rows, self.width)
+
+    def kronecker(self, multipliers: np.ndarray) -> "Matrix":
+        """Copies side by side, with the rows of copy k scaled by `multipliers[k]`."""
+        width = len(multipliers) * self.width
+        if self.width <= 64:  # one large product beats many small ones
+            return Matrix.of((multipliers[:, None] * self.toarray()).reshape(width, self.rows))
+        copies = (self.scaled(m).shifted(k * self.width, width) for k, m in enumerate(multipliers))
+        return Matrix([block for copy in copies for block in copy.blocks], self.rows, width)
+
+    def _pairs(self) -> Iterator[tuple[Block, Block]]:
+        for i, a in enumerate(self.blocks):
+            for b in self.blocks[i:]:
+                yield a, b
+
+
+def row_chunks(rows: int, width: int, cells: int = _CHUNK_CELLS, fewest: int = 1024) -> list[slice]:
+    """Slices of the rows, each small enough for a dense array of that width."""
+    size = max(cells // max(width, 1), fewest)
+    return [slice(start, start + size) for start in range(0, rows, size)]
+
+
+def _cross(a: Block, b: Block, weights: Scale) -> np.ndarray:
+    """A'WB without the blocks' scales: (a's columns, b's columns)."""
+    if isinstance(b, Dense):
+        if isinstance(a, Dense):
+            return _dense_cross(a.values, b.values, weights)
+        return _cross(b, a, weights).T
+    if isinstance(a, Dense):
+        return b.by_column(
+            np.array([_count(b.codes, _times(v, weights), b.size) for v in a.values])
+        )
+    if _same_cells(a, b) and a.table is not None and b.table is not None:
+        return (a.table.T * _count(a.codes, weights, a.size)) @ b.table
+    joint = _count(a.codes * b.size + b.codes, weights, a.size * b.size)
+    return a.by_column(b.by_column(joint.reshape(a.size, b.size)).T).T
+
+
+def _dense_cross(a: np.ndarray, b: np.ndarray, weights: Scale) -> np.ndarray:
+    if not isinstance(weights, np.ndarray):
+        return _times(a @ b.T, weights)
+    # With square roots BLAS sees a symmetric product, and does half the work.
+    roots = np.sqrt(weights) if a is b and weights.min(initial=0) >= 0 else None
+    result = np.zeros((len(a), len(b)))
+    for rows in row_chunks(len(weights), len(a)):
+        weighted = a[:, rows] * (weights if roots is None else roots)[rows]
+        result += weighted @ (b[:, rows] if roots is None else weighted).T
+    return result
+
+
+def _bilinear(a: Block, b: Block, inner: np.ndarray) -> np.ndarray:
+    """a'Vb for each row, without the blocks' scales."""
+    if isinstance(b, Dense):
+        return np.einsum("ij,ij->j", a.lookup(inner.T), b.values)
+    if isinstance(a, Dense):
+        return _bilinear(b, a, inner.T)
+    return a.by_cell(b.by_cell(inner).T).take(b.codes * a.size + a.codes)
+
+
+def _same_cells(a: Block, b: Block) -> bool:
+    return (
+        isinstance(a, Cells)
+        and isinstance(b, Cells)
+        and a.codes is b.codes
+        and (a.table is None) == (b.table is None)
+    )
+
+
+def _count(codes: np.ndarray, weights: Scale, size: int) -> np.ndarray:
+    if isinstance(weights, np.ndarray):
+        return np.bincount(codes, weights, size)
+    return np.bincount(codes, minlength=size) * (1.0 if weights is None else weights)
+
+
+def _times(a: Any, b: Any) -> Any:
+    return a if b is None else b if a is None else a * b
+
+
+def _take(scale: Scale, rows: Any) -> Scale:
+    return scale[rows] if isinstance(scale, np.ndarray) else scale

@@ -1,0 +1,1 @@
+"""The rows that a model is fitted to: which they are, their outcome, weights and batches."""

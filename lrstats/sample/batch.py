@@ -1,0 +1,107 @@
+"""A batch: some complete rows, ready for a likelihood."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from lrstats.data.columns import Column, Numbers, Table
+from lrstats.formula.design import Design
+from lrstats.matrix import Matrix
+from lrstats.sample.options import Options
+from lrstats.sample.outcome import Outcome
+from lrstats.sample.sets import Sets
+from lrstats.sample.weights import RowWeights
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    x: Matrix
+    y: np.ndarray  # each row's class, or its successes if there are trials
+    trials: np.ndarray | None = None
+    weights: np.ndarray | None = None  # in the likelihood: counts times sampling weights
+    counts: np.ndarray | None = None  # how many identical rows each stands for
+    offset: np.ndarray | None = None
+    sets: Sets | None = None
+    table: Table = field(default=None)  # type: ignore[assignment]  # only sums can do without
+
+    def __len__(self) -> int:
+        return self.x.rows
+
+    @cached_property
+    def sign(self) -> np.ndarray:
+        """1 for an event and -1 for none."""
+        return 2.0 * self.y - 1.0
+
+    @property
+    def weight(self) -> float:
+        return len(self) if self.weights is None else float(self.weights.sum())
+
+    def weighted(self, by_row: np.ndarray) -> np.ndarray:
+        return by_row if self.weights is None else by_row * self.weights
+
+    def total(self, by_row: np.ndarray) -> Any:
+        return by_row.sum(axis=-1) if self.weights is None else by_row @ self.weights
+
+    def per_copy(self) -> np.ndarray | None:
+        """The weight of one copy of each row: its sampling weight, if there is one."""
+        if self.weights is None or self.weights is self.counts:
+            return None
+        return self.weights if self.counts is None else self.weights / self.counts
+
+    def log_odds(self, coefficients: np.ndarray) -> np.ndarray:
+        result = self.x.dot(coefficients)
+        if self.offset is not None:
+            result += self.offset
+        return result
+
+    def take(self, rows: Any) -> "Batch":
+        """Some rows, for sums over them. Matched sets cannot be split."""
+        arrays = (self.y, self.trials, self.weights, self.counts, self.offset)
+        return Batch(self.x.take(rows), *(None if a is None else a[rows] for a in arrays))  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Batcher:
+    design: Design
+    outcome: Outcome
+    options: Options
+    weight_scale: float = 1.0  # brings sampling weights to a mean of 1
+
+    def __call__(self, table: Table) -> Batch:
+        design, weights = self.design, RowWeights.of(table, self.options)
+        y, trials = self.outcome.encode(table)
+        total = weights.total if weights.sampling is None else weights.total * self.weight_scale  # type: ignore[operator]
+        sets = (
+            Sets.of(table, self.options.groups, y, weights.counts) if self.options.groups else None
+        )
+        x = design.matrix(design.values(table), len(table))
+        return Batch(x, y, trials, total, weights.counts, design.offset(table), sets, table)
+
+    def owned(self, table: Table) -> Batch:
+        """A batch that shares no memory with the user's data.
+
+        A number that enters the model as it is has its one copy in the matrix.
+        """
+        plain = {
+            factor.variables[0]: term.start
+            for term in self.design.effects
+            if len(term.factors) == 1 and (factor := self.design.factors[term.name]).is_plain_number
+        }
+        for name in (
+            *self.options.columns,
+            *self.outcome.response.columns,
+            *self.design.offset_inputs,
+        ):
+            plain.pop(name, None)
+        columns: dict[str, Column] = {
+            name: column if name in plain else column.copy()
+            for name, column in table.columns.items()
+        }
+        batch = self(Table(columns, table.index))
+        for name, place in plain.items():
+            stored, column = batch.x.stored_column(place), columns[name]
+            is_view = stored is not None and isinstance(column, Numbers)
+            columns[name] = replace(column, values=stored) if is_view else column.copy()  # type: ignore[call-arg, arg-type]
+        return batch

@@ -1,0 +1,218 @@
+"""The outcome: reading it, and deciding which class each value is."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lrstats import limits
+from lrstats.data.columns import Column, Labels, Level, Numbers, Table, code_type
+from lrstats.data.labels import as_labels, check_spellings, level_counts, places
+from lrstats.errors import DataError, listed, suggestion
+from lrstats.formula.functions import numeric
+from lrstats.formula.interpreter import OwnFunctions, blaming, evaluate
+from lrstats.formula.tree import Node, Ref, columns_of
+from lrstats.sample.options import Options
+
+_TRUTHS: dict[Any, bool] = {
+    **dict.fromkeys((1, "1", "yes", "y", "true"), True),
+    **dict.fromkeys((0, -1, "0", "-1", "no", "n", "false"), False),
+}
+Totals = Mapping[Level, float]
+
+
+def truth_of(level: Level) -> bool | None:
+    """True or False for a value that leaves no doubt which it means."""
+    return _TRUTHS.get(_folded(level))
+
+
+@dataclass(frozen=True)
+class Response:
+    """How to compute the outcome from a table. With `failures` or `trials` it is a count."""
+
+    name: str
+    expression: Node
+    failures: Node | None
+    trials: str | None
+    own: OwnFunctions
+
+    @property
+    def is_count(self) -> bool:
+        return bool(self.failures or self.trials)
+
+    @property
+    def columns(self) -> list[str]:
+        others = [self.failures, Ref(self.trials) if self.trials else None]
+        return columns_of(self.expression, *filter(None, others))
+
+    def read(self, table: Table) -> tuple[Column, Numbers | None]:
+        """The outcome, and the number of trials if there is one."""
+        outcome = evaluate(self.name, self.expression, table, self.own)
+        with blaming(self.name):
+            if isinstance(outcome, Numbers) and outcome.values.ndim > 1:
+                raise ValueError("an outcome must be one column")
+            if not self.is_count:
+                return outcome, None
+            successes = numeric(outcome)
+            other = numeric(
+                evaluate(self.name, self.failures or Ref(str(self.trials)), table, self.own)
+            )
+        return Numbers(successes), Numbers(successes + other if self.failures else other)
+
+    def check_counts(self, successes: Column, trials: Numbers, rows: np.ndarray | None) -> None:
+        yes, n = (numeric(each)[... if rows is None else rows] for each in (successes, trials))
+        possible = (
+            (yes >= 0) & (yes <= n) & (yes == np.floor(yes)) & (n == np.floor(n)) & (n < np.inf)
+        )
+        if not possible.all():
+            row = np.argmin(possible)
+            raise DataError(
+                f"In {listed(self.columns)}, a row has {yes[row]:g} successes in {n[row]:g} trials. "
+                "Both must be whole numbers, with the successes between 0 and the trials. Give "
+                "counts, not proportions."
+            )
+
+
+@dataclass(frozen=True)
+class Outcome:
+    response: Response
+    classes: tuple[Level, ...]  # the reference or the lowest first; of two, the event is second
+
+    @property
+    def name(self) -> str:
+        return self.response.name
+
+    def encode(self, table: Table) -> tuple[np.ndarray, np.ndarray | None]:
+        """Each row's class, -1 if missing; or its successes and trials."""
+        column, trials = self.response.read(table)
+        if trials is not None:
+            return numeric(column), trials.values
+        labels = as_labels(column)
+        if labels.levels == self.classes:
+            return labels.codes, None
+        found = self.classes_of(labels.levels)
+        if -1 in found:
+            rows = zip(labels.levels, found, level_counts(labels), strict=True)
+            if odd := [repr(level) for level, place, count in rows if place < 0 and count]:
+                raise DataError(
+                    f"The outcome {self.name} has {listed(odd)}, where the fit had "
+                    f"{listed(map(repr, self.classes))}. Code it the same way."
+                )
+        return labels.spread(found, -1, code_type(len(self.classes))), None
+
+    def classes_of(self, levels: Sequence[Level]) -> list[int]:
+        """The class of each value, in whatever way it is spelt; -1 if it has none."""
+        meanings = {_meaning(level): place for place, level in enumerate(self.classes)}
+        found = zip(levels, places(levels, self.classes), strict=True)
+        return [meanings.get(_meaning(level), -1) if at < 0 else at for level, at in found]
+
+
+def two_classes(name: str, labels: Labels, totals: Totals, options: Options) -> list[Level]:
+    levels = [level for level in labels.levels if totals.get(level)]
+    if len(levels) > 2 or (len({_meaning(level) for level in levels}) == 1 and not labels.declared):
+        levels = _one_spelling_each(levels, totals)
+    _check_varies(name, levels)
+    if len(levels) > 2:
+        raise DataError(
+            labels.doubt
+            or f"The outcome {name} has {len(levels):,} values ({listed(map(repr, levels))}), and "
+            f"this model needs two. Recode it, as in I({name} == {levels[-1]!r}) ~ ...; for counts "
+            "pass trials=; for more classes use mlogit or ologit."
+        )
+    if options.event is not None:
+        place = _chosen("event", options.event, name, levels)
+        return [levels[1 - place], levels[place]]
+    truths = [truth_of(level) for level in levels]
+    if set(truths) == {False, True}:
+        return levels if truths[1] else levels[::-1]
+    if labels.ordered:
+        return levels
+    raise DataError(
+        f"The outcome {name} has the values {levels[0]!r} and {levels[1]!r}. Say which one is "
+        f"modelled, as event={levels[1]!r} or event={levels[0]!r}: a guess could flip every sign."
+    )
+
+
+def unordered_classes(name: str, labels: Labels, totals: Totals, options: Options) -> list[Level]:
+    levels = _several(name, labels, totals, limits.UNORDERED_CLASSES)
+    if options.reference is not None:
+        levels.insert(0, levels.pop(_chosen("reference", options.reference, name, levels)))
+    return levels
+
+
+def ordered_classes(name: str, labels: Labels, totals: Totals, options: Options) -> list[Level]:
+    levels = _several(name, labels, totals, limits.ORDERED_CLASSES)
+    if options.order is None:
+        if labels.ordered or not any(isinstance(level, str) for level in levels):
+            return levels
+        raise DataError(
+            labels.doubt
+            or f"The outcome {name} is text, so its order is not known. Pass order= with its values "
+            f"({listed(map(repr, levels))}) from lowest to highest, or make it an ordered categorical."
+        )
+    order = np.array(options.order, object).ravel().tolist()
+    ranks = places(levels, order)
+    if -1 in ranks or len(set(order)) < len(order):
+        raise DataError(
+            f"order= must list each value of {name} once, lowest first. They are "
+            f"{listed(map(repr, levels), 20)}."
+        )
+    return [levels[place] for place in np.argsort(ranks)]
+
+
+def _several(name: str, labels: Labels, totals: Totals, most: int) -> list[Level]:
+    levels = [level for level in labels.levels if totals.get(level)]
+    if labels.doubt:
+        raise DataError(labels.doubt)
+    if not labels.declared:
+        if None not in map(truth_of, levels):
+            levels = (
+                _one_spelling_each(levels, totals)
+                if all(isinstance(each, str) for each in levels)
+                else levels
+            )
+        check_spellings(levels, name)
+    _check_varies(name, levels)
+    if len(levels) > most:
+        raise DataError(
+            f"The outcome {name} has {len(levels):,} values; the limit for this model is {most:,}. "
+            "Round it, or merge its rare classes."
+        )
+    return levels
+
+
+def _one_spelling_each(levels: Sequence[Level], totals: Totals) -> list[Level]:
+    """Yes, yes and YES are one class, under the commonest spelling."""
+    spellings: dict[Any, list[Level]] = {}
+    for level in levels:
+        spellings.setdefault(_meaning(level), []).append(level)
+    return [max(group, key=totals.__getitem__) for group in spellings.values()]
+
+
+def _chosen(keyword: str, value: Any, name: str, levels: Sequence[Level]) -> int:
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, Level):
+        folded = [_folded(level) for level in levels]
+        for (place,) in (places([value], levels), places([_folded(value)], folded)):
+            if place >= 0:
+                return place
+    raise DataError(f"{keyword}={value!r} is not a value of {name}. {suggestion(value, levels)}")
+
+
+def _check_varies(name: str, levels: Sequence[Level]) -> None:
+    if len(levels) < 2:
+        raise DataError(
+            f"The outcome {name} is {levels[0]!r} in every row used, so there is nothing to "
+            "explain. Check its coding, and which rows were dropped."
+        )
+
+
+def _folded(level: Level) -> Level:
+    return level.strip().casefold() if isinstance(level, str) else level
+
+
+def _meaning(level: Level) -> Any:
+    """Words for yes and no are known by their sense. Numbers stay apart: -1 is not 0."""
+    folded = _folded(level)
+    return _TRUTHS.get(folded, folded) if isinstance(folded, str) and folded.isalpha() else folded

@@ -1,0 +1,230 @@
+"""From a specification and data to the `Sample` that is fitted."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from operator import attrgetter
+
+import numpy as np
+import pandas as pd
+
+from lrstats.data.columns import Labels, Level, Table
+from lrstats.data.labels import check_meant_as_labels
+from lrstats.data.readers import Reader
+from lrstats.engine.parts import InMemory, Parts
+from lrstats.errors import DataError, listed
+from lrstats.formula.coding import Shape, build_design
+from lrstats.formula.interpreter import Teacher
+from lrstats.formula.specification import Specification
+from lrstats.sample.batch import Batch, Batcher
+from lrstats.sample.cells import collapsed
+from lrstats.sample.options import Options
+from lrstats.sample.outcome import Outcome, Response, Totals
+from lrstats.sample.screening import Findings, Screen, Screened, Seen, Width
+from lrstats.sample.sets import Sets
+from lrstats.sample.survey import Survey, survey_of
+from lrstats.sample.weights import RowWeights
+
+ClassRule = Callable[[str, Labels, Totals, Options], list[Level]]
+
+
+@dataclass(frozen=True)
+class Tally:
+    """What is known of the rows without holding them. Frequency weights count as rows."""
+
+    nobs: int
+    dropped: int
+    missing: dict[str, int]  # by column
+    class_totals: tuple[float, ...]  # weighted as in the likelihood
+    saturated: float = 0.0  # with trials: the highest possible log-likelihood, less `constant`
+    constant: float = 0.0  # with trials: the logs of the binomial coefficients
+    sets: int = 0
+
+
+@dataclass(frozen=True)
+class Sample:
+    spec: Specification
+    batcher: Batcher
+    reader: Reader
+    tally: Tally
+    rows: int
+    held: frozenset[str]  # the columns of `tables`
+    tables: Parts[Table]  # the complete rows
+    batches: Parts[Batch]
+    sums: Parts[Batch]  # the same likelihood as `batches`, perhaps in fewer rows
+    survey: Survey | None
+    notices: tuple[str, ...]
+
+    def through(self, change: Callable[[Batch], Batch]) -> "Sample":
+        """With every batch changed, as by a change of basis."""
+        sums = self.sums.map(change).cached()
+        batches = sums if self.sums is self.batches else self.batches.map(change)
+        return replace(self, batches=batches, sums=sums)
+
+    def tables_with(self, names: Sequence[str]) -> Parts[Table]:
+        """The complete rows, with these columns of the original data too."""
+        extra = [name for name in dict.fromkeys(names) if name not in self.held]
+        return self.reader.widened(self.tables, extra) if extra else self.tables
+
+    def by_row(self, function: Callable[[Batch], np.ndarray]) -> tuple[np.ndarray, pd.Index]:
+        """`function` of every batch, joined along its last axis, and the rows' labels."""
+        pieces = self.batches.collect(lambda batch: (function(batch), batch.table.index))
+        return joined(pieces, self.reader)
+
+
+def joined(
+    pieces: Sequence[tuple[np.ndarray, pd.Index]], reader: Reader
+) -> tuple[np.ndarray, pd.Index]:
+    values, indexes = zip(*pieces, strict=True)
+    order, index = reader.labelled(indexes[0].append(list(indexes[1:])))
+    return np.concatenate(values, axis=-1)[..., order], index
+
+
+def prepare(
+    spec: Specification,
+    options: Options,
+    reader: Reader,
+    class_rule: ClassRule,
+    intercept: bool,
+    parent: Sample | None = None,
+) -> Sample:
+    """With a `parent`, the sample has exactly its rows, its knots and its survey design."""
+    names = list(dict.fromkeys([*spec.columns, *options.columns]))
+    tables = parent.tables_with(names) if parent else reader.tables(names, options.groups)
+    teacher = Teacher(tables, lambda table: RowWeights.of(table, options).for_learning(), spec.own)
+    spec = spec.settled(teacher, parent.spec if parent else None)
+    response = Response(
+        spec.syntax.response.name, spec.response, spec.failures, options.trials, spec.own
+    )
+    screened = tables.map(Screen(spec, options, response)).cached()
+    found = screened.reduce(lambda each: each.findings) or Findings()
+    _check_missing(found, options, refit=parent is not None)
+    assert found.outcome is not None
+
+    classes = class_rule(response.name, found.outcome.labels, found.outcome.totals, options)
+    outcome = Outcome(response, tuple(classes))
+    design = build_design(
+        spec, {name: _shape(each) for name, each in found.shapes.items()}, intercept
+    )
+    batcher = Batcher(design, outcome, options, found.nobs / found.weight)
+    tally = _tally(found, batcher)
+    notices = _empty_classes(found.outcome, outcome, options)
+    survey = parent.survey if parent else survey_of(tables, options) if options.is_survey else None
+    complete = screened.map(Screened.complete)
+    if options.groups:
+        complete, tally, told = _informative_sets(complete, batcher, tally)
+        notices += told
+    if parent:
+        tally = replace(tally, dropped=parent.tally.dropped, missing=parent.tally.missing)
+    stored = _stored(complete, batcher, found.kept, is_ours=parent is not None)
+    held = frozenset(names).union(parent.held if parent else ())
+    return Sample(spec, batcher, reader, tally, found.kept, held, *stored, survey, tuple(notices))
+
+
+def _stored(
+    tables: Parts[Table], batcher: Batcher, rows: int, is_ours: bool
+) -> tuple[Parts[Table], Parts[Batch], Parts[Batch]]:
+    """Our own copy of the rows, as tables, as batches, and as batches for sums."""
+    must_copy = not (is_ours or tables.streamed)
+    if cells := collapsed(tables, batcher, rows):
+        tables = (tables.map(_copy) if must_copy else tables).cached()
+        return tables, tables.map(batcher), InMemory([cells])
+    batches = tables.map(batcher.owned if must_copy else batcher).cached()
+    return tables if tables.streamed else batches.map(attrgetter("table")), batches, batches
+
+
+def _copy(table: Table) -> Table:
+    return Table({name: column.copy() for name, column in table.columns.items()}, table.index)
+
+
+def _check_missing(found: Findings, options: Options, refit: bool) -> None:
+    gaps = listed(f"{name} ({count:,.0f})" for name, count in found.missing.items())
+    if found.missing and refit:
+        raise DataError(
+            f"Values are missing in this fit's rows: {gaps}. Fit the larger model first, and "
+            "update that one."
+        )
+    if found.missing and options.missing == "raise":
+        raise DataError(f'Values are missing in {gaps}. Fill them in, or pass missing="drop".')
+    if not found.kept:
+        cause = "every row has a weight or trials of 0, or lies outside subpop="
+        cause = f"values are missing in {gaps}; leave out the emptiest" if gaps else cause
+        raise DataError(
+            f"No rows are left to fit: {cause if found.rows else 'the data have none'}."
+        )
+
+
+def _shape(seen: Seen | Width) -> Shape:
+    if isinstance(seen, Width):
+        return seen.columns
+    if seen.labels.doubt:
+        raise DataError(seen.labels.doubt)
+    if not seen.labels.declared:
+        check_meant_as_labels(seen.levels, seen.name)
+    return (False, True) if seen.labels.is_boolean and len(seen.levels) == 1 else seen.levels
+
+
+def _tally(found: Findings, batcher: Batcher) -> Tally:
+    assert found.outcome is not None
+    seen, scale = found.outcome.totals, batcher.weight_scale
+    classes = batcher.outcome.classes_of(list(seen))
+    return Tally(
+        nobs=int(found.nobs),
+        dropped=int(found.dropped),
+        missing={name: int(count) for name, count in found.missing.items()},
+        class_totals=tuple((np.bincount(classes, list(seen.values())) * scale).tolist()),
+        saturated=float(found.saturated * scale),
+        constant=float(found.coefficients * scale),
+    )
+
+
+def _empty_classes(seen: Seen, outcome: Outcome, options: Options) -> list[str]:
+    named = (
+        seen.labels.levels if seen.labels.declared and options.model in ("mlogit", "ologit") else ()
+    )
+    named = (
+        named if options.order is None else tuple(np.array(options.order, object).ravel().tolist())
+    )
+    empty = [level for level, at in zip(named, outcome.classes_of(named), strict=True) if at < 0]
+    if not empty:
+        return []
+    return [
+        f"{len(empty)} of the classes of {outcome.name} never occur in the rows used, and are left "
+        f"out: {listed(map(repr, empty))}."
+    ]
+
+
+def _informative_sets(
+    tables: Parts[Table], batcher: Batcher, tally: Tally
+) -> tuple[Parts[Table], Tally, list[str]]:
+    options, outcome, name = batcher.options, batcher.outcome, str(batcher.options.groups)
+
+    def judge(table: Table) -> tuple[Table, np.ndarray | None, np.ndarray]:
+        sets = Sets.of(table, name, outcome.encode(table)[0], RowWeights.of(table, options).counts)
+        sets.check_whole(table, options)
+        kept = sets.informative
+        counts = [
+            len(sets),
+            (sets.cases == 0).sum(),
+            kept.sum(),
+            sets.sizes @ kept,
+            sets.cases @ kept,
+        ]
+        return table, None if kept.all() else np.flatnonzero(sets.spread(kept)), np.array(counts)
+
+    def informative(judged: tuple[Table, np.ndarray | None, np.ndarray]) -> Table | None:
+        table, rows, _ = judged
+        return table if rows is None else table.take(rows) if len(rows) else None
+
+    judged = tables.map(judge).cached()
+    total, caseless, kept, nobs, cases = map(int, judged.reduce(lambda each: each[2]))
+    if not kept:
+        raise DataError(
+            f"No set in {name} has both a case and a control, so there is nothing to compare. Check "
+            "that groups= names the matched sets."
+        )
+    notice = (
+        f"{total - kept:,} of {total:,} matched sets ({tally.nobs - nobs:,} rows) say nothing and are "
+        f"left out: {caseless:,} have no case and {total - kept - caseless:,} have no control."
+    )
+    tally = replace(tally, nobs=nobs, sets=kept, class_totals=(nobs - cases, cases))
+    return judged.map(informative), tally, [notice] if kept < total else []

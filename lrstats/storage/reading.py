@@ -1,0 +1,165 @@
+"""A `Model` from the JSON values of format version 1. Nothing in them is run as code."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from lrstats import limits
+from lrstats.fitting.basis import Basis
+from lrstats.fitting.estimate import Estimate
+from lrstats.fitting.model import Model
+from lrstats.fitting.parameters import Parameters
+from lrstats.fitting.separation import Limit
+from lrstats.formula.design import Design
+from lrstats.formula.factors import Factor, Term
+from lrstats.formula.functions import FUNCTIONS
+from lrstats.formula.interpreter import OwnFunctions
+from lrstats.formula.tree import Call, Constant, Node, Ref, walk
+from lrstats.inference.variables import Variable
+from lrstats.models import LIKELIHOODS
+from lrstats.sample.options import Options
+from lrstats.sample.outcome import Outcome, Response
+from lrstats.sample.sample import Tally
+
+
+def own_names(content: dict[str, Any]) -> set[str]:
+    """The caller's functions that the model needs."""
+    nodes = (node for tree in _trees(content) for node in walk(_tree(tree)))
+    return {node.function for node in nodes if isinstance(node, Call) and node.own}
+
+
+def read_model(content: dict[str, Any], own: OwnFunctions) -> Model:
+    options, saved = Options.of(content["options"]), content["outcome"]
+    failures = saved["failures"] and _tree(saved["failures"])
+    response = Response(saved["name"], _tree(saved["expression"]), failures, options.trials, own)
+    outcome = Outcome(response, tuple(_constant(saved["classes"])))
+    design, saved = _design(content["design"], own), content["basis"]
+    basis = Basis(
+        design.width,
+        np.array(saved["kept"], np.intp),
+        *(
+            {column: _floats(each) for column, each in saved[key]}
+            for key in ("recipes", "relations")
+        ),
+    )
+    parameters = Parameters(design, LIKELIHOODS[options.model](outcome.classes), basis)
+    saved = content["tally"]
+    tally = Tally(
+        saved["nobs"],
+        saved["dropped"],
+        dict(saved["missing"]),
+        tuple(saved["class_totals"]),
+        saved["saturated"],
+        saved["constant"],
+        saved["sets"],
+    )
+    remembered = {
+        **{key: _floats(each)[()] for key, each in content["statistics"].items()},
+        "variables": {each["name"]: _variable(each) for each in content["variables"]},
+        "counts": content["counts"],
+    }
+    estimate, notices = _estimate(content["estimate"]), tuple(content["notices"])
+    if parameters.report.shape != (len(parameters.names), len(estimate.theta)):
+        raise ValueError("its estimates do not match its terms")
+    return Model(
+        content["formula"],
+        options,
+        outcome,
+        parameters,
+        estimate,
+        tally,
+        notices,
+        remembered=remembered,
+    )
+
+
+def _trees(content: dict[str, Any]) -> Iterator[Any]:
+    design, outcome = content["design"], content["outcome"]
+    yield from (factor["expression"] for factor in design["factors"])
+    yield from (tree for _, tree in design["offsets"])
+    yield from filter(None, (outcome["expression"], outcome["failures"]))
+
+
+def _design(saved: dict[str, Any], own: OwnFunctions) -> Design:
+    if len(saved["columns"]) > limits.COEFFICIENTS:
+        raise ValueError("it has too many coefficients")
+    factors = {
+        each["name"]: Factor(
+            each["name"],
+            _tree(each["expression"]),
+            each["width"],
+            each["levels"] and tuple(_constant(each["levels"])),
+            each["reference"],
+            each["contrasts"] and (_floats(each["contrasts"][0]), _floats(each["contrasts"][1])),
+        )
+        for each in saved["factors"]
+    }
+    terms = tuple(
+        Term(
+            tuple(each["factors"]),
+            tuple(tuple((name, full) for name, full in subterm) for subterm in each["subterms"]),
+            each["start"],
+            each["stop"],
+            each["rank"],
+        )
+        for each in saved["terms"]
+    )
+    offsets = {name: _tree(tree) for name, tree in saved["offsets"]}
+    return Design(factors, terms, tuple(saved["columns"]), offsets, own)
+
+
+def _estimate(saved: dict[str, Any]) -> Estimate:
+    theta, limit, robust = _floats(saved["theta"]), saved["limit"], saved["robust_covariance"]
+    bread = _floats(saved["inverse_information"]).reshape(len(theta), len(theta))
+    return Estimate(
+        theta=theta,
+        units=_floats(saved["units"]).reshape(theta.shape),
+        bread=bread,
+        covariance=bread if robust is None else _floats(robust).reshape(bread.shape),
+        limit=limit
+        and Limit(_floats(limit["push"]), _floats(limit["rays"]), np.array(limit["pinned"])),
+        value=float(saved["log_likelihood"]),
+        null_value=float(saved["null_log_likelihood"]),
+        likelihood_ratio=float(saved["likelihood_ratio"]),
+        costs=_floats(saved["costs"]),
+        converged=saved["converged"],
+        clusters=tuple(saved["clusters"]),
+        df_design=saved["df_design"],
+    )
+
+
+def _variable(saved: dict[str, Any]) -> Variable:
+    levels, order = (tuple(_constant(saved[key])) for key in ("levels", "order"))
+    low, high = float(saved["low"]), float(saved["high"])
+    return Variable(saved["name"], saved["kind"], saved["stored"], levels, order, low, high)
+
+
+def _tree(saved: dict[str, Any]) -> Node:
+    if "column" in saved:
+        return Ref(saved["column"])
+    if "constant" in saved:
+        return Constant(_constant(saved["constant"]))
+    if "own" not in saved and saved["call"] not in FUNCTIONS:
+        raise ValueError(f"it calls the unknown function {saved['call']!r:.60}")
+    kwargs = {key: _tree(each) for key, each in saved["kwargs"].items()}
+    return Call(
+        saved.get("own") or saved["call"], tuple(map(_tree, saved["args"])), kwargs, "own" in saved
+    )
+
+
+def _constant(saved: Any) -> Any:
+    match saved:
+        case list():
+            return list(map(_constant, saved))
+        case {"float": text}:
+            return float(text)
+        case {"array": values}:
+            return np.array(_constant(values))
+        case {"dict": pairs}:
+            return dict(_constant(pairs))
+    return saved
+
+
+def _floats(saved: Any) -> np.ndarray:
+    return np.array(saved, object).astype(float)

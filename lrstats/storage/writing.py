@@ -1,0 +1,196 @@
+"""A `Model` as plain JSON values. Every key is spelt out here, so that renaming code changes no file."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from lrstats.errors import LrstatsError
+from lrstats.fitting.model import Model
+from lrstats.formula.design import Design
+from lrstats.formula.tree import Constant, Node, Ref
+from lrstats.inference import coefficients
+from lrstats.inference.counts import class_counts
+from lrstats.inference.goodness import Goodness
+from lrstats.inference.variables import quartiles, variables
+
+KEYWORDS = [
+    "model",
+    "groups",
+    "method",
+    "learning_rate",
+    "trials",
+    "freq_weights",
+    "sampling_weights",
+    "offset",
+    "cov_type",
+    "cluster",
+    "strata",
+    "lonely",
+    "subpop",
+    "firth",
+    "missing",
+]
+
+
+def model_content(model: Model) -> dict[str, Any]:
+    response, basis, tally = model.outcome.response, model.basis, model.tally
+    return {
+        "formula": model.formula,
+        "options": {
+            name: np.array(getattr(model.options, name), object).tolist() for name in KEYWORDS
+        },
+        "outcome": {
+            "name": response.name,
+            "expression": _tree(response.expression),
+            "failures": response.failures and _tree(response.failures),
+            "classes": _constant(model.outcome.classes),
+        },
+        "design": _design(model.design),
+        "basis": {
+            "kept": basis.kept.tolist(),
+            "recipes": [[column, _numbers(each)] for column, each in basis.recipes.items()],
+            "relations": [[column, _numbers(each)] for column, each in basis.relations.items()],
+        },
+        "estimate": _estimate(model),
+        "tally": {
+            "nobs": tally.nobs,
+            "dropped": tally.dropped,
+            "missing": list(map(list, tally.missing.items())),
+            "class_totals": list(tally.class_totals),
+            "saturated": tally.saturated,
+            "constant": tally.constant,
+            "sets": tally.sets,
+        },
+        "notices": list(model.notices),
+        **_summaries(model),
+    }
+
+
+def _design(design: Design) -> dict[str, Any]:
+    factors = [
+        {
+            "name": factor.name,
+            "expression": _tree(factor.expression),
+            "width": factor.width,
+            "levels": _constant(factor.levels),
+            "reference": factor.reference,
+            "contrasts": factor.contrasts and list(map(_numbers, factor.contrasts)),
+        }
+        for factor in design.factors.values()
+    ]
+    terms = [
+        {
+            "factors": list(term.factors),
+            "subterms": [list(map(list, subterm)) for subterm in term.subterms],
+            "start": term.start,
+            "stop": term.stop,
+            "rank": term.rank,
+        }
+        for term in design.terms
+    ]
+    offsets = [[name, _tree(node)] for name, node in design.offsets.items()]
+    return {"columns": list(design.names), "factors": factors, "terms": terms, "offsets": offsets}
+
+
+def _estimate(model: Model) -> dict[str, Any]:
+    estimate, limit = model.estimate, model.estimate.limit
+    return {
+        "theta": _numbers(estimate.theta),
+        "units": _numbers(estimate.units),
+        "inverse_information": _numbers(estimate.bread),
+        "robust_covariance": None
+        if estimate.covariance is estimate.bread
+        else _numbers(estimate.covariance),
+        "limit": limit
+        and {
+            "push": _numbers(limit.push),
+            "rays": _numbers(limit.rays),
+            "pinned": limit.pinned.tolist(),
+        },
+        "log_likelihood": _numbers(estimate.value),
+        "null_log_likelihood": _numbers(estimate.null_value),
+        "likelihood_ratio": _numbers(estimate.likelihood_ratio),
+        "costs": _numbers(estimate.costs),
+        "converged": estimate.converged,
+        "clusters": list(estimate.clusters),
+        "df_design": estimate.df_design,
+    }
+
+
+def _summaries(model: Model) -> dict[str, Any]:
+    """What summaries and tables need of the rows, which will not be there to ask."""
+    known, counts = variables(model), class_counts(model)
+    if model.has("rows"):
+        _ = Goodness(model).pseudo_r2
+        if model.options.firth and model.has("convergence"):
+            coefficients.tidy(model)
+        for name, each in known.items():
+            # Each takes passes of its own over streamed data, so there only curves get them.
+            is_line = [f.is_plain_number for f in model.design.factors_with(name)] == [
+                True
+            ] and len(model.design.terms_with(name)) == 1
+            if each.kind != "factor" and (model.has("memory") or not is_line):
+                quartiles(model, name)
+    described = [
+        {
+            "name": each.name,
+            "kind": each.kind,
+            "stored": each.stored,
+            "levels": _constant(each.levels),
+            "order": _constant(each.order),
+            "low": _numbers(each.low),
+            "high": _numbers(each.high),
+        }
+        for each in known.values()
+    ]
+    others = {
+        key: each for key, each in model.remembered.items() if key not in ("variables", "counts")
+    }
+    return {
+        "variables": described,
+        "counts": {name: each.tolist() for name, each in counts.items()},
+        "statistics": {key: _numbers(each) for key, each in others.items()},
+    }
+
+
+def _tree(node: Node) -> dict[str, Any]:
+    if isinstance(node, Ref):
+        return {"column": node.name}
+    if isinstance(node, Constant):
+        return {"constant": _constant(node.value)}
+    return {
+        "own" if node.own else "call": node.function,
+        "args": list(map(_tree, node.args)),
+        "kwargs": {key: _tree(each) for key, each in node.kwargs.items()},
+    }
+
+
+def _constant(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"float": str(value)}
+    if isinstance(value, str | int | float | None):
+        return value
+    if isinstance(value, np.ndarray):
+        return {"array": _constant(value.tolist())}
+    if isinstance(value, list | tuple | set | frozenset | range):
+        return list(map(_constant, value))
+    if isinstance(value, dict):
+        return {"dict": [[_constant(key), _constant(each)] for key, each in value.items()]}
+    raise LrstatsError(
+        f"The formula uses a value of the type {type(value).__name__}, which cannot be saved. Move "
+        "it into a function of your own, and pass that to load as functions=."
+    )
+
+
+def _numbers(values: Any) -> Any:
+    """JSON has no infinities, so those and NaN are the strings that float() reads."""
+    array = np.asarray(values, float)
+    finite = np.isfinite(array)
+    return (
+        array.tolist()
+        if finite.all()
+        else np.where(finite, array.astype(object), array.astype(str)).tolist()
+    )

@@ -3,6 +3,8 @@
 A matrix is a sum of blocks. Numbers are stored by column. A factor is stored as one code for each
 row, so its dummy columns never exist. Each block says which columns it stands in; the column
 numbered `width`, one past the last, is where a block puts what the matrix does not have.
+
+Products use np.dot, since @ holds the interpreter's lock whenever its result is small.
 """
 
 from collections.abc import Iterator, Sequence
@@ -23,11 +25,11 @@ class Dense:
 
     def lookup(self, coefficients: np.ndarray) -> np.ndarray:
         """(..., columns) -> (..., rows), without the scale."""
-        return coefficients @ self.values
+        return np.dot(coefficients, self.values)
 
     def total(self, by_row: np.ndarray) -> np.ndarray:
         """(..., rows) -> (..., columns), without the scale."""
-        return by_row @ self.values.T
+        return np.dot(by_row, self.values.T)
 
     def take(self, rows: Any) -> "Dense":
         values = self.values[:, rows] if isinstance(rows, slice) else self.values.take(rows, axis=1)
@@ -167,14 +169,10 @@ class Matrix:
                 result[block.columns] += _times(block.table.T.take(block.codes, 1), block.scale)
         return result[:-1]
 
-    def stored_column(self, column: int) -> np.ndarray | None:
-        """A view of one column, if the first block holds it as plain numbers."""
-        block = self.blocks[0]
-        if isinstance(block, Dense) and block.scale is None:
-            place = np.searchsorted(block.columns, column)
-            if place < len(block.columns) and block.columns[place] == column:
-                return np.asarray(block.values[place])
-        return None
+    def stored_columns(self) -> dict[int, np.ndarray]:
+        """Views of the columns that are held as plain numbers."""
+        plain = (b for b in self.blocks if isinstance(b, Dense) and b.scale is None)
+        return {k: v for b in plain for k, v in zip(b.columns.tolist(), b.values, strict=True)}
 
     # Other matrices, which share this one's memory where they can
 
@@ -237,13 +235,13 @@ def _cross(a: Block, b: Block, weights: Scale) -> np.ndarray:
 
 def _dense_cross(a: np.ndarray, b: np.ndarray, weights: Scale) -> np.ndarray:
     if not isinstance(weights, np.ndarray):
-        return _times(a @ b.T, weights)
+        return _times(np.dot(a, b.T), weights)
     # With square roots BLAS sees a symmetric product, and does half the work.
     roots = np.sqrt(weights) if a is b and weights.min(initial=0) >= 0 else None
     result = np.zeros((len(a), len(b)))
-    for rows in row_chunks(len(weights), len(a)):
+    for rows in row_chunks(len(weights), len(a), cells=4 * _CHUNK_CELLS):
         weighted = a[:, rows] * (weights if roots is None else roots)[rows]
-        result += weighted @ (b[:, rows] if roots is None else weighted).T
+        result += np.dot(weighted, (b[:, rows] if roots is None else weighted).T)
     return result
 
 

@@ -6,7 +6,8 @@ that X'X would lose, and most data need none of it.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -65,8 +66,7 @@ class Basis:
         return batch if x is batch.x else replace(batch, x=x)
 
     def without_intercept(self) -> "Basis":
-        relations = {column: each for column, each in self.relations.items() if column}
-        return replace(self, kept=self.kept[self.kept > 0], relations=relations)
+        return replace(self, kept=self.kept[self.kept > 0])
 
     def is_undetermined(self, x: Matrix) -> np.ndarray:
         """The rows of the design that use an aliased column in a way that no fitted row did."""
@@ -84,33 +84,38 @@ class Basis:
         return np.reshape(list(rows.values()), (len(rows), self.width))
 
 
-def sound_sizes(batches: Parts[Batch], basis: Basis) -> np.ndarray | None:
-    """The working columns' root mean squares, if these rows show that none is weak."""
-    gram, squares, weight = batches.reduce(lambda batch: _spread(basis.rebase(batch)))
-    return None if len(weak_columns(gram, np.sqrt(squares))[0]) else np.sqrt(squares / weight)
+class Conditioned(NamedTuple):
+    basis: Basis
+    sizes: np.ndarray  # the working columns' root mean squares
+    pilot_gram: np.ndarray | None = None  # X'WX of the pilot, if that is what was examined
+
+
+def already_sound(pilot: Parts[Batch], basis: Basis) -> Conditioned | None:
+    """The basis as it is, if a part of the rows has no weak column: the whole then has none."""
+    gram, squares, weight = pilot.reduce(partial(_spread, basis))
+    weak, _ = weak_columns(gram, np.sqrt(squares))
+    return None if len(weak) else Conditioned(basis, np.sqrt(squares / weight), gram)
 
 
 def condition(
     batches: Parts[Batch], order: np.ndarray, basis: Basis, may_alias: bool = True
-) -> tuple[Basis, np.ndarray]:
-    """A sound basis and its columns' root mean squares. Of two twins, the later in `order` goes."""
-    raw_norms = None
-    for _ in range(40):  # each round settles at least the first weak column
-        gram, squares, weight = batches.reduce(lambda batch: _spread(basis.rebase(batch)))  # noqa: B023
-        turn = np.argsort(np.argsort(order)[basis.kept])
-        weak, recipes = weak_columns(gram[turn[:, None], turn], np.sqrt(squares[turn]))
+) -> Conditioned:
+    """A sound basis. Of two columns that are twins, the later in `order` goes."""
+    design_norms = np.zeros(basis.width)
+    for turn in range(40):  # each turn settles at least the first weak column
+        gram, squares, weight = batches.reduce(partial(_spread, basis))
+        ranked = np.argsort(np.argsort(order)[basis.kept])
+        weak, recipes = weak_columns(gram[ranked[:, None], ranked], np.sqrt(squares[ranked]))
         if not len(weak):
-            return basis, np.sqrt(squares / weight)
-        recipes = (basis.map @ recipes[:, np.argsort(turn)].T).T
-        raw_norms = np.sqrt(squares) if raw_norms is None else raw_norms
-        aliased, sizes = np.zeros(len(weak), bool), np.ones(len(weak))
+            return Conditioned(basis, np.sqrt(squares / weight))
+        if turn == 0:
+            design_norms[basis.kept] = np.sqrt(squares)
+        recipes = (basis.map @ recipes[:, np.argsort(ranked)].T).T
+        sizes, aliased = np.abs(recipes) @ design_norms, np.zeros(len(weak), bool)
         if may_alias:
-            sizes = np.abs(recipes) @ raw_norms
-            aliased = (
-                np.sqrt(batches.reduce(lambda batch: _squares(batch, recipes))) <= _ALIASED * sizes
-            )
-            sizes = np.where(sizes > 0, sizes / np.sqrt(weight), 1.0)
-        basis = _revised(basis, basis.kept[turn[weak]].tolist(), recipes, aliased, sizes)
+            aliased = np.sqrt(batches.reduce(partial(_squares, recipes))) <= _ALIASED * sizes
+        sizes = np.where(sizes > 0, sizes / np.sqrt(weight), 1.0)
+        basis = _revised(basis, basis.kept[ranked[weak]].tolist(), recipes, aliased, sizes)
     raise DataError(
         "The predictors are too close to collinear to be told apart. Use poly() or a spline in "
         "place of raw powers, or leave out near copies of a column."
@@ -131,8 +136,9 @@ def _revised(
     )
 
 
-def _spread(batch: Batch) -> tuple[np.ndarray, np.ndarray, float]:
+def _spread(basis: Basis, batch: Batch) -> tuple[np.ndarray, np.ndarray, float]:
     """X'WX, taken within matched sets if there are any; its plain diagonal; the total weight."""
+    batch = basis.rebase(batch)
     gram = batch.x.gram(batch.weights)
     squares = gram.diagonal().copy()
     if sets := batch.sets:
@@ -141,7 +147,7 @@ def _spread(batch: Batch) -> tuple[np.ndarray, np.ndarray, float]:
     return gram, squares, batch.weight
 
 
-def _squares(batch: Batch, recipes: np.ndarray) -> np.ndarray:
+def _squares(recipes: np.ndarray, batch: Batch) -> np.ndarray:
     some = row_chunks(len(recipes), 1, cells=16, fewest=16)
     return np.concatenate(
         [batch.total(_combined(batch.x, recipes[s], batch.sets) ** 2) for s in some]

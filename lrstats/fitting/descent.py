@@ -4,6 +4,7 @@ Both only ever move along the gradient. When the cost levels off, one Newton ste
 not taken, to tell the maximum from a plateau.
 """
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -20,10 +21,13 @@ MAX_ITER = 10_000
 _SLOW = 300  # iterations after which it is worth asking whether a maximum exists
 
 
+Moved = tuple[np.ndarray, Evaluation] | None
+
+
 def descend(
     objective: Objective,
     theta: np.ndarray,
-    move: "FixedStep | TunedStep",
+    move: "Move",
     tol: float,
     max_iter: int,
     is_hopeless: Callable[[], bool],
@@ -59,44 +63,34 @@ def _judged(
 
 @dataclass
 class FixedStep:
-    """b <- b - rate * gradient of the mean cost, in the user's own coefficients b."""
+    """b <- b - learning rate * gradient of the mean cost, in the user's own coefficients b."""
 
     objective: Objective
-    rate: float
-    weight: float  # the cost is minus the log-likelihood over this
+    rate: float  # the learning rate over the number of rows, since the score is a sum
     to_working: np.ndarray  # theta from b
     gives_up: bool
     _best: float = -np.inf
     _since_best: int = 0
 
-    def __call__(
-        self, theta: np.ndarray, point: Evaluation
-    ) -> tuple[np.ndarray, Evaluation] | None:
-        self._since_best = 0 if is_progress(self._best, point.value, 0) else self._since_best + 1
+    def __call__(self, theta: np.ndarray, point: Evaluation) -> Moved:
         self._best = max(self._best, point.value)
-        gradient = point.score @ self.to_working / self.weight
-        theta = theta + self.rate * self.to_working @ gradient
+        theta = theta + self.rate * self.to_working @ (point.score @ self.to_working)
         point = self.objective(theta, False)
-        if not np.isfinite(point.value):
-            self._since_best = _SLOW
-        return (
-            None
-            if self._since_best >= (_SLOW if self.gives_up else np.inf)
-            or not np.isfinite(point.value)
-            else (theta, point)
-        )
+        self._since_best = 0 if is_progress(self._best, point.value, 0) else self._since_best + 1
+        is_lost = not np.isfinite(point.value) or (self.gives_up and self._since_best > _SLOW)
+        return None if is_lost else (theta, point)
 
     def advice(self, values: list[float]) -> str:
-        recent = values[-20:]
-        if self._since_best or not all(map(is_progress, recent, recent[1:], [0.0] * 20)):
+        recent = itertools.pairwise(values[-20:])
+        if self._since_best or not all(is_progress(old, new, 0) for old, new in recent):
             return (
-                f"The cost rose: learning_rate={self.rate:g} is too large for these columns. Lower "
-                "it, scale() the predictors, or leave it out to have the step chosen for you."
+                "The cost rose: the learning rate is too large for these columns. Lower it, "
+                "scale() the predictors, or leave out learning_rate= to have the step chosen."
             )
         return (
-            "The cost was still falling, or had only levelled off far from its minimum. Raise "
-            "max_iter or learning_rate, scale() the predictors, or leave learning_rate out to have "
-            "the step chosen for you."
+            "The cost was still falling, or had levelled off far from its minimum. Raise max_iter= "
+            "or learning_rate=, scale() the predictors, or leave out learning_rate= to have the "
+            "step chosen."
         )
 
 
@@ -109,9 +103,7 @@ class TunedStep:
     _length: float = 1.0
     _turn: int = 0
 
-    def __call__(
-        self, theta: np.ndarray, point: Evaluation
-    ) -> tuple[np.ndarray, Evaluation] | None:
+    def __call__(self, theta: np.ndarray, point: Evaluation) -> Moved:
         direction = self.whitening.solve(point.score)
         slope = direction @ point.score
         for _ in range(60):
@@ -128,4 +120,7 @@ class TunedStep:
         return None
 
     def advice(self, values: list[float]) -> str:
-        return 'Raise max_iter, or use method="newton".'
+        return 'Raise max_iter=, or use method="newton".'
+
+
+Move = FixedStep | TunedStep

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import lapack
 
 from lrstats.fitting.objective import Total
 from lrstats.linalg import Cholesky
@@ -49,4 +50,6 @@ def _factor(batch: Batch, theta: np.ndarray) -> tuple[float, np.ndarray]:
 
 
 def _triangle(rows: np.ndarray) -> np.ndarray:
-    return np.linalg.qr(rows, mode="r")
+    """The R of a QR factorisation. NumPy's own would copy, and hold the interpreter's lock."""
+    width = rows.shape[1]
+    return np.triu(lapack.dgeqrf(rows, lwork=64 * width, overwrite_a=True)[0][:width])

@@ -69,13 +69,16 @@ def newton(
     factor = guess if guess is not None and not is_fresh else factored(point.information)
     values, last_size, stalls = [float(point.value)], np.inf, 0
     corrections: list[tuple[np.ndarray, np.ndarray]] = []
+    slack = 16 if objective.information_is_costly else 1  # so that a near miss costs no second try
     status: Status = "stopped"
     for iteration in itertools.count():
         step = _corrected_solve(factor, corrections, point.score)
         size, gain = step_size(step, theta, objective.units), float(step @ point.score)
         rate, is_singular = size / last_size, factor.pivot == 0
         stalls = stalls + 1 if gain < 1 and (rate > 0.6 or is_singular) else 0
-        at_rest = size <= tol or (stalls > 2 and size < 1e-7)  # the second is rounding noise
+        at_rest = size <= tol * slack or (
+            stalls > 2 and size < 1e-7
+        )  # the second is rounding noise
         if (is_fresh and at_rest and not is_singular) or abs(gain) < enough_gain:
             theta, values[-1], status = theta + step, values[-1] + gain / 2, "converged"
             break
@@ -89,7 +92,7 @@ def newton(
             break
         if iteration == max_iter:
             break
-        nearly_there = not enough_gain and size * (min(rate, 1) if iteration else 1) <= tol
+        nearly_there = not enough_gain and size * (min(rate, 1) if iteration else 1) <= 4 * tol
         wants_fresh = not objective.information_is_costly or nearly_there or rate > _SLOW
         found = _line_search(objective, theta, point, step, wants_fresh)
         if found is None:

@@ -13,6 +13,7 @@ from lrstats.sample.batch import Batch
 from lrstats.sample.sample import Sample
 
 _STRIDE = 8
+_RUN = 16
 _FEWEST_ROWS = 40_000
 _ROWS_PER_PARAMETER = 100
 
@@ -25,7 +26,13 @@ def pilot_batches(sample: Sample, parameters: int) -> Parts[Batch] | None:
         return None
     if sample.sums.streamed or sample.tally.sets:
         return sample.sums.thinned(_STRIDE)
-    return sample.sums.map(lambda batch: batch.take(np.arange(0, len(batch), _STRIDE))).cached()
+    return sample.sums.map(_thinned).cached()
+
+
+def _thinned(batch: Batch) -> Batch:
+    """In short runs, since memory is read in runs."""
+    rows = np.add.outer(np.arange(0, len(batch), _RUN * _STRIDE), np.arange(_RUN)).ravel()
+    return batch.take(rows[rows < len(batch)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,24 +54,8 @@ class _Shrunk:
 
 
 def warm_start(
-    total: Total, pilot: Parts[Batch], theta: np.ndarray, is_level: np.ndarray, weight: float
+    pilot: Total, null: np.ndarray, guess: Cholesky, is_level: np.ndarray
 ) -> tuple[np.ndarray, Cholesky | None]:
-    """A start, and a guess at the information of all the rows, which weigh `weight`."""
-    objective = _Shrunk(Total(total.likelihood, pilot, total.units), is_level * 1.0, total.units)
-    ascent = newton(objective, theta, tol=3e-3, max_iter=25)
-    if ascent.status != "converged":
-        return theta, None
-    if pilot.streamed:  # a pass costs the same with the information as without
-        return ascent.theta, None
-    return ascent.theta, ascent.factor.times(weight / pilot.reduce(lambda batch: batch.weight))
-
-
-def whitening(
-    total: Total, pilot: Parts[Batch] | None, null: np.ndarray, weight: float
-) -> Cholesky:
-    """The null model's information: for a binary outcome, a multiple of the columns' X'X."""
-    if pilot is not None:
-        factor = Cholesky.of(total.on(pilot)(null, True).information)
-        if factor.pivot:
-            return factor.times(weight / pilot.reduce(lambda batch: batch.weight))
-    return Cholesky.of(total(null, True).information)
+    """The pilot's estimate and information; or the null model, if the pilot has no estimate."""
+    ascent = newton(_Shrunk(pilot, is_level * 1.0, pilot.units), null, guess, 1e-3, max_iter=25)
+    return (ascent.theta, ascent.factor) if ascent.status == "converged" else (null, None)

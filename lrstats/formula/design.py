@@ -43,6 +43,12 @@ class Design:
         """The terms other than the intercept, in R's order: as typed, interactions last."""
         return sorted((term for term in self.terms if term.factors), key=lambda term: term.rank)
 
+    @property
+    def r_order(self) -> np.ndarray:
+        """The columns in R's order of terms, which decides the one of two twins that is aliased."""
+        terms = sorted(self.terms, key=lambda term: term.rank)
+        return np.array([column for term in terms for column in term.columns], np.intp)
+
     @cached_property
     def variables(self) -> list[str]:
         """The columns of the data that the terms use."""

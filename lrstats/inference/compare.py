@@ -106,4 +106,4 @@ def _is_nested(small: Model, big: Model) -> bool:
         return replace(batch, x=batch.x.shifted(0, width) + column)
 
     batches = big.sample.tables_with(design.inputs).map(with_probe).cached()
-    return width - 1 in condition(batches, np.arange(width), Basis.identity(width))[0].relations
+    return width - 1 in condition(batches, np.arange(width), Basis.identity(width)).basis.relations

@@ -1,12 +1,12 @@
 """A batch: some complete rows, ready for a likelihood."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from lrstats.data.columns import Column, Numbers, Table
+from lrstats.data.columns import Numbers, Table
 from lrstats.formula.design import Design
 from lrstats.matrix import Matrix
 from lrstats.sample.options import Options
@@ -42,7 +42,7 @@ class Batch:
         return by_row if self.weights is None else by_row * self.weights
 
     def total(self, by_row: np.ndarray) -> Any:
-        return by_row.sum(axis=-1) if self.weights is None else by_row @ self.weights
+        return by_row.sum(axis=-1) if self.weights is None else np.dot(by_row, self.weights)
 
     def per_copy(self) -> np.ndarray | None:
         """The weight of one copy of each row: its sampling weight, if there is one."""
@@ -84,24 +84,21 @@ class Batcher:
 
         A number that enters the model as it is has its one copy in the matrix.
         """
-        plain = {
-            factor.variables[0]: term.start
-            for term in self.design.effects
-            if len(term.factors) == 1 and (factor := self.design.factors[term.name]).is_plain_number
-        }
-        for name in (
-            *self.options.columns,
-            *self.outcome.response.columns,
-            *self.design.offset_inputs,
-        ):
-            plain.pop(name, None)
-        columns: dict[str, Column] = {
-            name: column if name in plain else column.copy()
-            for name, column in table.columns.items()
-        }
+        plain = self._plain_numbers
+        columns = {name: c if name in plain else c.copy() for name, c in table.columns.items()}
         batch = self(Table(columns, table.index))
+        stored = batch.x.stored_columns()
         for name, place in plain.items():
-            stored, column = batch.x.stored_column(place), columns[name]
-            is_view = stored is not None and isinstance(column, Numbers)
-            columns[name] = replace(column, values=stored) if is_view else column.copy()  # type: ignore[call-arg, arg-type]
+            column = columns[name]
+            assert isinstance(column, Numbers)
+            columns[name] = Numbers(stored[place], column.kind)
         return batch
+
+    @cached_property
+    def _plain_numbers(self) -> dict[str, int]:
+        """The columns of the data that are used only as predictors, with their place in the matrix."""
+        design = self.design
+        others = {*self.options.columns, *self.outcome.response.columns, *design.offset_inputs}
+        alone = ((design.factors[t.name], t) for t in design.effects if len(t.factors) == 1)
+        places = {f.variables[0]: term.start for f, term in alone if f.is_plain_number}
+        return {name: place for name, place in places.items() if name not in others}

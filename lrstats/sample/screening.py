@@ -229,7 +229,7 @@ def _is_ordinary(values: np.ndarray) -> bool:
     if values.dtype.kind != "f":
         return True
     flat = values.reshape(-1)
-    return bool(1e-190 < flat @ flat < 1e200) or not len(flat)
+    return bool(1e-190 < np.dot(flat, flat) < 1e200) or not len(flat)
 
 
 def _asks_for_missing(node: Node) -> bool:

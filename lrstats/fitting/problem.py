@@ -1,0 +1,108 @@
+"""What is to be maximised, in one working basis, and where to start."""
+
+import numpy as np
+
+from lrstats.engine.parts import Parts
+from lrstats.errors import LrstatsError
+from lrstats.fitting.basis import Conditioned
+from lrstats.fitting.firth import Firth
+from lrstats.fitting.model import null_start
+from lrstats.fitting.objective import Total
+from lrstats.fitting.parameters import Parameters
+from lrstats.fitting.pilot import warm_start
+from lrstats.fitting.requests import start_values
+from lrstats.fitting.restriction import supremum
+from lrstats.linalg import Cholesky, dense
+from lrstats.models.base import Likelihood
+from lrstats.sample.batch import Batch
+from lrstats.sample.sample import Sample
+
+_COSTLY_CELLS = 100_000  # rows times parameters, from which the information is worth reusing
+_COSTLY_PARAMETERS = 200
+
+
+class Problem:
+    def __init__(
+        self,
+        sample: Sample,
+        likelihood: Likelihood,
+        columns: Conditioned,
+        pilot: Parts[Batch] | None,
+    ) -> None:
+        basis, sizes, self._pilot_gram = columns
+        if likelihood.absorbs_intercept:
+            basis, sizes = basis.without_intercept(), sizes[basis.kept > 0]
+        self.options, design = sample.batcher.options, sample.batcher.design
+        self.sample = sample.through(basis.rebase)
+        self.pilot = pilot and pilot.map(basis.rebase).cached()
+        self.parameters = Parameters(design, likelihood, basis)
+        self.report = self.parameters.report[np.flatnonzero(~self.parameters.is_aliased)]
+        self.weight = float(sum(sample.tally.class_totals))  # the cost is a mean over this
+
+        sums, units = self.sample.sums, np.append(sizes, 1.0)[likelihood.columns(len(sizes))]
+        cells = len(units) * sample.rows if sample.sums is sample.batches else 0
+        costly = not sums.streamed and (cells > _COSTLY_CELLS or len(units) > _COSTLY_PARAMETERS)
+        self.total = Total(likelihood, sums, units, costly)
+        self.objective = Firth(likelihood, sums, units) if self.options.firth else self.total
+        offset, weight = (self.pilot or sums).reduce(_offset_sum) if design.offsets else (0.0, 1.0)
+        self.null = null_start(likelihood, basis, design, sample.tally, offset / weight)
+
+    def start(self) -> tuple[np.ndarray, Cholesky | None]:
+        """Where to begin, and a guess at the information there."""
+        options, total = self.options, self.total
+        if options.start is not None:
+            theta = np.linalg.solve(
+                dense(self.report), start_values(options.start, self.parameters)
+            )
+            if not np.isfinite(total(theta, False).value):
+                raise LrstatsError("The likelihood is zero at start=. Cutpoints must increase.")
+            return theta, None
+        if options.learning_rate is not None:  # from zeros, but for cutpoints, which must differ
+            return self.null * (total.likelihood.columns(len(self.parameters.basis.kept)) < 0), None
+        if self.pilot is None or options.method == "gd":
+            return self.null, None
+        pilot = total.on(self.pilot)
+        theta, guess = warm_start(pilot, self.null, self._pilot_information(), self._is_level())
+        # On streamed data a pass costs the same with the information as without.
+        return theta, None if guess is None or self.pilot.streamed else self._for_all_rows(guess)
+
+    def null_information(self) -> Cholesky:
+        """Roughly the null model's: for a binary outcome, a multiple of the columns' X'X."""
+        if self.pilot is not None and (factor := self._pilot_information()).pivot:
+            return self._for_all_rows(factor)
+        return Cholesky.of(self.total(self.null, True).information)
+
+    def null_value(self, objective: Total) -> float:
+        """The objective's best with only the intercepts and offsets."""
+        parameters, design = self.parameters, self.parameters.design
+        if objective is self.total and not design.offsets:
+            totals = np.array(self.sample.tally.class_totals)
+            value = parameters.likelihood.null_value(totals, design.has_intercept)
+            if value is not None:
+                return value
+        effects = parameters.rows(parameters.of_terms(design.effects))
+        return supremum(objective, effects, np.zeros(len(effects)), [self.null]).value
+
+    def _pilot_information(self) -> Cholesky:
+        assert self.pilot is not None
+        tally = self.sample.tally
+        if self._pilot_gram is not None and "binary" in self.total.likelihood.traits:
+            variance = np.prod(tally.class_totals) / self.weight / tally.nobs
+            return Cholesky.of(self._pilot_gram).times(float(variance))
+        return Cholesky.of(self.total.on(self.pilot)(self.null, True).information)
+
+    def _for_all_rows(self, factor: Cholesky) -> Cholesky:
+        assert self.pilot is not None
+        return factor.times(self.sample.tally.nobs / self.pilot.reduce(lambda batch: batch.weight))
+
+    def _is_level(self) -> np.ndarray:
+        parameters, factors = self.parameters, self.parameters.design.factors
+        terms = (t for t in parameters.design.effects if all(factors[f].levels for f in t.factors))
+        is_level = np.zeros(len(parameters.columns), bool)
+        is_level[parameters.of_terms(terms)] = True
+        return is_level[~parameters.is_aliased]
+
+
+def _offset_sum(batch: Batch) -> tuple[float, float]:
+    assert batch.offset is not None
+    return batch.total(batch.offset), batch.weight

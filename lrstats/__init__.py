@@ -4,7 +4,7 @@
 >>> fit.summary()
 """
 
-from lrstats.api import clogit, compare, compare_auc, load, logit, mlogit, ologit, pool
+from lrstats.api import clogit, compare, compare_auc, load, logit, mlogit, ologit, pool, table
 from lrstats.errors import (
     ConvergenceError,
     DataError,
@@ -35,4 +35,5 @@ __all__ = [
     "mlogit",
     "ologit",
     "pool",
+    "table",
 ]

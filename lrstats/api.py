@@ -16,6 +16,7 @@ from lrstats.fitting.model import Model
 from lrstats.formula.specification import specify
 from lrstats.formula.tokens import words
 from lrstats.inference import compare as comparison
+from lrstats.output.table import Table, table_for
 from lrstats.pooled import Pooled
 from lrstats.result import Fit
 from lrstats.sample.options import Options
@@ -122,7 +123,7 @@ def clogit(
 
 @public
 def compare(*fits: Fit) -> pd.DataFrame:
-    """A row for each fit, with the likelihood-ratio test against the one before if they are nested."""
+    """A row for each fit, with the likelihood-ratio test against the one before, if nested."""
     return comparison.compare(models_of(fits, "compare"))
 
 
@@ -140,10 +141,29 @@ def pool(fits: Iterable[Fit]) -> Pooled:
 
 
 @public
+def table(
+    *fits: Fit | Pooled,
+    names: Sequence[str] | None = None,
+    crude: bool = False,
+    labels: Mapping[str, str] | None = None,
+    per: Mapping[str, float] | None = None,
+    alpha: float = 0.05,
+) -> Table:
+    """The paper's table: n, events and odds ratios, with fits side by side under their `names`.
+
+    crude: also give each variable's odds ratio when it is fitted alone, on the same rows.
+    labels: what to call variables, as in {"lwt": "Mother's weight (lb)"}.
+    per: the units of a number that an odds ratio is for, as in {"lwt": 10}.
+    """
+    models = [f._models if isinstance(f, Pooled) else models_of([f], "table") for f in fits]
+    return table_for(models, names, crude, labels, per, alpha)
+
+
+@public
 def load(
     path: str | os.PathLike[str], functions: Mapping[str, Callable[..., Any]] | None = None
 ) -> Fit:
-    """Open a model that `Fit.save` wrote. `functions` are your own that its formula calls, by name."""
+    """Open a model that `Fit.save` wrote. `functions` are your own that it calls, by name."""
     return Fit(storage.load(path, functions))
 
 

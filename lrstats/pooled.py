@@ -7,6 +7,7 @@ import pandas as pd
 from lrstats.calling import public
 from lrstats.fitting.model import Model
 from lrstats.inference import coefficients, pooling
+from lrstats.output.summary import Summary, pooled_summary
 
 
 class Pooled:
@@ -36,7 +37,7 @@ class Pooled:
 
     @public
     def tidy(self, alpha: float = 0.05) -> pd.DataFrame:
-        """As `Fit.tidy`, with each coefficient's `df` and fraction of missing information, `fmi`."""
+        """As `Fit.tidy`, with `df` and the fraction of missing information, `fmi`."""
         return pooling.pooled_table(self._models, alpha)
 
     def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
@@ -49,3 +50,8 @@ class Pooled:
     ) -> pd.DataFrame:
         """As `Fit.odds_ratios`."""
         return coefficients.odds_ratios(self.tidy(alpha), per)
+
+    @public
+    def summary(self, alpha: float = 0.05) -> Summary:
+        """As `Fit.summary`."""
+        return pooled_summary(self._models, alpha)

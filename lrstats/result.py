@@ -33,6 +33,10 @@ from lrstats.inference import (
 )
 from lrstats.inference.distributions import Test
 from lrstats.inference.goodness import Goodness
+from lrstats.output import sentences
+from lrstats.output.plots import Plots
+from lrstats.output.report import report
+from lrstats.output.summary import Summary, summary
 
 Settings = Mapping[str, Any] | None
 
@@ -144,7 +148,7 @@ class Fit:
     def odds_ratios(
         self, alpha: float = 0.05, method: str | None = None, per: Mapping[str, float] | None = None
     ) -> pd.DataFrame:
-        """Each coefficient's odds ratio, interval and p-value; `per={"age": 10}` is per 10 units."""
+        """Odds ratios by coefficient, with intervals; `per={"age": 10}` is per 10 units."""
         return coefficients.odds_ratios(self.tidy(alpha, method), per)
 
     # The fit as a whole
@@ -227,7 +231,7 @@ class Fit:
         unseen: str = "raise",
         **reading: Any,
     ) -> Any:
-        """Predictions for `new`, on its index, or for the fitted rows. NaN where a value is missing.
+        """Predictions for `new`, on its index, or for the fitted rows. NaN if a value is missing.
 
         `scale` may be "log_odds". `interval` gives the columns `estimate`, `lower` and `upper`.
         `mlogit` and `ologit` give a column for each class. `unseen="missing"` gives NaN for a
@@ -241,7 +245,7 @@ class Fit:
     def classify(
         self, new: Any = None, threshold: float = 0.5, unseen: str = "raise", **reading: Any
     ) -> Any:
-        """The event where its probability exceeds `threshold`; of several classes, the likeliest."""
+        """The event where its probability exceeds `threshold`; of many classes, the likeliest."""
         return prediction.classify(self._model, new, threshold, unseen, file_options(reading))
 
     @public
@@ -258,7 +262,7 @@ class Fit:
 
     @public
     def validate(self) -> validation.Validation:
-        """Refit our own matrix with statsmodels. The result has `.passed`, `.reason` and `.table`."""
+        """Refit our own matrix with statsmodels. Has `.passed`, `.reason` and `.table`."""
         return validation.validate(self._model)
 
     # Tests
@@ -367,7 +371,7 @@ class Fit:
 
     @public
     def optimism(self, n: int = 200, seed: int | None = None) -> pd.DataFrame:
-        """The AUC, Brier score and calibration slope, corrected for overfitting by the bootstrap."""
+        """The AUC, Brier score and calibration slope, bootstrap-corrected for overfitting."""
         return optimism.optimism(self._model, n, seed)
 
     @public
@@ -381,6 +385,37 @@ class Fit:
         return decisions.net_benefit(self._model, thresholds, new)
 
     # Output
+
+    @public
+    def summary(self, alpha: float = 0.05) -> Summary:
+        """The fit on one page, anything wrong first. It prints, and shows in a notebook."""
+        return summary(self._model, alpha)
+
+    @public
+    def interpret(
+        self,
+        alpha: float = 0.05,
+        labels: Mapping[str, str] | None = None,
+        per: Mapping[str, float] | None = None,
+    ) -> list[str]:
+        """A plain sentence for each effect. `labels` and `per` are as in `lrstats.table`."""
+        return sentences.interpret(self._model, alpha, labels, per)
+
+    @property
+    def plot(self) -> Plots:
+        """The plots: forest, effect, roc, calibration, decision, residuals, influence and cost."""
+        return Plots(self._model)
+
+    @public
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        labels: Mapping[str, str] | None = None,
+        per: Mapping[str, float] | None = None,
+        title: str | None = None,
+    ) -> None:
+        """Write the whole analysis as .html, .docx or .md. `labels` and `per` are as in `table`."""
+        report(self._model, path, labels, per, title)
 
     @public
     def save(self, path: str | os.PathLike[str]) -> None:

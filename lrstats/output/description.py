@@ -1,0 +1,115 @@
+"""What was modelled, on which rows, and how its errors and intervals were found."""
+
+from collections.abc import Sequence
+
+from lrstats.errors import listed
+from lrstats.fitting.model import Model
+from lrstats.inference.counts import TOTAL, class_counts
+from lrstats.inference.variables import variables
+from lrstats.output import document as doc
+from lrstats.output.naming import Naming
+from lrstats.output.ratios import Effect
+from lrstats.output.rounding import counted
+from lrstats.output.subjects import level_text, subjects_of
+
+ALGORITHMS = {
+    "newton": "Newton's method",
+    "irls": "iteratively reweighted least squares",
+    "gd": "gradient descent",
+}
+
+
+def model_name(model: Model) -> str:
+    return model.likelihood.title + " with Firth's penalty" * model.options.firth
+
+
+def facts(model: Model) -> list[tuple[str, str]]:
+    options, tally = model.options, model.tally
+    used = f"{tally.nobs:,}" + (f" in {counted(tally.sets, 'matched set')}" if tally.sets else "")
+    gaps = listed(f"{name} ({count:,})" for name, count in tally.missing.items())
+    weights = {"frequency": options.freq_weights, "sampling": options.sampling_weights}
+    items = {
+        "Formula": model.formula,
+        "Event" if model.likelihood.has_one_prediction else "Classes": outcome(Naming(model)),
+        "Rows used": used + (f", where {options.subpop} is true" if options.subpop else ""),
+        "Rows dropped": f"{tally.dropped:,}, for missing values in {gaps}" if tally.dropped else "",
+        "Weights": ", ".join(f"{name} ({kind})" for kind, name in weights.items() if name),
+        "Offset": listed(model.design.offsets),
+    }
+    return [(label, text) for label, text in items.items() if text]
+
+
+def outcome(naming: Naming) -> str:
+    """With counts that take no account of sampling weights."""
+    model = naming.model
+    name, (counts,) = naming(model.outcome.name), class_counts(model)[TOTAL]
+    classes = list(map(level_text, model.outcome.classes))
+    if model.likelihood.has_one_prediction:
+        share = f"{counts[1]:,} of {counts.sum():,}"
+        if model.outcome.response.is_count:
+            return f"{naming.event()} ({share} trials)"
+        return f"{name} = {classes[1]} ({share} rows), against {classes[0]}"
+    sizes = [f"{level} ({count:,})" for level, count in zip(classes, counts, strict=True)]
+    if model.has("ordered"):
+        return f"{name}, from lowest to highest: {listed(sizes, 12)}"
+    return f"{name} = {listed(sizes[1:], 12)}, each against {sizes[0]}"
+
+
+def errors(model: Model) -> str:
+    """Completes "Standard errors are ..."."""
+    options, clusters = model.options, model.estimate.clusters
+    by = listed(options.cluster)
+    if options.is_survey:
+        parts = [f"strata {options.strata}"] if options.strata else []
+        parts += [f"sampling units {by}"] if by else []
+        parts += ["lonely units centred at the grand mean"] * (options.lonely == "adjust")
+        return "design-based, by linearisation" + (f" ({', '.join(parts)})" if parts else "")
+    if options.cluster:
+        return f"robust to clustering by {by} ({listed(f'{n:,}' for n in clusters)} clusters)"
+    if options.sampling_weights:
+        return "robust (sandwich), for the sampling weights"
+    if options.cov_type != "model":
+        return f"robust (sandwich, {options.cov_type})"
+    return "from the inverse Fisher information" if options.firth else "model-based"
+
+
+def intervals(model: Model) -> str:
+    """Completes "Intervals and p-values are ..."."""
+    if model.options.firth:
+        return "from the penalised profile likelihood"
+    df = model.estimate.df_design
+    return "Wald" if df is None else f"Wald, from t on the design's {df:,} degrees of freedom"
+
+
+def ratio_notes(model: Model, found: Sequence[Effect]) -> list[str]:
+    """What a reader needs to know to read a table of these odds ratios."""
+    ratios = [ratio for effect in found for ratio in effect.ratios]
+    approximate = dict.fromkeys(r.comparison.subject.name for r in ratios if r.is_wald_under_firth)
+    notes = {
+        "An odds ratio above 1 means higher classes of the outcome.": model.has("ordered"),
+        "A curve is told between two values: its quartiles, or its extremes if those are equal.": (
+            any(effect.subject.shape == "curve" for effect in found)
+        ),
+        "A variable in an interaction has an odds ratio for each subgroup, and none overall.": (
+            any(ratio.comparison.subgroup for ratio in ratios)
+        ),
+        f"For {listed(approximate)}, a comparison that spans several coefficients has a Wald "
+        "interval and p-value.": bool(approximate),
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def hints(model: Model) -> list[doc.Block]:
+    """Codes such as 1, 2, 3 are often classes that were meant to be a factor."""
+    known = variables(model)
+    lines = (each.name for each in subjects_of(model) if each.shape == "line" and not each.factor)
+    coded = [name for name in lines if len(known[name].levels) > 2]
+    return [
+        doc.Paragraph(
+            f"Hint: {name} has only the values {listed(known[name].levels)}, and is fitted as a "
+            f"straight line. If they are codes for classes, write C({factor.name})."
+        )
+        for name in coded
+        for factor in model.design.factors_with(name)
+        if factor.is_plain_number
+    ]

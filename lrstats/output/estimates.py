@@ -1,0 +1,99 @@
+"""The table of log-odds, and the measures of a fit as a whole."""
+
+import numpy as np
+import pandas as pd
+
+from lrstats.errors import LrstatsError
+from lrstats.fitting.model import Model
+from lrstats.inference import coefficients
+from lrstats.inference.distributions import Test, chi_square_test
+from lrstats.inference.goodness import Goodness
+from lrstats.inference.wald import joint_test
+from lrstats.output import document as doc
+from lrstats.output import rounding
+from lrstats.output.description import ALGORITHMS
+from lrstats.output.naming import Naming
+
+_FORMATS = {
+    "estimate": ("Log-odds", rounding.number),
+    "std_error": ("Std. error", rounding.number),
+    "z": ("z", rounding.fixed),
+    "p_value": ("p", rounding.p_value),
+    "df": ("df", lambda df: rounding.fixed(df, 1)),
+    "fmi": ("FMI", rounding.fixed),
+}
+_PSEUDO_R2 = {"mcfadden": "McFadden", "nagelkerke": "Nagelkerke", "tjur": "Tjur"}
+
+
+def coefficient_frame(model: Model, alpha: float) -> pd.DataFrame:
+    if model.has("convergence"):
+        return coefficients.tidy(model, alpha)
+    return coefficients.labelled(model, model.coefficients, "estimate").to_frame()
+
+
+def log_odds_table(model: Model, frame: pd.DataFrame, most: int) -> doc.Table:
+    """`frame` is like `tidy`'s. At most `most` coefficients of each term are shown."""
+    shown = [name for name in _FORMATS if name in frame]
+    is_t = "df" in frame or model.estimate.df_design is not None
+    header = ["t" if name == "z" and is_t else _FORMATS[name][0] for name in shown]
+    blank, parameters, rows = [""] * len(shown), model.parameters, []
+    values, names = frame[shown].to_numpy(), frame.index.get_level_values(-1)
+    outcomes = frame.index.get_level_values(0) if frame.index.nlevels > 1 else None
+    for place, name in enumerate(names):
+        term, column = parameters.term_at(place), parameters.columns[place]
+        if outcomes is not None and column == 0:
+            rows.append(doc.Row([Naming(model).event(outcomes[place]), *blank], "group"))
+        if column - term.start < most:
+            pairs = zip(shown, values[place], strict=True)
+            cells = [_FORMATS[key][1](value) for key, value in pairs]
+            cells = ["aliased", *blank[1:]] if parameters.is_aliased[place] else cells
+            rows.append(doc.Row([name, *cells], "plain" if outcomes is None else "level"))
+        elif column - term.start == most:
+            rows.append(doc.Row([f"... and {term.stop - column:,} more of {term.name}", *blank]))
+    notes = {
+        "Rows named a|b are cutpoints: logit P(Y <= a) = cutpoint - x'b.": model.has("ordered"),
+        "FMI is the fraction of missing information.": "fmi" in frame,
+        "Every coefficient is in tidy().": any(len(t.columns) > most for t in model.design.terms),
+    }
+    footnotes = [doc.Footnote(note) for note, applies in notes.items() if applies]
+    return doc.Table("Coefficients", ["Term", *header], rows, footnotes=footnotes)
+
+
+def goodness_facts(model: Model) -> list[tuple[str, str]]:
+    goodness = Goodness(model)
+    weighted = " (weighted)" * bool(model.options.sampling_weights)
+    null_df = goodness.df_resid + goodness.df_model
+    items = [
+        ("Deviance", f"{goodness.deviance:,.2f} on {goodness.df_resid:,} df{weighted}"),
+        ("Null deviance", f"{goodness.null_deviance:,.2f} on {null_df:,} df{weighted}"),
+    ]
+    if model.has("convergence"):
+        if model.has("unweighted"):
+            items.append(("AIC", f"{goodness.aic:,.2f} (BIC {goodness.bic:,.2f})"))
+        if goodness.df_model:
+            r2 = goodness.pseudo_r2.dropna()
+            told = (f"{rounding.fixed(r2[k], 3)} {v}" for k, v in _PSEUDO_R2.items() if k in r2)
+            items += [("Against the null", _null_test(model)), ("Pseudo R2", ", ".join(told))]
+    state = "converged" if model.has("convergence") else "not converged"
+    iterations = len(model.estimate.costs) - 1
+    return [
+        *items,
+        ("Iterations", f"{iterations:,} of {ALGORITHMS[model.options.method]}, {state}"),
+    ]
+
+
+def _null_test(model: Model) -> str:
+    goodness, parameters = Goodness(model), model.parameters
+    if model.has("likelihood"):
+        kind = "penalised " * model.options.firth + "likelihood-ratio"
+        return _told(kind, chi_square_test(goodness.llr, goodness.df_model))
+    places = np.flatnonzero(parameters.is_effect & ~parameters.is_aliased)
+    try:
+        return _told("Wald", joint_test(model, parameters.rows(places)))
+    except LrstatsError:
+        return "no Wald test, as a coefficient is infinite or there are too few clusters"
+
+
+def _told(kind: str, test: Test) -> str:
+    name = f"F({test.df}, {test.df_design})" if test.df_design else f"chi-square({test.df})"
+    return f"{kind} {name} = {test.statistic:,.2f}, {rounding.p_statement(test.p_value)}"

@@ -1,0 +1,104 @@
+"""The report's figures: plots as pictures with captions, made without pyplot."""
+
+import io
+import math
+from typing import Any
+
+from lrstats.diagnostics.auc import area
+from lrstats.diagnostics.scored import Scored
+from lrstats.fitting.model import Model
+from lrstats.output import document as doc
+from lrstats.output.naming import Naming
+from lrstats.output.plots import checks, effect
+from lrstats.output.plots import forest as forest_plot
+from lrstats.output.ratios import Effect
+
+_WIDTH = 7.5  # inches
+_DOTS_PER_INCH = 170
+_MOST_CURVES = 9
+
+
+def forest(naming: Naming, found: list[Effect]) -> doc.Figure:
+    lines = forest_plot.shown_lines(naming, found)
+    figure, (ax,) = _panels(1, 1, forest_plot.height(lines))
+    forest_plot.draw(ax, lines, 0.05)
+    alt = "Forest plot of the odds ratios in the table above."
+    return _picture(figure, alt, "Odds ratios with 95% confidence intervals, on a log scale.")
+
+
+def effect_curves(naming: Naming) -> doc.Figure:
+    every = naming.model.design.variables
+    names = every[:_MOST_CURVES]
+    has_legends = not naming.model.likelihood.has_one_prediction
+    across = 2 if len(names) <= 4 or has_legends else 3
+    figure, axes = _panels(len(names), across, 2.6)
+    for ax, name in zip(axes, names, strict=True):
+        effect.draw(ax, naming, name, None, 0.05, legend=not has_legends or ax is axes[0])
+    top = max(ax.get_ylim()[1] for ax in axes)
+    for place, ax in enumerate(axes):
+        ax.set_ylim(0, top)
+        ax.set_ylabel("" if place % across else "Probability")
+    outcome = naming(naming.model.outcome.name)
+    subject = f"each class of {outcome}" if has_legends else naming.event()
+    caption = (
+        f"Predicted probability of {subject}, with 95% confidence intervals. Other numbers are "
+        "held at their medians and other factors at their reference levels."
+    )
+    if len(every) > len(names):
+        caption += f" The first {len(names)} of {len(every)} variables are shown."
+    alt = f"Predicted probability against {', '.join(map(naming, names))}."
+    return _picture(figure, alt, caption)
+
+
+def performance(rows: Scored) -> doc.Figure:
+    figure, axes = _panels(3, 3, 2.7)
+    for ax, draw in zip(axes, (checks.roc, checks.calibration, checks.decision), strict=True):
+        draw(ax, rows)
+    alt = f"ROC curve with an area of {area(rows.totals):.2f}, calibration plot and decision curve."
+    caption = (
+        "Left: the ROC curve. Middle: observed against predicted risk, in groups of risk. "
+        "Right: the net benefit of acting on risks above a threshold."
+    )
+    return _picture(figure, alt, caption)
+
+
+def rows(model: Model) -> doc.Figure:
+    figure, (left, right) = _panels(2, 2, 2.9)
+    checks.residuals(left, model)
+    checks.influence(right, model)
+    alt = "Scatter plots of residuals against predicted risk, and Cook's distance against leverage."
+    caption = (
+        "Left: deviance residuals. Right: each row's influence on the coefficients; the most "
+        "influential are marked with their row labels."
+    )
+    return _picture(figure, alt, caption)
+
+
+def cost(model: Model) -> doc.Figure:
+    figure, (ax,) = _panels(1, 2, 2.3)
+    checks.cost(ax, model)
+    costs = model.estimate.costs
+    alt = f"The cost goes from {costs[0]:.4f} to {costs[-1]:.4f} in {len(costs) - 1} iterations."
+    return _picture(figure, alt, "The cost at the start and after each iteration.")
+
+
+def _panels(count: int, across: int, height: float) -> tuple[Any, list[Any]]:
+    """Each panel has `height` inches, and its share of a row of `across`."""
+    from matplotlib.figure import Figure
+
+    down, used = math.ceil(count / across), min(count, across)
+    width = _WIDTH if used == across else 0.6 * _WIDTH
+    figure = Figure((width, height * down), layout="constrained")
+    return figure, [figure.add_subplot(down, used, k + 1) for k in range(count)]
+
+
+def _picture(figure: Any, alt: str, caption: str) -> doc.Figure:
+    from PIL import Image
+
+    full, small = io.BytesIO(), io.BytesIO()
+    figure.savefig(full, format="png", dpi=_DOTS_PER_INCH, facecolor="white", transparent=False)
+    # A plot has few colours, so a palette makes it a third of the size.
+    palette = Image.open(full).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)
+    palette.save(small, "png")
+    width, height = (pixels / _DOTS_PER_INCH for pixels in palette.size)
+    return doc.Figure(small.getvalue(), (width, height), alt, caption)

@@ -1,0 +1,82 @@
+"""The methods paragraph, to paste into a paper."""
+
+from collections.abc import Sequence
+
+from lrstats.errors import listed
+from lrstats.output import description
+from lrstats.output.naming import Naming
+from lrstats.output.rounding import counted
+from lrstats.output.subjects import Subject, level_text
+from lrstats.version import __version__
+
+
+def methods(naming: Naming, subjects: Sequence[Subject], checks: Sequence[str]) -> str:
+    """`checks` are sentences about the tests and measures that the report holds."""
+    parts = [*_model(naming, subjects), *_rows(naming), *_estimation(naming), *checks]
+    return " ".join([*parts, f"The analysis used lrstats {__version__} for Python."])
+
+
+def _model(naming: Naming, subjects: Sequence[Subject]) -> list[str]:
+    model, design = naming.model, naming.model.design
+    title = model.likelihood.title
+    predictors = listed(map(naming.subject, subjects), 40) or "no predictors"
+    outcome = naming.event() if model.likelihood.has_one_prediction else naming(model.outcome.name)
+    parts = [f"We used {title[0].lower()}{title[1:]} to relate {outcome} to {predictors}."]
+    if model.parameters.names.nlevels > 1:
+        parts.append(f"Each class was compared with {level_text(model.outcome.classes[0])}.")
+    for each in subjects:
+        if each.shape in ("curve", "log"):
+            forms = listed(factor.name for factor in design.factors_with(each.name))
+            parts.append(f"We modelled {naming.subject(each)} as {forms}.")
+    by_column = {name: naming.subject(each) for each in subjects for name in each.columns}
+    products = dict.fromkeys(
+        " by ".join(dict.fromkeys(by_column[name] for name in design.variables_of(term)))
+        for term in design.effects
+        if len(term.factors) > 1
+    )
+    if products:
+        parts.append(f"The model included the interaction of {listed(products, 20)}.")
+    if design.offsets:
+        parts.append(f"It had the offset {listed(design.offsets)}.")
+    if not design.has_intercept:
+        parts.append("It had no intercept.")
+    return parts
+
+
+def _rows(naming: Naming) -> list[str]:
+    options, tally = naming.model.options, naming.model.tally
+    text = f"The analysis included {counted(tally.nobs, 'observation')}"
+    if tally.sets:
+        text += f" in {counted(tally.sets, 'informative matched set')}"
+    if options.subpop:
+        text += f" of the subpopulation {naming(options.subpop)}"
+    if tally.dropped:
+        text += f", after excluding {tally.dropped:,} with missing values (complete-case analysis)"
+    weights = {"frequencies": options.freq_weights, "sampling weights": options.sampling_weights}
+    return [
+        f"{text}.",
+        *(f"Rows were weighted by the {k} in {naming(v)}." for k, v in weights.items() if v),
+    ]
+
+
+def _estimation(naming: Naming) -> list[str]:
+    model, options = naming.model, naming.model.options
+    kind = "Firth's penalised" if options.firth else "conditional" if options.groups else ""
+    likelihood = "pseudo-likelihood" if options.sampling_weights else "likelihood"
+    aim = f"maximising {kind if options.firth else f'the {kind}'.strip()} {likelihood}"
+    parts = [f"Coefficients were estimated by {aim} with {description.ALGORITHMS[options.method]}."]
+    if not model.has("convergence"):
+        return [*parts, "The fit did not converge, so no inference is reported."]
+    labels, parameters = model.parameters.labels, model.parameters
+    for marked, fate in (
+        (parameters.is_aliased, "Collinearity left no estimate for"),
+        (model.is_separated, "Separation left no finite estimate for"),
+    ):
+        if marked.any():
+            parts.append(f"{fate} {listed(labels[k] for k in marked.nonzero()[0])}.")
+    intervals = description.intervals(model).replace("Wald", "by Wald's method")
+    return [
+        *parts,
+        f"Standard errors are {description.errors(model)}.",
+        f"Confidence intervals (95%) and two-sided p-values are {intervals}.",
+    ]

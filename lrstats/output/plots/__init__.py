@@ -1,0 +1,95 @@
+"""`fit.plot`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from lrstats.diagnostics.scored import scored
+from lrstats.engine.threads import working
+from lrstats.errors import LrstatsError, suggestion
+from lrstats.fitting.model import Model
+from lrstats.inference.variables import as_list
+from lrstats.output.naming import Labels, Naming
+from lrstats.output.plots import checks, effect, forest, style
+from lrstats.output.plots.style import Axes
+from lrstats.output.ratios import effects
+from lrstats.output.subjects import check_wording, subjects_of
+
+
+class Plots:
+    """Each plot draws on `ax`, or on a new pyplot figure, and returns the matplotlib Axes."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    @working("forest")
+    def forest(
+        self,
+        variables: str | Sequence[str] | None = None,
+        *,
+        labels: Labels = None,
+        per: Mapping[str, float] | None = None,
+        alpha: float = 0.05,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """Odds ratios with intervals, on a log axis. `labels` and `per` are as in `table`."""
+        model = self._model
+        check_wording([model], labels, per)
+        known = [each.name for each in subjects_of(model)]
+        names = known if variables is None else as_list(variables)
+        for name in set(names).difference(known):
+            raise LrstatsError(
+                f"{name!r} is not a variable of the model. {suggestion(name, known)}"
+            )
+        if not names:
+            raise LrstatsError("plot.forest() needs at least one predictor.")
+        found = effects([model], alpha, per, forest.MOST_LEVELS)
+        chosen = [each for each in found if each.subject.name in names]
+        lines = forest.shown_lines(Naming(model, labels), chosen)
+        return forest.draw(style.axes(ax, (7.5, forest.height(lines))), lines, alpha)
+
+    @working("effect")
+    def effect(
+        self,
+        variable: str,
+        by: str | None = None,
+        *,
+        labels: Labels = None,
+        alpha: float = 0.05,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """Predicted probability, with other numbers at their median and factors at reference.
+
+        There is a curve for each value of `by`: by default, a variable that it interacts with.
+        """
+        check_wording([self._model], labels, None)
+        return effect.draw(ax, Naming(self._model, labels), variable, by, alpha)
+
+    @working("roc")
+    def roc(self, new: Any = None, *, ax: Axes | None = None) -> Axes:
+        """The ROC curve, on the fitted rows or on `new`."""
+        return checks.roc(ax, scored(self._model, new, "plot.roc()"))
+
+    @working("calibration")
+    def calibration(self, new: Any = None, groups: int = 10, *, ax: Axes | None = None) -> Axes:
+        """Observed against predicted risk; with 95% intervals, if the rows are independent."""
+        return checks.calibration(ax, scored(self._model, new, "plot.calibration()"), groups)
+
+    @working("decision")
+    def decision(self, new: Any = None, *, ax: Axes | None = None) -> Axes:
+        """The net benefit of the model, of treating all and of treating none, by threshold."""
+        return checks.decision(ax, scored(self._model, new, "plot.decision()"))
+
+    @working("residuals")
+    def residuals(self, kind: str = "deviance", *, ax: Axes | None = None) -> Axes:
+        """Residuals against predicted risk. Of many rows, a sample and the most extreme."""
+        return checks.residuals(ax, self._model, kind)
+
+    @working("influence")
+    def influence(self, *, ax: Axes | None = None) -> Axes:
+        """Cook's distance against leverage, with the most influential rows named."""
+        return checks.influence(ax, self._model)
+
+    @working("cost")
+    def cost(self, *, ax: Axes | None = None) -> Axes:
+        """The cost at the start and after each iteration."""
+        return checks.cost(ax, self._model)

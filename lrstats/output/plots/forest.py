@@ -1,0 +1,93 @@
+"""The forest plot of odds ratios."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lrstats.output import rounding
+from lrstats.output.naming import Line, Naming
+from lrstats.output.plots import style
+from lrstats.output.ratios import Effect, Ratio
+
+MOST_LEVELS = 60  # of one variable
+_MOST_LINES = 100
+_WIDEST = 14.0  # in log-odds: the axis ends at about a million, either way
+
+
+def shown_lines(naming: Naming, found: Sequence[Effect]) -> list[Line]:
+    lines = list(naming.lines(found))
+    if (extra := len(lines) - _MOST_LINES) > 0:
+        return [*lines[:_MOST_LINES], Line(("", "", ""), f"... and {extra:,} more rows", "plain")]
+    return lines
+
+
+def height(lines: Sequence[Line]) -> float:
+    """In inches."""
+    return 0.8 + len(lines) * (0.26 if len(lines) < 25 else 0.18)
+
+
+def draw(ax: style.Axes, lines: Sequence[Line], alpha: float) -> style.Axes:
+    ratios = {row: line.ratio for row, line in enumerate(lines) if line.ratio}
+    low, high = _limits(list(ratios.values()))
+    ax.set_xscale("log")
+    ax.set(xlim=np.exp([low, high]), ylim=(len(lines) - 0.4, -0.6))
+    ax.axvline(1, **style.GUIDE)
+    style.finish(ax, f"Odds ratio ({rounding.confidence(alpha)} CI)", "")
+    ax.spines["left"].set_visible(False)
+    ticks = _ticks(low, high)
+    ax.set_xticks(ticks, [f"{tick:.10g}" for tick in ticks])
+    ax.set_xticks([], minor=True)
+
+    points_per_line = ax.get_position().height * ax.figure.get_figheight() * 72 / len(lines)
+    size = min(style.FONT_SIZE, 0.8 * points_per_line)
+    for row, ratio in ratios.items():
+        _interval(ax, row, ratio, (low, high), size / 2)
+        beside = {"xycoords": ax.get_yaxis_transform(), "textcoords": "offset points"}
+        ax.annotate(str(ratio), (1, row), (8, 0), va="center", fontsize=size, **beside)
+    _name_rows(ax, lines, size)
+    return ax
+
+
+def _interval(
+    ax: style.Axes, row: int, ratio: Ratio, limits: tuple[float, float], size: float
+) -> None:
+    """What lies beyond the axis, as a separated estimate does, is an arrow at its end."""
+    if np.isnan(ratio.estimate):
+        return
+    estimate, *ends = np.clip([ratio.estimate, ratio.lower, ratio.upper], *limits)
+    ax.plot(np.exp(ends), [row, row], color=style.BLUE, linewidth=size / 3)
+    marker = {limits[0]: "<", limits[1]: ">"}.get(estimate, "s")
+    face = "white" if ratio.comparison.is_reference else style.BLUE
+    look = {"color": style.BLUE, "markerfacecolor": face, "markersize": size, "clip_on": False}
+    ax.plot(np.exp(estimate), row, marker, **look)
+
+
+def _name_rows(ax: style.Axes, lines: Sequence[Line], size: float) -> None:
+    """Aligned on the left, so that levels can be indented under their factor."""
+    names = ["    " * (line.kind == "level") + style.literal(line.text, 44) for line in lines]
+    ax.set_yticks(range(len(lines)), names, fontsize=size, horizontalalignment="left")
+    texts = ax.get_yticklabels()
+    for text, line in zip(texts, lines, strict=True):
+        text.set_fontweight("bold" if line.kind == "group" else "normal")
+    widest = max(text.get_window_extent().width for text in texts) * 72 / ax.figure.dpi
+    ax.tick_params(axis="y", length=0, pad=widest + 10)
+
+
+def _limits(ratios: Sequence[Ratio]) -> tuple[float, float]:
+    values = np.array([0.0, *(x for r in ratios for x in (r.estimate, r.lower, r.upper))])
+    values = values[np.isfinite(values)].clip(-_WIDEST, _WIDEST)
+    margin = 0.06 * np.ptp(values) or 1.0
+    return values.min() - margin, values.max() + margin
+
+
+def _ticks(low: float, high: float) -> np.ndarray:
+    """Round numbers, 1 among them, that are far enough apart on a log axis."""
+    from matplotlib.ticker import MaxNLocator
+
+    if high - low < 1.5:
+        ticks = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(np.exp(low), np.exp(high))
+    elif high - low < 4.7:
+        ticks = np.outer(10.0 ** np.arange(-3, 3), [1, 2, 5]).ravel()
+    else:
+        ticks = 10.0 ** (np.arange(-7, 8) * np.ceil((high - low) / 10))
+    return np.asarray(ticks[(ticks >= np.exp(low)) & (ticks <= np.exp(high))])

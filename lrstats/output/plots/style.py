@@ -1,0 +1,55 @@
+"""The look that all plots share. It is set on the axes, and never in matplotlib's own state."""
+
+import textwrap
+from typing import Any
+
+import numpy as np
+
+from lrstats.output.writers.characters import one_line
+
+Axes = Any  # matplotlib's, which is imported only when a plot is made
+
+# Okabe and Ito's colours, which stay apart under every common kind of colour blindness.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+BLUE, ORANGE = _COLOURS[:2]
+GREY = "#707070"
+FONT_SIZE = 9
+GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": "--", "zorder": 1}
+
+
+def axes(ax: Axes | None, size: tuple[float, float] = (5.5, 4.0)) -> Axes:
+    """The user's axes, or new ones that a notebook or `plt.show()` will show."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=size, layout="constrained")[1]
+
+
+def colours(count: int) -> list[Any]:
+    if count <= len(_COLOURS):
+        return list(_COLOURS[:count])
+    from matplotlib import colormaps
+
+    return list(colormaps["viridis"](np.linspace(0, 0.9, count)))
+
+
+def finish(ax: Axes, x: str, y: str) -> Axes:
+    ax.set_xlabel(literal(x, 36, 2), fontsize=FONT_SIZE)
+    ax.set_ylabel(literal(y, 36, 2), fontsize=FONT_SIZE)
+    ax.tick_params(labelsize=FONT_SIZE - 1)
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def legend(ax: Axes, **options: Any) -> None:
+    size = FONT_SIZE - 1.5
+    ax.legend(fontsize=size, title_fontsize=size, frameon=False, **options)
+
+
+def literal(text: str, width: int = 40, lines: int = 1) -> str:
+    """Users' text, never read as mathematics. Too long a text loses its middle."""
+    text, room = one_line(text), width * lines
+    if len(text) > room:
+        text = f"{text[: room // 2]}…{text[1 - room // 2 :]}"
+    return (textwrap.fill(text, width) if lines > 1 else text).replace("$", r"\$")

@@ -1,0 +1,191 @@
+"""Odds ratios for the comparisons of a fit, of pooled fits, or of each subject fitted alone."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lrstats.data.columns import Level
+from lrstats.engine.progress import track
+from lrstats.fitting.fit import fit
+from lrstats.fitting.model import Model
+from lrstats.inference import coefficients
+from lrstats.inference.distributions import wald_columns
+from lrstats.inference.goodness import Goodness
+from lrstats.inference.variables import Variable, variables
+from lrstats.matrix import Matrix
+from lrstats.output import rounding
+from lrstats.output.subjects import (
+    Comparison,
+    Point,
+    Subject,
+    comparisons,
+    factor_values,
+    part_for,
+    subjects_of,
+    table_of,
+)
+
+Models = Sequence[Model]  # one fit, or the fits of a pool
+Columns = dict[str, np.ndarray]  # each (outcomes, comparisons)
+_CHUNK = 500  # comparisons that are dense rows at one time
+
+
+class Ratio(NamedTuple):
+    """On the scale of log-odds."""
+
+    comparison: Comparison
+    estimate: float
+    lower: float
+    upper: float
+    p_value: float
+    is_wald_under_firth: bool
+
+    def __str__(self) -> str:
+        if self.comparison.is_reference:
+            return "Reference"
+        if np.isnan(self.estimate):
+            return "not estimable"
+        if np.isinf(self.estimate):
+            return f"{'infinite' if self.estimate > 0 else '0'} (separated)"
+        return "{} ({}, {})".format(*self.rounded())
+
+    def rounded(self) -> list[str]:
+        return rounding.ratios(self.estimate, self.lower, self.upper)
+
+
+@dataclass(frozen=True)
+class Effect:
+    """A subject's odds ratios for one outcome, which is None unless there are several."""
+
+    outcome: Level | None
+    subject: Subject
+    ratios: list[Ratio]
+    left_out: int
+
+
+def effects(
+    models: Models,
+    alpha: float = 0.05,
+    per: Mapping[str, float] | None = None,
+    most: int | None = None,
+    crude: bool = False,
+) -> list[Effect]:
+    """By outcome, then by subject, with at most `most` comparisons of each."""
+    first = models[0]
+    first.require("An odds ratio's interval", "convergence")
+    is_multinomial = first.parameters.names.nlevels > 1
+    outcomes = first.outcome.classes[1:] if is_multinomial else (None,)
+    found: list[list[Effect]] = [[] for _ in outcomes]
+    subjects, known = subjects_of(first, per), variables(first)
+    for subject in track(subjects, "variables"):
+        every = list(comparisons(first, subject, subjects))
+        chosen = every[:most]
+        fits = [_alone(model, subject) for model in models] if crude else models
+        chunks = [chosen[start : start + _CHUNK] for start in range(0, len(chosen), _CHUNK)]
+        tables = [_estimated(fits, known, chunk, alpha) for chunk in chunks]
+        for k, outcome in enumerate(outcomes):
+            columns = (
+                [x for t in tables for x in t[name][k].tolist()] for name in Ratio._fields[1:]
+            )
+            ratios = list(itertools.starmap(Ratio, zip(chosen, *columns, strict=True)))
+            found[k].append(Effect(outcome, subject, ratios, len(every) - len(chosen)))
+    return list(itertools.chain(*found))
+
+
+def _estimated(
+    models: Models, known: Mapping[str, Variable], chosen: Sequence[Comparison], alpha: float
+) -> Columns:
+    first = models[0]
+    changes = [_changes(model, known, chosen) for model in models]
+    estimates, errors = np.stack(
+        [_linear(model, *change) for model, change in zip(models, changes, strict=True)], axis=1
+    )
+    if len(models) > 1:
+        columns = _pooled(first, estimates, errors, alpha)
+    else:
+        columns = wald_columns(estimates[0], errors[0], alpha, first.estimate.df_design)
+    columns["is_wald_under_firth"] = np.zeros(estimates[0].shape, bool)
+    if first.options.firth and len(models) == 1:
+        _take_profile(first, *changes[0], alpha, columns)
+    return columns
+
+
+def _changes(
+    model: Model, known: Mapping[str, Variable], chosen: Sequence[Comparison]
+) -> tuple[np.ndarray, np.ndarray]:
+    """How each comparison changes the design's row, and the offset."""
+    subject, count = chosen[0].subject, len(chosen)
+    part = part_for(model.design, subject)
+
+    def rows(points: list[Point]) -> tuple[np.ndarray, np.ndarray]:
+        settings: dict[Subject, list[Any]] = {subject: [point.value for point in points]}
+        for partner, point in (pair for each in chosen for pair in each.subgroup):
+            settings.setdefault(partner, []).append(point.value)
+        table = table_of(known, {s.name: v for s, v in settings.items() if not s.factor}, count)
+        values = {s.factor.name: np.array(v) for s, v in settings.items() if s.factor}
+        computed = [factor for name, factor in part.factors.items() if name not in values]
+        values |= factor_values(part, computed, table)
+        x, offset = part.matrix(values, count).toarray().T, part.offset(table)
+        for factor in computed:
+            if factor.levels:
+                x[values[factor.name] < 0] = np.nan
+        return x, np.zeros(count) if offset is None else offset
+
+    x, offset = rows([each.point for each in chosen])
+    base, base_offset = rows([subject.reference] * count)
+    return (x - base) * subject.multiple, (offset - base_offset) * subject.multiple
+
+
+def _linear(model: Model, change: np.ndarray, offset: np.ndarray) -> np.ndarray:
+    """Estimates and errors: (2, outcomes, comparisons)."""
+    is_unknown = ~np.isfinite(change).all(axis=1)
+    change = np.where(is_unknown[:, None], 0.0, change)
+    # Aliasing is judged on a row of unit size, whatever the units of the variable.
+    sizes = np.abs(change).max(axis=1, keepdims=True)
+    is_unknown |= model.basis.is_undetermined(Matrix.of((change / np.where(sizes, sizes, 1)).T))
+    shift, estimate = np.where(is_unknown, np.nan, offset), model.estimate
+    equations = model.parameters.by_equation(change)
+    return np.array(
+        [[estimate.linear(e) + shift for e in equations], [estimate.errors(e) for e in equations]]
+    )
+
+
+def _pooled(first: Model, estimates: np.ndarray, errors: np.ndarray, alpha: float) -> Columns:
+    """Rubin's rules, applied to each comparison as `pooled_table` applies them to coefficients."""
+    count = len(estimates)
+    between = (1 + 1 / count) * estimates.var(axis=0, ddof=1)
+    total = (errors**2).mean(axis=0) + between
+    complete = max(first.estimate.df_design or Goodness(first).df_resid, 1)
+    observed = (complete + 1) / (complete + 3) * complete * (1 - between / total)
+    df = 1 / ((between / total) ** 2 / (count - 1) + 1 / observed)
+    return wald_columns(estimates.mean(axis=0), np.sqrt(total), alpha, df)
+
+
+def _take_profile(
+    model: Model, change: np.ndarray, offset: np.ndarray, alpha: float, columns: Columns
+) -> None:
+    """A multiple of one coefficient takes that one's profile interval; the rest keep Wald's."""
+    table = coefficients.tidy(model, alpha)[["lower", "upper", "p_value"]].to_numpy()
+    for row, weights in enumerate(change):
+        used = np.flatnonzero(weights)
+        if len(used) == 1 and not offset[row]:
+            bounds = np.sort(table[used[0], :2] * weights[used[0]])
+            columns["lower"][0, row], columns["upper"][0, row] = bounds
+            columns["p_value"][0, row] = table[used[0], 2]
+        elif len(used):
+            columns["is_wald_under_firth"][0, row] = True
+
+
+def _alone(model: Model, subject: Subject) -> Model:
+    """The fit, on the same rows, of only the subject and what it interacts with."""
+    model.require("crude=True", "rows")
+    design, sample = model.design, model.sample
+    inputs = set(part_for(design, subject).inputs)
+    terms = [term.factors for term in design.effects if inputs >= set(design.variables_of(term))]
+    predictors = {name: sample.spec.predictors[name] for term in terms for name in term}
+    syntax = replace(sample.spec.syntax, terms=tuple(terms), intercept=True)
+    spec = replace(sample.spec, syntax=syntax, predictors=predictors)
+    return fit(spec, replace(model.options, start=None), sample.reader, sample)

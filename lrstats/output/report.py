@@ -1,0 +1,181 @@
+"""The whole analysis as one document. A section that has no meaning for a model is left out."""
+
+import os
+import platform
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from importlib.metadata import version
+from typing import NamedTuple
+
+import pandas as pd
+
+from lrstats.diagnostics.auc import area, area_error, influence_on_area
+from lrstats.diagnostics.brant import proportional_odds_test
+from lrstats.diagnostics.performance import brier
+from lrstats.diagnostics.scored import scored
+from lrstats.errors import LrstatsError, LrstatsWarning
+from lrstats.fitting.model import Model
+from lrstats.inference.anova import anova
+from lrstats.inference.distributions import critical
+from lrstats.output import description, figures, rounding, writers
+from lrstats.output import document as doc
+from lrstats.output.estimates import coefficient_frame, goodness_facts, log_odds_table
+from lrstats.output.methods import methods
+from lrstats.output.naming import Labels, Naming
+from lrstats.output.ratios import Effect, effects
+from lrstats.output.sentences import sentences
+from lrstats.output.subjects import check_wording, subjects_of
+from lrstats.output.table import paper_table
+from lrstats.version import __version__
+
+_ALPHA = 0.05
+_MOST_ROWS = 50  # of one term or variable in a table
+_MOST_SENTENCES = 40
+_REFITTED_CELLS = 20_000_000  # rows by coefficients by refits; beyond it, tests are Wald's
+
+
+class _Section(NamedTuple):
+    heading: str
+    blocks: list[doc.Block]
+    method: str = ""  # what the methods paragraph says of it
+
+
+def report(
+    model: Model,
+    path: str | os.PathLike[str],
+    labels: Labels,
+    per: Mapping[str, float] | None,
+    title: str | None,
+) -> None:
+    writers.check_ending(path, writers.REPORT_ENDINGS)
+    check_wording([model], labels, per)
+    naming, sections = Naming(model, labels), []
+    found = effects([model], _ALPHA, per, _MOST_ROWS) if model.has("convergence") else []
+    if found:
+        sections += [_odds_ratios(naming, found), _effects(naming, found)]
+    sections.append(_coefficients(model))
+    if found:
+        sections += [_term_tests(model), _proportional_odds(model), _performance(model)]
+    sections.append(_Section("Convergence", [figures.cost(model)]))
+    paragraph = methods(naming, subjects_of(model), [s.method for s in sections if s.method])
+    sections.append(_Section("Methods", [doc.Paragraph(paragraph), *_provenance(model)]))
+
+    blocks: list[doc.Block] = [*map(doc.Notice, model.notices), doc.Facts(description.facts(model))]
+    for section in sections:
+        blocks += [doc.Heading(section.heading), *section.blocks] if section.blocks else []
+    title = title or f"{description.model_name(model)} of {naming(model.outcome.name)}"
+    writers.save(doc.Document(str(title), _numbered(blocks)), path, writers.REPORT_ENDINGS)
+
+
+def _odds_ratios(naming: Naming, found: list[Effect]) -> _Section:
+    table = paper_table([[naming.model]], [""], [found], None, naming.labels, _ALPHA)
+    is_adjusted = len({effect.subject for effect in found}) > 1
+    caption = "Odds ratios" + ", each adjusted for the other variables" * is_adjusted
+    blocks = [replace(table, caption=f"{caption}."), figures.forest(naming, found)]
+    return _Section("Odds ratios", [*blocks, *description.hints(naming.model)])
+
+
+def _effects(naming: Naming, found: list[Effect]) -> _Section:
+    # A factor with many levels would crowd out every other variable.
+    brief = [replace(effect, ratios=effect.ratios[:8]) for effect in found]
+    told = sentences(naming, brief, _ALPHA)[:_MOST_SENTENCES]
+    total = sum(e.left_out + sum(not r.comparison.is_reference for r in e.ratios) for e in found)
+    caution = "These are associations in the data, which alone do not show cause."
+    if total > len(told):
+        caution += f" They are {len(told)} of {total:,} comparisons; interpret() gives all."
+    blocks: list[doc.Block] = [doc.Bullets(told), doc.Paragraph(caution)]
+    if naming.model.has("probabilities"):
+        blocks.append(figures.effect_curves(naming))
+    return _Section("Effects", blocks)
+
+
+def _coefficients(model: Model) -> _Section:
+    table = log_odds_table(model, coefficient_frame(model, _ALPHA), _MOST_ROWS)
+    table = replace(table, caption="Coefficients, on the scale of log-odds.")
+    return _Section("Coefficients and fit", [table, doc.Facts(goodness_facts(model))])
+
+
+def _term_tests(model: Model) -> _Section:
+    can_refit = model.has("likelihood") and _refits_are_cheap(model, len(model.design.effects))
+    kind = "penalised " * model.options.firth + "likelihood-ratio" if can_refit else "Wald"
+    with warnings.catch_warnings(action="ignore", category=LrstatsWarning):  # its cell is blank
+        tests = anova(model, 2, "lr" if can_refit else "wald")
+    caption = f"Type II {kind} tests: each term, given all that do not contain it."
+    method = f"Terms were assessed by type II {kind} tests."
+    return _Section("Tests by term", [_test_table(model, caption, tests)], method)
+
+
+def _proportional_odds(model: Model) -> _Section:
+    heading = "Proportional odds"
+    if not (model.has("ordered") and _refits_are_cheap(model, len(model.outcome.classes))):
+        return _Section(heading, [])
+    try:
+        tests = proportional_odds_test(model).head(_MOST_ROWS)
+    except LrstatsError as error:
+        return _Section(heading, [doc.Paragraph(f"Not tested. {error}")])
+    caption = "Brant's test. A small p-value says that an odds ratio differs between cutpoints."
+    method = "Proportional odds were checked by Brant's test."
+    return _Section(heading, [_test_table(model, caption, tests)], method)
+
+
+def _refits_are_cheap(model: Model, count: int) -> bool:
+    cells = model.sample.rows * len(model.coefficients) if model.has("memory") else None
+    return cells is not None and cells * count <= _REFITTED_CELLS
+
+
+def _test_table(model: Model, caption: str, tests: pd.DataFrame) -> doc.Table:
+    rows = [
+        doc.Row([str(name), f"{df:.0f}", rounding.fixed(statistic), rounding.p_value(p)])
+        for name, df, statistic, p in tests[["df", "statistic", "p_value"]].itertuples()
+    ]
+    name = "F" if model.estimate.df_design else "Chi-square"
+    return doc.Table(caption, ["Term", "df", name, "p"], rows)
+
+
+def _performance(model: Model) -> _Section:
+    heading = "Discrimination, calibration and influence"
+    if not (model.has("binary") and model.has("rows")):
+        return _Section(heading, [])
+    rows = scored(model, None, "report()")
+    auc, error = area(rows.totals), area_error(rows, influence_on_area(rows))
+    half = critical(_ALPHA, rows.survey and rows.survey.df) * error
+    facts = [
+        ("AUC", f"{auc:.3f} (95% CI {max(auc - half, 0):.3f} to {min(auc + half, 1):.3f})"),
+        ("Brier score", rounding.number(brier(rows.log_odds, rows.y, rows.weights))),
+    ]
+    caution = (
+        "These are measured on the rows that were fitted, so they flatter the model. "
+        "For an honest figure use optimism(), or performance() on new rows."
+    )
+    blocks: list[doc.Block] = [
+        doc.Facts(facts),
+        doc.Paragraph(caution),
+        figures.performance(rows),
+        figures.rows(model),
+    ]
+    method = (
+        "Apparent discrimination was measured by the area under the ROC curve (AUC), calibration "
+        "was judged in up to ten groups of predicted risk, and influence by Cook's distance."
+    )
+    return _Section(heading, blocks, method)
+
+
+def _provenance(model: Model) -> list[doc.Block]:
+    libraries = (f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas", "matplotlib"))
+    software = [f"lrstats {__version__}", f"Python {platform.python_version()}", *libraries]
+    facts = [("Report made with", ", ".join(software))]
+    if not model.has("rows"):
+        facts.append(("Source", "a saved model; checks that need its rows are left out"))
+    return [doc.Code(model.formula), doc.Facts(facts)]
+
+
+def _numbered(blocks: list[doc.Block]) -> list[doc.Block]:
+    counts, result = {"Table": 0, "Figure": 0}, []
+    for block in blocks:
+        if isinstance(block, doc.Table | doc.Figure):
+            kind = type(block).__name__
+            counts[kind] += 1
+            block = replace(block, caption=f"{kind} {counts[kind]}. {block.caption}")
+        result.append(block)
+    return result

@@ -1,0 +1,75 @@
+"""Each effect as a plain sentence, worded as an association."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from lrstats.fitting.model import Model
+from lrstats.output import rounding
+from lrstats.output.naming import Labels, Naming
+from lrstats.output.ratios import Effect, Ratio, effects
+from lrstats.output.subjects import Comparison, check_wording
+
+
+def interpret(
+    model: Model, alpha: float, labels: Labels, per: Mapping[str, float] | None
+) -> list[str]:
+    model.require("interpret()", "convergence")
+    check_wording([model], labels, per)
+    return sentences(Naming(model, labels), effects([model], alpha, per), alpha)
+
+
+def sentences(naming: Naming, found: list[Effect], alpha: float) -> list[str]:
+    if not found:
+        return ["The model has no predictors, so it describes no association."]
+    subjects = len({effect.subject for effect in found})
+    return [
+        _sentence(naming, effect, ratio, alpha, subjects > 1 + len(ratio.comparison.subgroup))
+        for effect in found
+        for ratio in effect.ratios
+        if not ratio.comparison.is_reference
+    ]
+
+
+def _sentence(naming: Naming, effect: Effect, ratio: Ratio, alpha: float, adjusted: bool) -> str:
+    comparison, event = ratio.comparison, naming.event(effect.outcome)
+    settings = ["within a matched set"] if naming.model.options.groups else []
+    settings += [f"where {naming.subgroup(comparison)}"] if comparison.subgroup else []
+    lead = ", ".join([*settings, _change(naming, comparison)])
+    lead = lead[0].upper() + lead[1:]
+    if np.isnan(ratio.estimate):
+        causes = {
+            "aliasing": naming.model.basis.relations,
+            "separation": naming.model.estimate.limit,
+        }
+        cause = " or ".join(name for name, found in causes.items() if found) or "an undefined term"
+        return f"{lead} has no estimate for {event}, because of {cause}."
+    direction = "higher" if ratio.estimate > 0 else "lower"
+    if np.isinf(ratio.estimate):
+        return (
+            f"{lead} is associated with {direction} odds of {event}, but separation leaves no "
+            "finite estimate of how much."
+        )
+    odds, lower, upper = ratio.rounded()
+    interval = f"{rounding.confidence(alpha)} {'Wald ' * ratio.is_wald_under_firth}CI"
+    doubt = f"{interval} {lower} to {upper}; {rounding.p_statement(ratio.p_value)}"
+    return (
+        f"{lead} is associated with a {'rise' if ratio.estimate > 0 else 'fall'} of "
+        f"{rounding.number(abs(ratio.estimate))} in the log-odds of {event}, which multiplies the "
+        f"odds by {odds} ({'no interval' if np.isnan(ratio.p_value) else doubt})"
+        f"{', other variables being equal' * adjusted}."
+    )
+
+
+def _change(naming: Naming, comparison: Comparison) -> str:
+    subject = comparison.subject
+    name, step = naming.subject(subject), rounding.amount(subject.step)
+    value, reference = comparison.point.text, subject.reference.text
+    if subject.shape == "levels":
+        return f"having {name} = {value} rather than {reference}"
+    if subject.shape == "curve":
+        return f"on its curve, {name} at {value} rather than {reference}"
+    if subject.shape == "log":
+        return f"each doubling of {name}"
+    units = subject.unit if step == "1" else f"{step} {subject.unit}s"
+    return f"each extra {units} of {name}"

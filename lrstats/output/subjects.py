@@ -1,0 +1,232 @@
+"""The subjects of a model, and the comparisons by which each is told.
+
+A subject is a variable, through all of its terms; or a factor of the formula that stands for
+itself, such as C(race), I(age > 30) or I(weight / height**2). No coefficient is read as an effect.
+"""
+
+import itertools
+import math
+import numbers
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from lrstats.data.columns import Table
+from lrstats.errors import LrstatsError, suggestion
+from lrstats.fitting.model import Model
+from lrstats.formula.design import Design, Values
+from lrstats.formula.factors import Factor, Term
+from lrstats.formula.tree import Call, Ref, columns_of
+from lrstats.inference.variables import Variable, quartiles, usual_contrast, variables
+from lrstats.output.rounding import amount
+
+_MOST_SUBGROUPS = 12  # beyond these, further partners are held at one value
+_KEEP_THE_NAME = ("C", "factor", "as.factor", "binned by")
+
+
+class Point(NamedTuple):
+    """A value of a subject: a variable's own, or a factor's code or number."""
+
+    text: str
+    value: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """Each of `points` is compared with `reference`, and the log-odds multiplied by `multiple`.
+
+    A "line" is told per `step` units, a "log" per doubling and a "curve" between two values.
+    """
+
+    name: str
+    shape: Literal["levels", "line", "log", "curve"]
+    columns: Sequence[str]  # of the data
+    points: Sequence[Point]
+    reference: Point
+    factor: Factor | None = None  # if the points are this factor's, and not a variable's
+    step: float = 1.0
+    multiple: float = 1.0
+    unit: str = "unit"
+
+    def per(self, step: float) -> "Subject":
+        return replace(self, step=step, multiple=self.multiple * step / self.step)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    subject: Subject
+    point: Point
+    subgroup: tuple[tuple[Subject, Point], ...]  # the values of what it interacts with
+
+    @property
+    def is_reference(self) -> bool:
+        return self.point == self.subject.reference
+
+
+def subjects_of(model: Model, per: Mapping[str, float] | None = None) -> list[Subject]:
+    """In the order of the formula."""
+    design, found = model.design, {}
+    for factor in (design.factors[name] for term in design.effects for name in term.factors):
+        if _stands_for_itself(design, factor):
+            found[factor.name] = _of_factor(factor)
+        else:
+            found |= {name: _of_variable(model, name) for name in factor.variables}
+    steps = per or {}
+    return [
+        each.per(steps[each.name]) if each.shape == "line" and each.name in steps else each
+        for each in found.values()
+    ]
+
+
+def check_wording(models: Sequence[Model], labels: Any, per: Any) -> None:
+    """Labels for other columns are allowed, so that one dict can serve a whole study."""
+    if not isinstance(labels, Mapping | None) or not all(
+        isinstance(each, str) for each in (labels or {}).values()
+    ):
+        raise LrstatsError('labels= takes a dict of text by variable, such as {"age": "Age"}.')
+    if not isinstance(per, Mapping | None):
+        raise LrstatsError('per= takes a dict of units by variable, such as {"age": 10}.')
+    for name, step in (per or {}).items():
+        lines = [s.name for model in models for s in subjects_of(model) if s.shape == "line"]
+        if name not in lines:
+            raise LrstatsError(
+                f"per= names {name!r}, which is not a number that enters as a straight line. "
+                f"For a curve use odds_ratios_for(). {suggestion(name, lines)}"
+            )
+        if not (isinstance(step, numbers.Real) and 0 < abs(float(step)) < math.inf):
+            raise LrstatsError(f"per= needs a number of units for {name!r}, not {step!r}.")
+
+
+def comparisons(
+    model: Model, subject: Subject, subjects: Sequence[Subject]
+) -> Iterator[Comparison]:
+    """A factor that interacts with nothing has one for its reference too, for a table's sake."""
+    partners = partners_of(model, subject, subjects)
+    choices: list[list[tuple[Subject, Point]]] = []
+    for partner in partners:
+        points = _subgroups(model, partner)
+        if choices and math.prod(map(len, choices)) * len(points) > _MOST_SUBGROUPS:
+            points = [partner.reference if partner.shape == "levels" else points[len(points) // 2]]
+        choices.append([(partner, point) for point in points])
+    for subgroup in itertools.product(*choices):
+        for point in subject.points:
+            if not (subgroup and point == subject.reference):
+                yield Comparison(subject, point, subgroup)
+
+
+def partners_of(model: Model, subject: Subject, subjects: Sequence[Subject]) -> list[Subject]:
+    """What the subject's effect depends on."""
+    inputs = set(part_for(model.design, subject).inputs) - set(subject.columns)
+    found = [each for each in subjects if inputs.intersection(each.columns)]
+    only_in_offsets = inputs.difference(model.design.variables)
+    return [*found, *(_of_variable(model, name) for name in sorted(only_in_offsets))]
+
+
+def part_for(design: Design, subject: Subject) -> Design:
+    """The terms and offsets that the subject is in."""
+    name = subject.columns[0]
+    offsets = {key: node for key, node in design.offsets.items() if name in columns_of(node)}
+    return design.only(design.terms_with(name), offsets)
+
+
+def table_of(known: Mapping[str, Variable], values: Mapping[str, Any], rows: int) -> Table:
+    """From a list of values for each variable."""
+    columns = {name: known[name].column(each) for name, each in values.items()}
+    return Table(columns, pd.RangeIndex(rows))
+
+
+def point_of(variable: Variable, value: Any) -> Point:
+    if variable.stored == "date" and not isinstance(value, str):
+        return Point(str(pd.Timestamp(value, unit="D").date()), value)
+    is_measured = isinstance(value, float) and variable.kind != "factor"
+    return Point(amount(value) if is_measured else level_text(value), value)
+
+
+def level_text(level: Any) -> str:
+    return str(int(level) if isinstance(level, float) and level.is_integer() else level)
+
+
+def typical(model: Model, name: str) -> Any:
+    """A factor's reference or a number's median; without rows to ask, the middle of its range."""
+    each = variables(model)[name]
+    if each.kind == "factor":
+        return each.levels[0]
+    try:
+        return quartiles(model, name)[1]
+    except LrstatsError:
+        return (each.low + each.high) / 2
+
+
+def _stands_for_itself(design: Design, factor: Factor) -> bool:
+    is_alone = all(
+        design.factors_with(name) == [factor] and name not in design.offset_inputs
+        for name in factor.variables
+    )
+    return is_alone and bool(factor.levels or (factor.width == 1 and len(factor.variables) > 1))
+
+
+def _of_factor(factor: Factor) -> Subject:
+    if factor.levels is None:
+        one, zero = Point("1", 1.0), Point("0", 0.0)
+        return Subject(factor.name, "line", factor.variables, [one], zero, factor)
+    node = factor.expression
+    while isinstance(node, Call) and node.function in _KEEP_THE_NAME and not node.own:
+        node = node.args[0]
+    name = node.name if isinstance(node, Ref) else factor.name
+    points = [Point(level_text(level), code) for code, level in enumerate(factor.levels)]
+    return Subject(name, "levels", factor.variables, points, points[factor.reference], factor)
+
+
+def _of_variable(model: Model, name: str) -> Subject:
+    each = variables(model)[name]
+    if each.kind == "factor":
+        points = [point_of(each, level) for level in each.levels]
+        return Subject(name, "levels", [name], points, points[0])
+    low, high = each.low, each.high if each.high > each.low else each.low + 1
+    ends = Subject(name, "line", [name], [Point("high", high)], Point("low", low))
+    if (rise := _rise(model, name, np.linspace(low, high, 98))) is not None:
+        step = (high - low) / rise if rise else 1.0  # one unit of the term, as of scale(x)
+        unit = "day" if each.stored == "date" else "unit"
+        return replace(ends, step=step, multiple=step / (high - low), unit=unit)
+    if low > 0 and _rise(model, name, np.geomspace(low, high, 98)) is not None:
+        return replace(ends, shape="log", multiple=1 / math.log2(high / low))
+    (upper,), lower = usual_contrast(model, name)
+    return Subject(name, "curve", [name], [point_of(each, upper)], point_of(each, lower))
+
+
+def _rise(model: Model, name: str, grid: np.ndarray) -> float | None:
+    """How far a variable's one factor moves over the grid, if it does so in equal steps."""
+    design = model.design
+    factor, *others = design.factors_with(name) or [None]
+    if factor is None or others or name in design.offset_inputs:
+        return None
+    if factor.levels or factor.width > 1 or factor.variables != [name]:
+        return None
+    if factor.is_plain_number:
+        return float(grid[-1] - grid[0])
+    table = table_of(variables(model), {name: grid}, len(grid))
+    values = factor_values(design, [factor], table)[factor.name].ravel()
+    steps = np.diff(values)
+    is_even = np.allclose(steps, steps.mean(), rtol=1e-6, atol=0)
+    return float(abs(values[-1] - values[0])) if is_even else None
+
+
+def factor_values(design: Design, factors: Sequence[Factor], table: Table) -> Values:
+    terms = [Term((factor.name,), (), 0, 0, 0) for factor in factors]
+    return design.only(terms).values(table, unseen_is_missing=True)
+
+
+def _subgroups(model: Model, subject: Subject) -> list[Point]:
+    known = variables(model)
+    if subject.shape == "levels":
+        return list(subject.points)
+    if factor := subject.factor:
+        table = table_of(known, {name: [typical(model, name)] for name in subject.columns}, 1)
+        value = factor_values(model.design, [factor], table)[factor.name].item()
+        return [Point(amount(value), value)]
+    each = known[subject.name]
+    values = each.levels or dict.fromkeys(quartiles(model, subject.name))
+    return [point_of(each, value) for value in values]

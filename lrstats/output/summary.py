@@ -1,0 +1,69 @@
+"""`summary()`, of a fit or of pooled fits."""
+
+from lrstats.fitting.model import Model
+from lrstats.inference.distributions import check_share
+from lrstats.inference.pooling import pooled_table
+from lrstats.output import description, rounding
+from lrstats.output import document as doc
+from lrstats.output.estimates import coefficient_frame, goodness_facts, log_odds_table
+from lrstats.output.naming import Naming
+from lrstats.output.printed import Printed
+from lrstats.output.ratios import Models, effects
+
+_MOST_ROWS = 20  # of one term or variable
+
+
+class Summary(Printed):
+    """A fit on one page, for a terminal or a notebook."""
+
+
+def summary(model: Model, alpha: float) -> Summary:
+    check_share("alpha", alpha, " For a 95% interval it is 0.05.")
+    blocks: list[doc.Block] = [
+        *map(doc.Notice, model.notices),
+        _facts(model),
+        log_odds_table(model, coefficient_frame(model, alpha), _MOST_ROWS),
+    ]
+    facts = goodness_facts(model)
+    if model.has("convergence"):
+        blocks += _odds_ratios([model], alpha)
+        facts += [
+            ("Standard errors", description.errors(model) + ", as is z" * model.options.firth),
+            ("Intervals and p", description.intervals(model)),
+        ]
+    blocks += [doc.Facts(facts), *description.hints(model)]
+    return Summary(doc.Document("", blocks))
+
+
+def pooled_summary(models: Models, alpha: float) -> Summary:
+    first = models[0]
+    notices = dict.fromkeys(notice for model in models for notice in model.notices)
+    facts = [
+        ("Pooled", f"{len(models)} imputations, by Rubin's rules; counts are of the first"),
+        ("Standard errors", f"within each imputation {description.errors(first)}"),
+        ("Intervals and p", "Wald, from t on Barnard and Rubin's degrees of freedom"),
+    ]
+    blocks: list[doc.Block] = [
+        *map(doc.Notice, notices),
+        _facts(first),
+        log_odds_table(first, pooled_table(models, alpha), _MOST_ROWS),
+        *_odds_ratios(models, alpha),
+        doc.Facts(facts),
+        *description.hints(first),
+    ]
+    return Summary(doc.Document("", blocks))
+
+
+def _facts(model: Model) -> doc.Facts:
+    return doc.Facts([("Model", description.model_name(model)), *description.facts(model)])
+
+
+def _odds_ratios(models: Models, alpha: float) -> list[doc.Block]:
+    found, rows = effects(models, alpha, most=_MOST_ROWS), []
+    for line in Naming(models[0]).lines(found):
+        ratio = line.ratio
+        cells = [str(ratio), rounding.p_value(ratio.p_value)] if ratio else ["", ""]
+        rows.append(doc.Row([line.text, *cells], line.kind))
+    header = ["Variable", f"Odds ratio ({rounding.confidence(alpha)} CI)", "p"]
+    notes = list(map(doc.Footnote, description.ratio_notes(models[0], found)))
+    return [doc.Table("Odds ratios", header, rows, footnotes=notes)] if rows else []

@@ -1,0 +1,194 @@
+"""The paper's table: counts, then crude and adjusted odds ratios, with models side by side."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from lrstats.errors import LrstatsError
+from lrstats.fitting.model import Model
+from lrstats.inference.compare import check_same_rows
+from lrstats.inference.counts import TOTAL, class_counts
+from lrstats.output import description, rounding, writers
+from lrstats.output import document as doc
+from lrstats.output.naming import Labels, Line, Naming
+from lrstats.output.printed import Printed
+from lrstats.output.ratios import Effect, Models, effects
+from lrstats.output.subjects import check_wording
+
+Key = tuple[str, str, str]
+
+
+class Table(Printed):
+    """A table for a paper, from `lrstats.table`. It prints, and shows in a notebook."""
+
+    def to_frame(self) -> pd.DataFrame:
+        """The cells as text, as they are printed, indexed by the first column."""
+        (table,) = self._document.tables
+        first, *others = table.flat_header()
+        index = pd.Index([row.cells[0] for row in table.rows], name=first)
+        return pd.DataFrame([row.cells[1:] for row in table.rows], index, others)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write it as .docx, .html, .md, .tex, .xlsx or .csv, by the ending of `path`."""
+        writers.save(self._document, path, writers.TABLE_ENDINGS)
+
+
+@dataclass(frozen=True)
+class _Columns:
+    """Neighbouring columns under one name."""
+
+    name: str
+    header: list[str]
+    cells: dict[Key, list[str]]
+
+
+def table_for(
+    fits: Sequence[Models],
+    names: Sequence[str] | None,
+    crude: bool,
+    labels: Labels,
+    per: Mapping[str, float] | None,
+    alpha: float,
+) -> Table:
+    if not fits:
+        raise LrstatsError("table() needs at least one fit.")
+    if names is None and len(fits) == 1:
+        names = ["Adjusted" if crude else ""]
+    elif names is None:
+        names = [f"Model {k + 1}" for k in range(len(fits))]
+    if not isinstance(names, list | tuple) or len(names) != len(fits):
+        raise LrstatsError(f"names= takes a list with a name for each of the {len(fits)} fits.")
+    check_wording([models[0] for models in fits], labels, per)
+    found = [effects(models, alpha, per) for models in fits]
+    crudes = [effects(models, alpha, per, crude=True) for models in fits] if crude else None
+    built = paper_table(fits, list(map(str, names)), found, crudes, labels, alpha)
+    return Table(doc.Document("", [built]))
+
+
+def paper_table(
+    fits: Sequence[Models],
+    names: Sequence[str],
+    found: Sequence[list[Effect]],
+    crudes: Sequence[list[Effect]] | None,
+    labels: Labels,
+    alpha: float,
+) -> doc.Table:
+    namings = [Naming(models[0], labels) for models in fits]
+    lines = [list(naming.lines(each)) for naming, each in zip(namings, found, strict=True)]
+    runs, columns = _runs(fits, crudes is not None), []
+    for run in runs:
+        owner = names[run[0]] if len(runs) > 1 else ""
+        counts = [_count_columns(owner, fits[k], lines[k]) for k in run]
+        columns.append(replace(counts[0], cells={k: v for c in counts for k, v in c.cells.items()}))
+        if crudes:
+            alone = [line for k in run for line in namings[k].lines(crudes[k])]
+            columns.append(_ratio_columns(f"{owner}, crude" if owner else "Crude", alone, alpha))
+        columns += [_ratio_columns(names[k], lines[k], alpha) for k in run]
+    rows = []
+    for line in _merged(lines):
+        cells = (each.cells.get(line.key, [""] * len(each.header)) for each in columns)
+        rows.append(doc.Row([line.text, *(cell for some in cells for cell in some)], line.kind))
+    header = ["Variable", *(text for each in columns for text in each.header)]
+    spans = [doc.Span(""), *(doc.Span(each.name, len(each.header)) for each in columns)]
+    notes = ["OR, odds ratio; CI, confidence interval."]
+    if crudes:
+        notes[0] += (
+            " Crude: each variable alone, with any that it interacts with, on the same rows."
+        )
+    for models, naming, name, each in zip(fits, namings, names, found, strict=True):
+        notes.append(f"{name}: " * (len(fits) > 1) + _about(models, naming))
+        notes += description.ratio_notes(models[0], each)
+    return doc.Table(
+        "",
+        header,
+        rows,
+        spans=spans if any(span.text for span in spans) else (),
+        footnotes=list(map(doc.Footnote, dict.fromkeys(notes))),
+    )
+
+
+def _runs(fits: Sequence[Models], crude: bool) -> list[list[int]]:
+    """The places of neighbouring fits that can share their counts and their crude ratios."""
+    runs = [[0]]
+    for k in range(1, len(fits)):
+        if len(fits[k]) == len(fits[k - 1]) and _are_alike(fits[k - 1][0], fits[k][0], crude):
+            runs[-1].append(k)
+        else:
+            runs.append([k])
+    return runs
+
+
+def _are_alike(a: Model, b: Model, crude: bool) -> bool:
+    try:
+        check_same_rows(a, b, "table()")
+    except LrstatsError:
+        return False
+    first, second = (
+        (m.options.model, m.outcome.name, m.outcome.classes)
+        + (description.errors(m), m.options.firth, list(m.design.offsets)) * crude
+        for m in (a, b)
+    )
+    return first == second
+
+
+def _merged(lines: Sequence[list[Line]]) -> list[Line]:
+    """Every model's rows, with those of one outcome and of one subject together."""
+    unique = {line.key: line for each in lines for line in each}
+    first: dict[tuple[str, ...], int] = {}
+    for place, key in enumerate(unique):
+        first.setdefault(key[:1], place)
+        first.setdefault(key[:2], place)
+    return sorted(unique.values(), key=lambda line: (first[line.key[:1]], first[line.key[:2]]))
+
+
+def _ratio_columns(name: str, lines: Sequence[Line], alpha: float) -> _Columns:
+    cells = {}
+    for line in lines:
+        if ratio := line.ratio:
+            p = "" if np.isnan(ratio.p_value) else rounding.p_value(ratio.p_value)
+            cells[line.key] = [str(ratio), p]
+    return _Columns(name, [f"OR ({rounding.confidence(alpha)} CI)", "p"], cells)
+
+
+def _count_columns(name: str, models: Models, lines: Sequence[Line]) -> _Columns:
+    model, counts, cells = models[0], list(map(class_counts, models)), {}
+    header = ["Trials" if model.outcome.response.is_count else "N"]
+    header += [] if model.has("ordered") else ["Events"]
+    for line in lines:
+        if line.ratio and (found := _counted_at(model, line)) and found[0] in counts[0]:
+            classes = np.mean([each[found[0]][found[1]] for each in counts], axis=0)
+            event = 1 if line.outcome is None else model.outcome.classes.index(line.outcome)
+            cells[line.key] = [f"{n:,.0f}" for n in (classes.sum(), classes[event])][: len(header)]
+    return _Columns(name, header, cells)
+
+
+def _counted_at(model: Model, line: Line) -> tuple[str, int] | None:
+    """Where `class_counts` has this row: the factor and the level. Subgroups are not counted."""
+    assert line.ratio
+    comparison = line.ratio.comparison
+    subject, value = comparison.subject, comparison.point.value
+    if comparison.subgroup:
+        return None
+    if subject.shape != "levels":
+        return TOTAL, 0
+    if subject.factor:
+        return subject.factor.name, value
+    plain = [each for each in model.design.factors_with(subject.name) if each.is_plain_number]
+    return (plain[0].name, int(value)) if plain else None
+
+
+def _about(models: Models, naming: Naming) -> str:
+    model = models[0]
+    text = f"{description.model_name(model)} of {description.outcome(naming)}."
+    if model.options.is_robust:
+        text += f" Standard errors are {description.errors(model)}."
+    if model.options.sampling_weights:
+        text += " Odds ratios are weighted; counts are not."
+    if len(models) > 1:
+        return f"{text} Pooled over {len(models)} imputations; counts by level are their means."
+    if model.options.firth:
+        text += f" Intervals and p-values are {description.intervals(model)}."
+    return text

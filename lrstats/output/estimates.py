@@ -1,5 +1,7 @@
 """The table of log-odds, and the measures of a fit as a whole."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -14,7 +16,7 @@ from lrstats.output import rounding
 from lrstats.output.description import ALGORITHMS
 from lrstats.output.naming import Naming
 
-_FORMATS = {
+_FORMATS: dict[str, tuple[str, Callable[[float], str]]] = {
     "estimate": ("Log-odds", rounding.number),
     "std_error": ("Std. error", rounding.number),
     "z": ("z", rounding.fixed),

@@ -72,7 +72,7 @@ def _odds_ratios(naming: Naming, found: list[Effect]) -> _Section:
     table = paper_table([[naming.model]], [""], [found], None, naming.labels, _ALPHA)
     is_adjusted = len({effect.subject for effect in found}) > 1
     caption = "Odds ratios" + ", each adjusted for the other variables" * is_adjusted
-    blocks = [replace(table, caption=f"{caption}."), figures.forest(naming, found)]
+    blocks: list[doc.Block] = [replace(table, caption=f"{caption}."), figures.forest(naming, found)]
     return _Section("Odds ratios", [*blocks, *description.hints(naming.model)])
 
 

@@ -200,9 +200,10 @@ def _of_variable(model: Model, name: str) -> Subject:
 def _rise(model: Model, name: str, grid: np.ndarray) -> float | None:
     """How far a variable's one factor moves over the grid, if it does so in equal steps."""
     design = model.design
-    factor, *others = design.factors_with(name) or [None]
-    if factor is None or others or name in design.offset_inputs:
+    factors = design.factors_with(name)
+    if len(factors) != 1 or name in design.offset_inputs:
         return None
+    (factor,) = factors
     if factor.levels or factor.width > 1 or factor.variables != [name]:
         return None
     if factor.is_plain_number:

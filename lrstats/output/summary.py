@@ -1,7 +1,6 @@
 """`summary()`, of a fit or of pooled fits."""
 
 from lrstats.fitting.model import Model
-from lrstats.inference.distributions import check_share
 from lrstats.inference.pooling import pooled_table
 from lrstats.output import description, rounding
 from lrstats.output import document as doc
@@ -18,7 +17,6 @@ class Summary(Printed):
 
 
 def summary(model: Model, alpha: float) -> Summary:
-    check_share("alpha", alpha, " For a 95% interval it is 0.05.")
     blocks: list[doc.Block] = [
         *map(doc.Notice, model.notices),
         _facts(model),

@@ -81,7 +81,8 @@ def influence(ax: Axes | None, model: Model) -> Axes:
     _scatter(ax, leverage, distance)
     ax.margins(0.1)
     ax.locator_params(axis="x", nbins=4)
-    spans, named = np.ptp([ax.get_xlim(), ax.get_ylim()], axis=1), []
+    spans = np.ptp([ax.get_xlim(), ax.get_ylim()], axis=1)
+    named: list[np.ndarray] = []
     for row in _largest(distance, _NAMED_ROWS):
         spot = np.array([leverage[row], distance[row]])
         if all((np.abs(spot - other) / spans > (0.25, 0.07)).any() for other in named):

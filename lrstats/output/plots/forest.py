@@ -74,8 +74,8 @@ def _name_rows(ax: style.Axes, lines: Sequence[Line], size: float) -> None:
 
 
 def _limits(ratios: Sequence[Ratio]) -> tuple[float, float]:
-    values = np.array([0.0, *(x for r in ratios for x in (r.estimate, r.lower, r.upper))])
-    values = values[np.isfinite(values)].clip(-_WIDEST, _WIDEST)
+    every = [0.0, *(x for r in ratios for x in (r.estimate, r.lower, r.upper))]
+    values = np.clip(np.array(every)[np.isfinite(every)], -_WIDEST, _WIDEST)
     margin = 0.06 * np.ptp(values) or 1.0
     return values.min() - margin, values.max() + margin
 

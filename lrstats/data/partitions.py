@@ -1,4 +1,4 @@
-"""A Dask frame or a folder of Parquet files, read a partition at a time. The only user of Dask frames."""
+"""A Dask frame or a folder of Parquet files, read a partition at a time."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -12,122 +12,151 @@ import pandas as pd
 import pyarrow
 
 from lrstats.data.columns import Column, Labels, Numbers, Table
-from lrstats.data.labels import keys, level_counts, level_keys
+from lrstats.data.files.folder import Stretch, read_stretch, survey_folder
+from lrstats.data.labels import keys, level_keys
 from lrstats.data.readers import split
 from lrstats.data.sources import Frame, check_names
 from lrstats.engine.parts import Parts
-from lrstats.engine.streamed import Streamed
+from lrstats.engine.streamed import Partitions, Streamed
 from lrstats.engine.threads import working
-from lrstats.errors import DataError
-
-_PARTITION_BYTES = "96MB"
 
 
 class PartitionReader:
-    """Its tables keep the partitions' own index."""
+    """Its tables keep a Dask frame's own index. A folder's rows are numbered from 0."""
 
     def __init__(self, data: Any) -> None:
-        self.frame = _parquet(data) if isinstance(data, str | os.PathLike) else data.copy()
+        self._is_folder = isinstance(data, str | os.PathLike)
+        self.frame = _folder_frame(data) if self._is_folder else data.copy()
         self.names = list(map(str, self.frame.columns))
+        self._kinds = {str(name): dtype.kind for name, dtype in self.frame.dtypes.items()}
 
     def tables(self, names: Sequence[str], together: str | None = None) -> Parts[Table]:
         if together is not None and self._straddles(together):
             self.frame = self.frame.shuffle(on=together, shuffle_method="tasks")
-        return Streamed(self._partitions(names), _Splitter(tuple(names), together, self._whole))
+        return Streamed(self._partitions(names), _Splitter(self._converter(names), together))
 
     def widened(self, tables: Parts[Table], names: Sequence[str]) -> Parts[Table]:
         assert isinstance(tables, Streamed) and isinstance(tables.split, _Splitter)
-        splitter = replace(tables.split, names=(*tables.split.names, *names))
-        return replace(tables, partitions=self._partitions(splitter.names), split=splitter)
+        names = [*tables.split.convert.kinds, *names]
+        splitter = replace(tables.split, convert=self._converter(names))
+        return replace(tables, partitions=self._partitions(names), split=splitter)
 
     def labelled(self, index: pd.Index) -> tuple[Any, pd.Index]:
+        if self._is_folder and not index.is_monotonic_increasing:  # sets were brought together
+            order = index.argsort()
+            return order, index[order]
         return slice(None), index
 
     def chunks(self, names: Sequence[str], keep: Sequence[str]) -> Iterator[tuple[Table, Any]]:
-        for _, load in self._partitions(list(dict.fromkeys([*names, *keep]))):
-            partition = load.compute()
+        convert = self._converter(names)
+        for partition in self._partitions(list(dict.fromkeys([*names, *keep]))).loaded():
             kept = pyarrow.Table.from_pandas(partition[list(keep)], preserve_index=False)
-            yield Frame(partition).read(names), kept
+            yield convert(partition), kept
 
     def lazily(self, names: Sequence[str], function: Callable[[Table], Any]) -> Any:
         """`function` of each partition's table, as a Dask collection that is not yet computed."""
+        convert = self._converter(names)
 
         def apply(partition: pd.DataFrame) -> Any:
             with working(None):
-                return function(Frame(partition).read(names))
+                return function(convert(partition))
 
         chosen = self._chosen(names)
-        return chosen.map_partitions(apply, meta=apply(chosen._meta), enforce_metadata=False)
+        empty = apply(dd.utils.make_meta(chosen))
+        return chosen.map_partitions(apply, meta=empty, enforce_metadata=False)
 
-    @property
-    def _whole(self) -> frozenset[str]:
-        return frozenset(
-            str(name) for name, dtype in self.frame.dtypes.items() if dtype.kind in "iu"
-        )
+    def _converter(self, names: Sequence[str]) -> "_Converter":
+        check_names(names, self.names)
+        return _Converter({name: self._kinds[name] for name in names})
 
     def _chosen(self, names: Sequence[str]) -> Any:
         check_names(names, self.names)
         return self.frame[[self.frame.columns[self.names.index(name)] for name in names]]
 
-    def _partitions(self, names: Sequence[str]) -> list[tuple[int, Any]]:
+    def _partitions(self, names: Sequence[str]) -> Partitions:
         # Dask would fuse partitions by the share of columns read, and they must stay the same.
         with dask.config.set({"optimization.tune.active": False}):
-            return list(enumerate(self._chosen(names).to_delayed()))
+            return Partitions.of(self._chosen(names).optimize())
 
     def _straddles(self, name: str) -> bool:
         """Whether some group has rows in more than one partition."""
 
         def distinct(table: Table) -> np.ndarray:
-            return np.asarray(pd.unique(keys(table.columns[name], name)))
+            column = table.columns[name]
+            return np.asarray(pd.unique(keys(column, name)[~column.missing()]))
 
-        whole = Streamed[Table](
-            self._partitions([name]), _Splitter((name,), None, self._whole, False)
-        )
-        return not pd.Index(
-            np.concatenate([np.zeros(0, np.int64), *whole.collect(distinct)])
-        ).is_unique
+        splitter = _Splitter(self._converter([name]), together=None, in_batches=False)
+        found = Streamed[Table](self._partitions([name]), splitter).collect(distinct)
+        return bool(found) and not pd.Index(np.concatenate(found)).is_unique
+
+
+@dataclass(frozen=True)
+class _Converter:
+    """Gives a column the whole frame's type, which gaps may have changed in one partition."""
+
+    kinds: dict[str, str]  # NumPy's letter for each column's type
+
+    def __call__(self, partition: pd.DataFrame) -> Table:
+        table = Frame(partition).read(list(self.kinds))
+        columns = {name: _as_kind(each, self.kinds[name]) for name, each in table.columns.items()}
+        return Table(columns, table.index)
+
+
+def _as_kind(column: Column, kind: str) -> Column:
+    if isinstance(column, Labels) or column.kind != "real" or kind == "f":
+        return column
+    if kind in "iu":
+        return column if np.nansum(column.values % 1) else Numbers(column.values, "whole")
+    if not column.missing().all():
+        return column
+    if kind == "M":
+        return Numbers(column.values, "date")
+    return Labels(np.full(len(column), -1, np.int8), ())
 
 
 @dataclass(frozen=True)
 class _Splitter:
-    names: tuple[str, ...]
+    convert: _Converter
     together: str | None
-    whole: frozenset[str]  # integer columns, which a gap turns to floats in its partition alone
     in_batches: bool = True
 
     def __call__(self, partition: pd.DataFrame) -> tuple[dict[str, int], list[Table]]:
-        table = Frame(partition).read(self.names)
-        for name in self.whole.intersection(self.names):
-            column = table.columns[name]
-            if (
-                isinstance(column, Numbers)
-                and column.kind == "real"
-                and not np.nansum(column.values % 1)
-            ):
-                table.columns[name] = replace(column, kind="whole")
-        checksums = {name: _checksum(column) for name, column in table.columns.items()}
-        pieces = split(table, self.together) if self.in_batches else [table]
-        return checksums, pieces if len(table) else []
+        table = self.convert(partition)
+        if not len(table):
+            return dict.fromkeys(table.columns, 0), []
+        return _checksums(table), split(table, self.together) if self.in_batches else [table]
 
 
-def _checksum(column: Column) -> int:
-    """The same for the same values in any order, as a shuffle may reorder them."""
+def _checksums(table: Table) -> dict[str, int]:
+    """The same for the same rows in any order, as a shuffle may reorder them.
+
+    Each value is weighted by its row's first, so that values that change rows show too.
+    """
+    checksums, weights = {}, None
+    for name, column in table.columns.items():
+        bits = _bits(column)
+        if weights is None:
+            weights = 2 * (bits ^ (bits >> 32)) + 1  # odd, so that no bit is lost
+        checksums[name] = len(table) + int(bits @ weights)
+    return checksums
+
+
+def _bits(column: Column) -> np.ndarray:
     if isinstance(column, Labels):
-        return len(column) + int(level_keys(column.levels)[:-1] @ level_counts(column))
+        return level_keys(column.levels).take(column.codes)
     values = column.values
-    bits = values.view(np.int64) if values.dtype.kind == "f" else values
-    return len(column) + int(bits.sum(dtype=np.int64))
+    return values.view(np.int64) if values.dtype.kind == "f" else values.astype(np.int64)
 
 
-def _parquet(folder: Any) -> Any:
-    try:
-        frame = dd.read_parquet(os.path.expanduser(folder), blocksize=_PARTITION_BYTES)
-        if len(frame.columns):
-            return frame
-        trouble = "it holds none"
-    except (OSError, ValueError, pyarrow.ArrowException) as error:
-        trouble = str(error)
-    raise DataError(
-        f"The folder {os.fspath(folder)} cannot be read as Parquet files: {trouble.rstrip('.')}. "
-        "Pass one data file, or a folder of .parquet files with the same columns."
-    )
+def _folder_frame(folder: Any) -> Any:
+    stretches, empty = survey_folder(folder)
+    # Dask would turn decimals, and booleans with gaps, into text.
+    with dask.config.set({"dataframe.convert-string": False}):
+        return dd.from_map(
+            _read, stretches, args=[tuple(empty)], meta=empty, enforce_metadata=False
+        )
+
+
+def _read(stretch: Stretch, names: Sequence[str], columns: Any = None) -> pd.DataFrame:
+    """Dask passes `columns` when only some are wanted."""
+    return read_stretch(stretch, names if columns is None else columns)

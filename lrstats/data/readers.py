@@ -1,6 +1,7 @@
 """Data as a sequence of tables, each small enough for the cache, whatever their source."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
@@ -29,7 +30,7 @@ class Reader(Protocol):
         """For the tables' joined index: what puts rows in the user's order, and their labels."""
 
     def chunks(self, names: Sequence[str], keep: Sequence[str]) -> Iterator[tuple[Table, Any]]:
-        """A file's or folder's rows in bounded memory, with the `keep` columns as an Arrow table."""
+        """A file's or folder's rows in bounded memory, and the `keep` columns for Arrow."""
 
 
 class MemoryReader:
@@ -82,7 +83,8 @@ def batch_bounds(table: Table) -> list[int]:
     # Each batch returns a matrix as large as the number of levels squared.
     levels = sum(len(each.levels) for each in columns if isinstance(each, Labels))
     size = max(size, min(levels**2 // 4, 262_144))
-    count = 1 if rows <= min(size, _SINGLE_BATCH_ROWS) else 2 * -(-rows // (2 * size))
+    pairs = math.ceil(rows / (2 * size))  # an even number keeps two threads equally busy
+    count = 1 if rows <= min(size, _SINGLE_BATCH_ROWS) else 2 * pairs
     return [rows * k // count for k in range(count + 1)]
 
 

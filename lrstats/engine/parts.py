@@ -2,7 +2,7 @@
 
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -11,6 +11,7 @@ from lrstats.engine.threads import in_order
 
 T = TypeVar("T")
 R = TypeVar("R")
+Step = Callable[[Any], Any]
 
 
 def add(left: Any, right: Any) -> Any:
@@ -53,7 +54,7 @@ class Parts(ABC, Generic[T]):
 @dataclass(frozen=True)
 class InMemory(Parts[T]):
     pieces: Sequence[Any]
-    steps: tuple[Callable[[Any], Any], ...] = ()
+    steps: tuple[Step, ...] = ()
     streamed = False
 
     def map(self, function: Callable[[T], R | None]) -> "InMemory[R]":
@@ -62,7 +63,7 @@ class InMemory(Parts[T]):
     def reduce(self, function: Callable[[T], R], combine: Callable[[R, R], R] = add) -> R:
         work = functools.partial(through, (*self.steps, function))
         results = progress.track(in_order(work, self.pieces), "batches", len(self.pieces))
-        return fold(iter(results), combine)
+        return fold(results, combine)
 
     def cached(self) -> "InMemory[T]":
         return InMemory(self.collect(lambda piece: piece)) if self.steps else self
@@ -71,7 +72,7 @@ class InMemory(Parts[T]):
         return InMemory(self.pieces[::stride], self.steps) if len(self.pieces) > stride else None
 
 
-def through(steps: Sequence[Callable[[Any], Any]], piece: Any) -> Any:
+def through(steps: Sequence[Step], piece: Any) -> Any:
     for step in steps:
         if piece is None:
             break
@@ -79,7 +80,7 @@ def through(steps: Sequence[Callable[[Any], Any]], piece: Any) -> Any:
     return piece
 
 
-def fold(results: Iterator[Any], combine: Callable[[Any, Any], Any]) -> Any:
+def fold(results: Iterable[Any], combine: Callable[[Any, Any], Any]) -> Any:
     total = None
     for result in results:
         if result is not None:

@@ -2,6 +2,7 @@
 
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -22,6 +23,7 @@ class _Meter:
         self.depth = self.done = self.loops = 0
         self.total: int | None = None
         self.unit = ""
+        self._show_warning = warnings.showwarning
 
     def show(self) -> None:
         now = time.monotonic()
@@ -29,11 +31,34 @@ class _Meter:
             return
         self.due = now + 0.1
         if self.bar is None:
-            from tqdm.auto import tqdm
-
-            self.bar = tqdm(desc=self.label, leave=False, bar_format=_FORMAT)
+            self._open()
         self.bar.total, self.bar.n, self.bar.unit = self.total, self.done, self.unit
         self.bar.set_postfix_str(f"pass {self.loops}" if self.loops > 1 else "")
+
+    def close(self) -> None:
+        if self.bar is not None:
+            self.bar.close()
+            if warnings.showwarning == self._warn_on_clear_line:
+                warnings.showwarning = self._show_warning
+
+    def _open(self) -> None:
+        with warnings.catch_warnings(action="ignore"):  # of a notebook that has no widgets
+            from tqdm.auto import tqdm
+
+        self.bar = tqdm(
+            desc=self.label,
+            total=self.total,
+            initial=self.done,
+            unit=self.unit,
+            leave=False,
+            dynamic_ncols=True,
+            bar_format=_FORMAT,
+        )
+        self._show_warning, warnings.showwarning = warnings.showwarning, self._warn_on_clear_line
+
+    def _warn_on_clear_line(self, *args: Any, **kwargs: Any) -> None:
+        self.bar.clear()
+        self._show_warning(*args, **kwargs)
 
 
 _FORMAT = "{desc}: {bar} {n_fmt}/{total_fmt} {unit} [{elapsed}{postfix}]"
@@ -53,8 +78,7 @@ def reporting(label: str | None) -> Iterator[None]:
         yield
     finally:
         _meter.reset(token)
-        if meter.bar is not None:
-            meter.bar.close()
+        meter.close()
 
 
 @contextmanager

@@ -4,91 +4,141 @@ The function and its parameters go to the partitions, and only what it returns c
 """
 
 import functools
+import math
 import sys
 import uuid
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import dask
-from dask.callbacks import Callback
+import dask.threaded
+from dask.optimization import cull
+from dask.task_spec import Task, TaskRef
 
 from lrstats.engine import progress
-from lrstats.engine.parts import Parts, add, fold, through
+from lrstats.engine.parts import Parts, Step, add, fold, through
 from lrstats.engine.threads import working
 from lrstats.errors import DataError
 
 T = TypeVar("T")
 R = TypeVar("R")
 
+Checksums = dict[tuple[int, str], int]  # by partition and column
+Combine = Callable[[Any, Any], Any]
 Splitter = Callable[[Any], tuple[dict[str, int], Iterable[Any]]]  # checksums, and the pieces
+
+_MOST_RESULTS = 100  # of one pass that come back; past this, neighbours are combined where they are
+
+
+@dataclass(frozen=True)
+class Partitions:
+    """A graph that is built once for all passes, and the key of each partition by its number."""
+
+    graph: dict[Any, Any]
+    keys: dict[int, Any]
+
+    @classmethod
+    def of(cls, collection: Any) -> "Partitions":
+        return cls(dict(collection.__dask_graph__()), dict(enumerate(collection.__dask_keys__())))
+
+    def only(self, numbers: Sequence[int]) -> "Partitions":
+        keys = {number: self.keys[number] for number in numbers}
+        return Partitions(cull(self.graph, list(keys.values()))[0], keys)
+
+    def loaded(self) -> Iterator[Any]:
+        """Each partition in turn, in this process."""
+        for number, key in self.keys.items():
+            yield dask.get(self.only([number]).graph, key)
+
+
+class _Result(NamedTuple):
+    checksums: Checksums
+    value: Any
 
 
 @dataclass(frozen=True)
 class Streamed(Parts[T]):
-    partitions: Sequence[tuple[int, Any]]  # each one's number, and a dask.delayed that loads it
+    partitions: Partitions
     split: Splitter
-    steps: tuple[Callable[[Any], Any], ...] = ()
-    checksums: dict[tuple[int, str], int] = field(default_factory=dict)  # shared by all passes
+    steps: tuple[Step, ...] = ()
+    checksums: Checksums = field(default_factory=dict)  # shared by all passes
     streamed = True
 
     def map(self, function: Callable[[T], R | None]) -> "Streamed[R]":
-        return replace(self, steps=(*self.steps, function))  # type: ignore[return-value]
+        return Streamed(self.partitions, self.split, (*self.steps, function), self.checksums)
 
     def cached(self) -> "Streamed[T]":
         return self
 
     def thinned(self, stride: int) -> "Streamed[T] | None":
-        chosen = self.partitions[stride // 2 :: stride]
-        return replace(self, partitions=chosen) if len(chosen) > 1 else None
+        chosen = list(self.partitions.keys)[stride // 2 :: stride]
+        return replace(self, partitions=self.partitions.only(chosen)) if len(chosen) > 1 else None
 
     def reduce(self, function: Callable[[T], R], combine: Callable[[R, R], R] = add) -> R:
         work = functools.partial(_reduce_partition, self.split, (*self.steps, function), combine)
-        # Named here, as Dask would otherwise hash the function and all that it holds.
         name = f"lrstats-{uuid.uuid4().hex}"
-        task = dask.delayed(work, name=name, traverse=False)
-        tasks = [task(load, dask_key_name=(name, number)) for number, load in self.partitions]
-        numbers = (number for number, _ in self.partitions)
-        return fold(map(self._checked, numbers, _computed(tasks)), combine)
+        reads = [
+            Task((name, number), work, number, TaskRef(key))
+            for number, key in self.partitions.keys.items()
+        ]
+        merges, size = [], math.ceil(len(reads) / _MOST_RESULTS)
+        for start in range(0, len(reads), size):
+            neighbours = (read.ref() for read in reads[start : start + size])
+            merges.append(Task((f"merge-{name}", start), _merge, combine, *neighbours))
+        graph = self.partitions.graph | {task.key: task for task in (*reads, *merges)}
+        unit = "partitions" if size == 1 else "runs of partitions"
+        results = _computed(graph, [task.key for task in merges], unit)
+        return fold(map(self._checked, results), combine)
 
-    def _checked(self, number: int, result: tuple[dict[str, int], R]) -> R:
-        for name, checksum in result[0].items():
+    def _checked(self, result: _Result) -> Any:
+        for (number, name), checksum in result.checksums.items():
             if self.checksums.setdefault((number, name), checksum) != checksum:
                 raise DataError(
-                    f"The data changed between passes: column {name!r} of partition {number} is not "
-                    "what it was. Fit data that stay the same, or persist() a random frame first."
+                    f"The data changed between passes: column {name!r} of partition {number} is "
+                    "not what it was. Fit data that stay the same, or persist() a random frame."
                 )
-        return result[1]
+        return result.value
 
 
 def _reduce_partition(
-    split: Splitter,
-    steps: Sequence[Callable[[Any], Any]],
-    combine: Callable[[Any, Any], Any],
-    partition: Any,
-) -> tuple[dict[str, int], Any]:
+    split: Splitter, steps: Sequence[Step], combine: Combine, number: int, partition: Any
+) -> _Result:
     with working(None):
         checksums, pieces = split(partition)
-        return checksums, fold((through(steps, piece) for piece in pieces), combine)
+        value = fold((through(steps, piece) for piece in pieces), combine)
+    return _Result({(number, name): each for name, each in checksums.items()}, value)
 
 
-def _computed(tasks: Sequence[Any]) -> Sequence[Any]:
-    """The tasks' results in order, from the open client if there is one."""
-    with progress.counting("partitions", len(tasks)) as advance:
-        if client := _client():
-            futures = client.compute(list(tasks))
+def _merge(combine: Combine, *results: _Result) -> _Result:
+    checksums = {key: each for result in results for key, each in result.checksums.items()}
+    with working(None):
+        return _Result(checksums, fold((result.value for result in results), combine))
+
+
+def _computed(graph: dict[Any, Any], keys: list[Any], unit: str) -> Sequence[_Result]:
+    """The keys' values in order, from the open client if there is one."""
+    scheduler = dask.base.get_scheduler() or dask.threaded.get
+    with progress.counting(unit, len(keys)) as advance:
+        if client := _client_of(scheduler):
+            futures, results = client.get(graph, keys, sync=False), []
             try:
-                return [(future.result(), advance())[0] for future in futures]
-            finally:
+                for future in futures:
+                    results.append(future.result())
+                    advance()
+            except BaseException:
                 client.cancel(futures)
-        keys = {task.key for task in tasks}
-        with Callback(posttask=lambda key, *_: key in keys and advance()):
-            return list(dask.compute(*tasks))
+                raise
+            return results
+
+        def after_task(key: Any, *_: Any) -> None:
+            if key in keys:
+                advance()
+
+        # Passed and not registered, as Dask's registry of callbacks is shared by all threads.
+        return list(scheduler(graph, keys, callbacks=[(None, None, None, after_task, None)]))
 
 
-def _client() -> Any:
-    if "distributed" not in sys.modules:
-        return None
-    scheduler = dask.base.get_scheduler()
-    owner = getattr(scheduler, "__self__", None)
-    return owner if isinstance(owner, sys.modules["distributed"].Client) else None
+def _client_of(scheduler: Any) -> Any:
+    owner, distributed = getattr(scheduler, "__self__", None), sys.modules.get("distributed")
+    return owner if distributed and isinstance(owner, distributed.Client) else None

@@ -19,8 +19,6 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _local = threading.local()
-_blas_lock = threading.Lock()
-_blas_holders: list[Any] = []
 
 
 def thread_count() -> int:
@@ -56,21 +54,41 @@ def working(label: str | None) -> Iterator[None]:
 
     BLAS's own threads fight ours. Results that are not finite are checked for, not warned of.
     """
-    with _one_blas_thread(), np.errstate(all="ignore"), progress.reporting(label):
+    with _one_blas_thread, np.errstate(all="ignore"), progress.reporting(label):
         yield
 
 
-@contextmanager
-def _one_blas_thread() -> Iterator[None]:
-    # The limit is global to the process, so only the last of several callers may lift it.
-    with _blas_lock:
-        _blas_holders.append(None if _blas_holders else _blas().limit(limits=1))
-    try:
-        yield
-    finally:
-        with _blas_lock:
-            if limit := _blas_holders.pop():
-                limit.restore_original_limits()
+class _BlasLimit:
+    """The limit is global to the process, so only the last of several callers may lift it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders: list[int] = []  # threads, once for each call that is open
+        self._limit: Any = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._limit = self._limit or _blas().limit(limits=1)
+            self._holders.append(threading.get_ident())
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._holders.remove(threading.get_ident())
+            self._lift_if_unused()
+
+    def forget_other_threads(self) -> None:
+        """They do not exist after a fork, so they would never let go."""
+        self._lock = threading.Lock()
+        self._holders = [each for each in self._holders if each == threading.get_ident()]
+        self._lift_if_unused()
+
+    def _lift_if_unused(self) -> None:
+        if self._limit and not self._holders:
+            self._limit.restore_original_limits()
+            self._limit = None
+
+
+_one_blas_thread = _BlasLimit()
 
 
 @cache
@@ -90,3 +108,4 @@ def _enter_pool() -> None:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)  # a child inherits no threads
+    os.register_at_fork(after_in_child=_one_blas_thread.forget_other_threads)

@@ -196,7 +196,7 @@ def test_rows_that_only_look_like_a_footer_stay(tmp_path):
         ("d.csv", zipped(CLEAN), "not text"),
         ("d.csv", gzip.compress(SCHOOLS.encode(), mtime=0), "not text"),
         ("d.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged"),
-        ("d.zip", zipped(CLEAN, ["a.csv", "b.csv"]), "Multiple files"),
+        ("d.zip", zipped(CLEAN, ["a.csv", "b.csv"]), "holds 2 files"),
         *[
             (f"d.{e}", CLEAN, "ending")
             for e in ["xlsx", "xls", "ods", "parquet", "dta", "sav", "sas7bdat", "xpt"]

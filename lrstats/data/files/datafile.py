@@ -43,7 +43,12 @@ class DataFile:
     def read(self, names: Sequence[str]) -> Table:
         """All rows of these columns. The rows are the same whichever columns are named."""
         places = self._places(names)
-        batch = Batch.join(list(self._batches(places.values(), whole=True)))
+        batches = list(self._batches(places.values(), whole=True))
+        if not batches:
+            raise DataError(
+                f"{self._origin.name} has column names and no rows of data. Export it again."
+            )
+        batch = Batch.join(batches)
 
         def column(place: int) -> Column:
             reader = self._source.reader(place)
@@ -91,18 +96,12 @@ class DataFile:
         return {name: places[name] for name in names}
 
     def _batches(self, places: Collection[int], whole: bool) -> Iterator[Batch]:
-        rows = 0
         self._check_unchanged()
         with _explained(self._origin):
             for batch in self._source.batches(sorted(set(places)), whole):
                 self._check_unchanged()
                 if len(batch.lines):
-                    rows += len(batch.lines)
                     yield batch
-        if not rows:
-            raise DataError(
-                f"{self._origin.name} has column names and no rows of data. Export it again."
-            )
 
     def _check_unchanged(self) -> None:
         path = self._origin.path

@@ -5,7 +5,7 @@ import io
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from functools import cached_property
 from itertools import islice
 from typing import IO
@@ -14,9 +14,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from pandas.io.common import get_handle
 
 from lrstats.data.files.cells import CellReader, decimal_marks
+from lrstats.data.files.compressed import open_bytes
 from lrstats.data.files.header import HEAD_LINES, SEPARATORS, find_header
 from lrstats.data.files.source import Batch, Cells, Origin
 from lrstats.data.files.totals import check_inner_totals, footer
@@ -38,8 +38,8 @@ class TextFile:
 
         self.path, self.encoding = origin.path, origin.options.encoding
         if self.encoding is None:
-            with get_handle(self.path, "rb", compression="infer", is_text=False) as opened:
-                sample = opened.handle.read(_ENCODING_SAMPLE + 1)
+            with open_bytes(self.path) as file:
+                sample = file.read(_ENCODING_SAMPLE + 1)
             self.encoding = chardet.detect(
                 sample, max_bytes=_ENCODING_SAMPLE, include_encodings=_ENCODINGS
             )["encoding"]
@@ -49,10 +49,8 @@ class TextFile:
                 ".dta, .sav, .sas7bdat, .gz, .zip), name its encoding=, or save it as CSV."
             )
 
-    @contextmanager
-    def __call__(self) -> Iterator[IO[str]]:
-        with get_handle(self.path, "r", encoding=self.encoding, compression="infer") as opened:
-            yield opened.handle
+    def __call__(self) -> IO[str]:
+        return io.TextIOWrapper(open_bytes(self.path), self.encoding, newline="")
 
 
 class Delimited:

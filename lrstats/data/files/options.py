@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
 from lrstats.errors import DataError
 
@@ -50,13 +51,14 @@ class FileOptions:
 
     def _marks(self) -> Collection[object]:
         marks = () if self.na_values is None else self.na_values
-        several = isinstance(marks, Collection) and not isinstance(marks, str | dict)
-        return marks if several else [marks]  # type: ignore[return-value]
+        if isinstance(marks, Collection) and not isinstance(marks, str | dict):
+            return marks
+        return [marks]
 
 
-def _is_encoding(name: object) -> bool:
+def _is_encoding(name: Any) -> bool:
     try:
-        "".encode(name)  # type: ignore[arg-type]
+        "".encode(name)
     except (LookupError, TypeError, ValueError):
         return False
     return True

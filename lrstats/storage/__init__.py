@@ -3,7 +3,8 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -27,53 +28,67 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
         "sha256": _digest(content),
         "model": content,
     }
-    write_whole(path, json.dumps(document, allow_nan=False).encode() + b"\n")
+    write_whole(_name_of(path), json.dumps(document, allow_nan=False).encode() + b"\n")
 
 
 def load(path: str | os.PathLike[str], functions: Mapping[str, Any] | None = None) -> Model:
-    name = os.fspath(path)
-    try:
+    name = _name_of(path)
+    given = functions if isinstance(functions, Mapping) else {}
+    own = {key: each for key, each in given.items() if callable(each)}
+    with _explained(name):
         document = json.loads(Path(path).expanduser().read_bytes())
-        content = _content(document, name)
-        if lacking := sorted(
-            own_names(content) - {k for k, f in (functions or {}).items() if callable(f)}
-        ):
-            example = ", ".join(f"{each!r}: {each}" for each in lacking)
-            raise LrstatsError(
-                f"The model in {name} calls your own {listed(lacking)}, of which it keeps only the "
-                f"name. Load it in Python with functions={{{example}}}."
-            )
-        return read_model(content, dict(functions or {}))
+        version = _version(document)
+    if version > FORMAT_VERSION:
+        raise LrstatsError(
+            f"{name} has format version {version}, from a newer lrstats; this one reads up to "
+            f"version {FORMAT_VERSION}. Upgrade lrstats."
+        )
+    with _explained(name):
+        content = document["model"]
+        if document["sha256"] != _digest(content):
+            raise ValueError("its content does not match its checksum")
+        model, needed = read_model(content, own), own_names(content)
+    if lacking := sorted(needed - own.keys()):
+        example = ", ".join(f"{each!r}: {each}" for each in lacking)
+        raise LrstatsError(
+            f"The model in {name} calls your own {listed(lacking)}, of which it keeps only the "
+            f"name. Load it in Python with functions={{{example}}}."
+        )
+    return model
+
+
+def _name_of(path: object) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise LrstatsError(
+            f'A model\'s file is named by a path, as "model.json", not {path!r:.60}.'
+        )
+    return os.fspath(path)
+
+
+def _version(document: Any) -> int:
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise ValueError(f'it lacks "format": "{FORMAT}"')
+    version = document["format_version"]
+    if type(version) is not int or version < 1:
+        raise ValueError("its format version is not a positive whole number")
+    return version
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    """Values of the wrong shape fail with errors of every class."""
+    try:
+        yield
     except OSError as error:
         raise LrstatsError(
             f"Cannot read the model {name}: {error.strerror}. Check the path."
         ) from None
-    except LrstatsError:
-        raise
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        ArithmeticError,
-        RecursionError,
-    ) as error:
+    except Exception as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise LrstatsError(
-            f"{name} is damaged or is not a saved model ({error}). Restore it, or fit and save again."
+            f"{name} is damaged or is not a saved model ({cause}). Restore it, or fit and save "
+            "again."
         ) from None
-
-
-def _content(document: Any, name: str) -> dict[str, Any]:
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise ValueError(f'it lacks "format": "{FORMAT}"')
-    if document["format_version"] > FORMAT_VERSION:
-        raise LrstatsError(
-            f"{name} has format version {document['format_version']}, from a newer lrstats; this one "
-            f"reads up to version {FORMAT_VERSION}. Upgrade lrstats."
-        )
-    if document["format_version"] < 1 or document["sha256"] != _digest(document["model"]):
-        raise ValueError("its content does not match its checksum")
-    return dict(document["model"])
 
 
 def _digest(content: Any) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from lrstats import limits
 from lrstats.fitting.basis import Basis
@@ -30,47 +31,50 @@ def own_names(content: dict[str, Any]) -> set[str]:
 
 
 def read_model(content: dict[str, Any], own: OwnFunctions) -> Model:
-    options, saved = Options.of(content["options"]), content["outcome"]
-    failures = saved["failures"] and _tree(saved["failures"])
-    response = Response(saved["name"], _tree(saved["expression"]), failures, options.trials, own)
-    outcome = Outcome(response, tuple(_constant(saved["classes"])))
-    design, saved = _design(content["design"], own), content["basis"]
-    basis = Basis(
-        design.width,
-        np.array(saved["kept"], np.intp),
-        *(
-            {column: _floats(each) for column, each in saved[key]}
-            for key in ("recipes", "relations")
-        ),
-    )
-    parameters = Parameters(design, LIKELIHOODS[options.model](outcome.classes), basis)
-    saved = content["tally"]
-    tally = Tally(
-        saved["nobs"],
-        saved["dropped"],
-        dict(saved["missing"]),
-        tuple(saved["class_totals"]),
-        saved["saturated"],
-        saved["constant"],
-        saved["sets"],
-    )
-    remembered = {
-        **{key: _floats(each)[()] for key, each in content["statistics"].items()},
-        "variables": {each["name"]: _variable(each) for each in content["variables"]},
-        "counts": content["counts"],
-    }
-    estimate, notices = _estimate(content["estimate"]), tuple(content["notices"])
+    options = Options.of(content["options"])
+    outcome, design = _outcome(content["outcome"], options, own), _design(content["design"], own)
+    likelihood = LIKELIHOODS[options.model](outcome.classes)
+    parameters = Parameters(design, likelihood, _basis(content["basis"], design.width))
+    estimate = _estimate(content["estimate"])
     if parameters.report.shape != (len(parameters.names), len(estimate.theta)):
         raise ValueError("its estimates do not match its terms")
     return Model(
-        content["formula"],
-        options,
-        outcome,
-        parameters,
-        estimate,
-        tally,
-        notices,
-        remembered=remembered,
+        formula=content["formula"],
+        options=options,
+        outcome=outcome,
+        parameters=parameters,
+        estimate=estimate,
+        tally=_tally(content["tally"]),
+        notices=tuple(content["notices"]),
+        remembered={
+            **{key: _floats(each)[()] for key, each in content["statistics"].items()},
+            "variables": {each["name"]: _variable(each) for each in content["variables"]},
+            "counts": content["counts"],
+        },
+    )
+
+
+def _outcome(saved: dict[str, Any], options: Options, own: OwnFunctions) -> Outcome:
+    failures = saved["failures"] and _tree(saved["failures"])
+    response = Response(saved["name"], _tree(saved["expression"]), failures, options.trials, own)
+    return Outcome(response, tuple(_constant(saved["classes"])))
+
+
+def _basis(saved: dict[str, Any], width: int) -> Basis:
+    recipes = {column: _floats(each) for column, each in saved["recipes"]}
+    relations = {column: _floats(each) for column, each in saved["relations"]}
+    return Basis(width, np.array(saved["kept"], np.intp), recipes, relations)
+
+
+def _tally(saved: dict[str, Any]) -> Tally:
+    return Tally(
+        nobs=saved["nobs"],
+        dropped=saved["dropped"],
+        missing=dict(saved["missing"]),
+        class_totals=tuple(saved["class_totals"]),
+        saturated=saved["saturated"],
+        constant=saved["constant"],
+        sets=saved["sets"],
     )
 
 
@@ -154,6 +158,8 @@ def _constant(saved: Any) -> Any:
             return list(map(_constant, saved))
         case {"float": text}:
             return float(text)
+        case {"date": text}:
+            return pd.Timestamp(text)
         case {"array": values}:
             return np.array(_constant(values))
         case {"dict": pairs}:

@@ -1,9 +1,11 @@
-"""A `Model` as plain JSON values. Every key is spelt out here, so that renaming code changes no file."""
+"""A `Model` as plain JSON values. Every key is spelt out, so renaming code changes no file."""
 
+import datetime
 import math
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from lrstats.errors import LrstatsError
 from lrstats.fitting.model import Model
@@ -127,10 +129,7 @@ def _summaries(model: Model) -> dict[str, Any]:
             coefficients.tidy(model)
         for name, each in known.items():
             # Each takes passes of its own over streamed data, so there only curves get them.
-            is_line = [f.is_plain_number for f in model.design.factors_with(name)] == [
-                True
-            ] and len(model.design.terms_with(name)) == 1
-            if each.kind != "factor" and (model.has("memory") or not is_line):
+            if each.kind != "factor" and (model.has("memory") or not _is_line(model.design, name)):
                 quartiles(model, name)
     described = [
         {
@@ -154,6 +153,11 @@ def _summaries(model: Model) -> dict[str, Any]:
     }
 
 
+def _is_line(design: Design, name: str) -> bool:
+    factors, terms = design.factors_with(name), design.terms_with(name)
+    return len(factors) == len(terms) == 1 and factors[0].is_plain_number
+
+
 def _tree(node: Node) -> dict[str, Any]:
     if isinstance(node, Ref):
         return {"column": node.name}
@@ -167,6 +171,8 @@ def _tree(node: Node) -> dict[str, Any]:
 
 
 def _constant(value: Any) -> Any:
+    if isinstance(value, datetime.date | np.datetime64):
+        return {"date": pd.Timestamp(value).isoformat()}
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, float) and not math.isfinite(value):
@@ -189,8 +195,6 @@ def _numbers(values: Any) -> Any:
     """JSON has no infinities, so those and NaN are the strings that float() reads."""
     array = np.asarray(values, float)
     finite = np.isfinite(array)
-    return (
-        array.tolist()
-        if finite.all()
-        else np.where(finite, array.astype(object), array.astype(str)).tolist()
-    )
+    if finite.all():
+        return array.tolist()
+    return np.where(finite, array.astype(object), array.astype(str)).tolist()

@@ -18,8 +18,13 @@ from lrstats.errors import LrstatsError, LrstatsWarning
 from lrstats.sample.options import Options
 
 _COMMANDS = {"fit": run_fit, "predict": run_predict, "demo": run_demo}
-_KEYWORDS = [*(field.name for field in fields(Options)), *READING_KEYWORDS, "unseen", "scale"]
+_KEYWORDS = [
+    *(field.name for field in fields(Options)),
+    *READING_KEYWORDS,
+    *("weights", "unseen", "scale", "alpha"),
+]
 _KEYWORD = re.compile(rf"(?<![\w(])({'|'.join(_KEYWORDS)})=(True)?")
+_CALL = re.compile(r"\w\([^()]*$")  # text that ends inside a function's brackets
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -27,20 +32,34 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with warnings.catch_warnings(), working(arguments.command):
+        with warnings.catch_warnings(), working(None):
             warnings.simplefilter("always", LrstatsWarning)
             warnings.showwarning = _show_warning
             status = _COMMANDS[arguments.command](arguments)
             sys.stdout.flush()
             return status
     except LrstatsError as error:
-        print(f"lrstats: error: {_with_flags(str(error))}", file=sys.stderr)
-        return 2
+        return _failed(_with_flags(str(error)))
     except KeyboardInterrupt:
         return 130
+    except MemoryError:
+        return _failed("The data do not fit in memory. Pass them as a folder of Parquet files.")
     except BrokenPipeError:  # the reader, such as head, has all that it wants
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
         return 0
+    except OSError as error:  # such as a full disk behind standard output
+        _discard_output()
+        return _failed(f"Cannot write the results: {error.strerror or error}.")
+
+
+def _failed(message: str) -> int:
+    print(f"lrstats: error: {message}", file=sys.stderr)
+    return 2
+
+
+def _discard_output() -> None:
+    """Python would try once more to flush it at exit, and print a traceback."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _show_warning(message: Any, *_: Any, **__: Any) -> None:
@@ -49,10 +68,13 @@ def _show_warning(message: Any, *_: Any, **__: Any) -> None:
 
 def _with_flags(message: str) -> str:
     """The library's `freq_weights=` as `--freq-weights`. A quoted formula below stays as typed."""
+    first, newline, rest = message.partition("\n")
 
     def flag(match: re.Match[str]) -> str:
-        has_value = not match[2] and message[match.end() : match.end() + 1] not in " .,;:)"
+        if _CALL.search(first, 0, match.start()):  # as in scale(x, scale=2)
+            return match[0]
+        following = first[match.end() : match.end() + 1]
+        has_value = not match[2] and following not in " .,;:)"
         return "--" + match[1].replace("_", "-") + " " * has_value
 
-    first, newline, rest = message.partition("\n")
     return _KEYWORD.sub(flag, first) + newline + rest

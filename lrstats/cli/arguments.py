@@ -7,7 +7,10 @@ from lrstats.models import LIKELIHOODS
 from lrstats.sample.options import COVARIANCES, METHODS
 from lrstats.version import __version__
 
-_DATA = "a CSV, Excel, Parquet, Stata, SPSS or SAS file, a folder of Parquet files, or - for standard input"
+_DATA = (
+    "a CSV, Excel, Parquet, Stata, SPSS or SAS file, a folder of Parquet files, or - for standard "
+    "input"
+)
 _FIT_EXAMPLES = """examples:
   lrstats fit births.csv "low ~ age + C(race) + smoke" --validate
   lrstats fit births.xlsx "low ~ rcs(age, 4) + smoke" --report report.docx --save model.json
@@ -198,7 +201,8 @@ def _add_prediction(command: argparse.ArgumentParser) -> None:
         choices=("probability", "log_odds"),
         help="default: probability; for clogit, log_odds",
     )
-    add("--interval", action="store_true", help="add the ends of 95%% confidence intervals")
+    add("--interval", action="store_true", help="add the ends of confidence intervals")
+    add("--alpha", type=float, default=0.05, help="of the intervals (default: 0.05, for 95%%)")
     add(
         "--unseen",
         choices=("raise", "missing"),

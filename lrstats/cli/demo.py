@@ -3,8 +3,9 @@
 import pandas as pd
 
 FORMULA = "voted_dole ~ conservatism + age + education + income_band"
-INTRODUCTION = f"""Who expected to vote for Dole rather than Clinton? 944 respondents to the 1996 American National
-Election Study. Conservatism is self-rated from 1 to 7, and income is in 24 bands. On your own data:
+INTRODUCTION = f"""Who expected to vote for Dole rather than Clinton?
+944 respondents to the 1996 American National Election Study. Conservatism is
+self-rated from 1 to 7, and income is in 24 bands. On your own data:
 
   lrstats fit DATA "{FORMULA}"
 """

@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 from argparse import Namespace
 from dataclasses import fields
 from typing import Any
@@ -13,7 +12,9 @@ import pandas as pd
 from lrstats import api
 from lrstats.calling import READING_KEYWORDS, warned
 from lrstats.cli.demo import FORMULA, INTRODUCTION, demo_data
+from lrstats.cli.outputs import check_outputs
 from lrstats.diagnostics.validation import Validation
+from lrstats.engine.threads import working
 from lrstats.errors import LrstatsError
 from lrstats.output.writers import REPORT_ENDINGS, TABLE_ENDINGS, check_ending
 from lrstats.result import Fit
@@ -26,12 +27,13 @@ _NUMBERS = (
 
 
 def run_fit(arguments: Namespace) -> int:
-    _check_outputs(arguments)
+    _check_outputs(arguments, arguments.data)
     names = [*(field.name for field in fields(Options)), *READING_KEYWORDS, "weights"]
     keywords = {name: value for name in names if (value := getattr(arguments, name)) is not None}
     if len(keywords.get("order", ())) == 1:
         keywords["order"] = [each.strip() for each in keywords["order"][0].split(",")]
-    model = api.fitted_model(arguments.model, arguments.formula, arguments.data, keywords, {})
+    with working("fit"):
+        model = api.fitted_model(arguments.model, arguments.formula, arguments.data, keywords, {})
     return _deliver(Fit(warned(model)), arguments)
 
 
@@ -42,47 +44,37 @@ def run_demo(arguments: Namespace) -> int:
     return _deliver(api.logit(FORMULA, demo_data()), arguments)
 
 
-def check_not_input(output: str | None, *inputs: str) -> None:
-    for path in inputs:
-        if (
-            output
-            and os.path.exists(output)
-            and os.path.exists(path)
-            and os.path.samefile(output, path)
-        ):
-            raise LrstatsError(f"Writing {output} would overwrite the input. Choose another name.")
-
-
-def _check_outputs(arguments: Namespace) -> None:
+def _check_outputs(arguments: Namespace, *inputs: str) -> None:
     """Before the fit, so that a slip costs no wait."""
     for path, endings in ((arguments.report, REPORT_ENDINGS), (arguments.table, TABLE_ENDINGS)):
-        if path:
+        if path is not None:
             check_ending(path, endings)
-    for path in (arguments.report, arguments.table, arguments.save):
-        check_not_input(path, getattr(arguments, "data", ""))
+    flags = {"--report": arguments.report, "--table": arguments.table, "--save": arguments.save}
+    check_outputs(flags, inputs)
 
 
 def _deliver(fit: Fit, arguments: Namespace) -> int:
     validation = fit.validate() if arguments.validate else None
     if arguments.json:
-        print(json.dumps(_strict(_as_json(fit, validation)), indent=2, allow_nan=False))
+        text = json.dumps(_strict(_as_json(fit, validation)), indent=2, allow_nan=False)
     else:
-        print(fit.summary())
-        if validation:
-            print(f"\n{validation.reason}")
+        text = str(fit.summary()) + (f"\n\n{validation.reason}" if validation else "")
+    # Files first: a reader that closes the pipe, as head does, ends the program.
     if arguments.save:
         fit.save(arguments.save)
     if arguments.report:
         fit.report(arguments.report)
     if arguments.table:
         api.table(fit).save(arguments.table)
+    print(text)
     return int(validation is not None and validation.passed is False)
 
 
 def _as_json(fit: Fit, validation: Validation | None) -> dict[str, Any]:
-    table = (
-        fit.tidy() if fit.converged else fit.params.to_frame().assign(std_error=None, p_value=None)
-    )
+    if fit.converged:
+        table = fit.tidy()
+    else:
+        table = fit.params.to_frame().assign(std_error=None, p_value=None)
     table["odds_ratio"] = np.exp(table["estimate"])
     keys = pd.DataFrame(index=table.index)
     if table.index.nlevels > 1:
@@ -111,6 +103,8 @@ def _unless_refused(fit: Fit, name: str) -> Any:
 
 
 def _strict(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
     if isinstance(value, dict):
         return {key: _strict(each) for key, each in value.items()}
     if isinstance(value, list | tuple):

@@ -1,56 +1,94 @@
 """`lrstats predict`, which holds one chunk of the data at a time."""
 
+import csv
+import io
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from typing import Any
+
+import pyarrow as pa
+import pyarrow.csv
 
 from lrstats import storage
 from lrstats.atomic import replacing
 from lrstats.calling import READING_KEYWORDS, file_options
-from lrstats.cli.fitting import check_not_input
+from lrstats.cli.outputs import check_outputs
 from lrstats.data.opening import open_reader
 from lrstats.engine.progress import track
+from lrstats.engine.threads import working
 from lrstats.errors import DataError
 from lrstats.inference.prediction import Prediction, warn_of_undetermined
 
 
 def run_predict(arguments: Namespace) -> int:
-    import pyarrow
-    import pyarrow.csv
-
-    check_not_input(arguments.output, arguments.data, arguments.model)
-    model, keep = storage.load(arguments.model), list(dict.fromkeys(arguments.keep))
-    scale = arguments.scale or ("probability" if model.has("probabilities") else "log_odds")
-    prediction = Prediction.of(model, scale, arguments.interval, 0.05, arguments.unseen)
-    inputs, names = model.design.inputs, list(_column_names(prediction))
-    if clashes := [name for name in keep if name in names]:
-        raise DataError(f"The kept column {clashes[0]!r} has the name of a result. Rename it.")
-    reading = file_options({name: getattr(arguments, name) for name in READING_KEYWORDS})
-    chunks = open_reader(arguments.data, [*inputs, *keep], reading).chunks(inputs, keep)
-    undetermined = 0
-    with (
-        replacing(arguments.output) if arguments.output else nullcontext(sys.stdout.buffer) as file
-    ):
-        for number, (table, kept) in enumerate(track(chunks, "chunks")):
-            values, count = prediction.of_table(table)
-            undetermined += count
-            # A missing value is an empty cell, unless that would leave an empty line.
-            scores = [pyarrow.array(each, from_pandas=len(keep + names) > 1) for each in values]
-            rows, text = (
-                pyarrow.table([*kept.columns, *scores], keep + names),
-                pyarrow.BufferOutputStream(),
-            )
-            pyarrow.csv.write_csv(rows, text, pyarrow.csv.WriteOptions(include_header=not number))
-            file.write(text.getvalue())
-    warn_of_undetermined(undetermined)
+    check_outputs({"--output": arguments.output}, [arguments.data, arguments.model])
+    would_mix = arguments.output is None and sys.stdout.isatty()  # a bar among the rows
+    with working(None if would_mix else "predict"):
+        target = replacing(arguments.output) if arguments.output else nullcontext(sys.stdout.buffer)
+        with target as file:
+            for block in _csv_blocks(arguments):
+                file.write(block)
     return 0
 
 
-def _column_names(prediction: Prediction) -> Iterator[Any]:
+def _csv_blocks(arguments: Namespace) -> Iterator[bytes]:
+    model, keep = storage.load(arguments.model), list(dict.fromkeys(arguments.keep))
+    scale = arguments.scale or ("probability" if model.has("probabilities") else "log_odds")
+    prediction = Prediction.of(model, scale, arguments.interval, arguments.alpha, arguments.unseen)
+    inputs, results = model.design.inputs, list(_result_names(prediction))
+    if clashes := [name for name in keep if name in results]:
+        raise DataError(f"--keep {clashes[0]} has the name of a result. Rename that column.")
+    reading = file_options({name: getattr(arguments, name) for name in READING_KEYWORDS})
+    chunks = open_reader(arguments.data, [*inputs, *keep], reading).chunks(inputs, keep)
+    names, undetermined = keep + results, 0
+    # The header waits for the first rows, so that an error in those leaves no output.
+    header = _header(names)
+    for table, kept in track(chunks, "chunks"):
+        values, count = prediction.of_table(table)
+        undetermined += count
+        # A missing value is an empty cell, unless that would leave an empty line.
+        scores = [pa.array(each, from_pandas=len(names) > 1) for each in values]
+        texts = [_as_text(kept[name], name) for name in keep]
+        yield header + _rows(pa.table([*texts, *scores], names))
+        header = b""
+    yield header
+    warn_of_undetermined(undetermined)
+
+
+def _result_names(prediction: Prediction) -> Iterator[str]:
     endings = [""] if prediction.has_one else [f"_{name}" for name in prediction.names]
     for ending in endings:
         yield prediction.scale + ending
         if prediction.covariance is not None:
             yield from (f"lower{ending}", f"upper{ending}")
+
+
+def _header(names: Sequence[str]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerow(names)
+    return text.getvalue().encode()
+
+
+def _as_text(cells: pa.ChunkedArray, name: str) -> pa.ChunkedArray:
+    try:
+        return cells.cast(pa.string())
+    except pa.ArrowException:
+        raise DataError(
+            f"--keep {name} has the type {cells.type}, which CSV cannot hold. Leave it out."
+        ) from None
+
+
+def _rows(table: pa.Table) -> bytes:
+    """Arrow quotes all text or none, and refuses the second where a cell needs quotes."""
+
+    def written(quoting: str) -> bytes:
+        sink = io.BytesIO()
+        options = pyarrow.csv.WriteOptions(include_header=False, quoting_style=quoting)
+        pyarrow.csv.write_csv(table, sink, options)
+        return sink.getvalue()
+
+    try:
+        return written("none")
+    except pa.ArrowInvalid:
+        return written("needed")

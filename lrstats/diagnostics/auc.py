@@ -60,12 +60,15 @@ def compare_auc(a: Model, b: Model, new: Any = None) -> AucComparison:
         check_same_rows(a, b, "compare_auc()")
     if not (
         np.array_equal(first.y, second.y)
+        and first.left_out == second.left_out
+        and not (new is None and _are_reordered(a, b))
         and np.allclose(first.weights, second.weights)
         and (a.options.cluster, a.options.strata) == (b.options.cluster, b.options.strata)
     ):
         raise LrstatsError(
-            "compare_auc() needs both fits to score the same rows, in the same order, with the same "
-            "event, weights and clusters. Drop the rows that either cannot predict, or use update."
+            "compare_auc() needs both fits to score the same rows, in the same order, with the "
+            "same event, weights and clusters. Drop the rows that either cannot predict, or use "
+            "update."
         )
     difference = area(first.totals) - area(second.totals)
     error = area_error(first, influence_on_area(first) - influence_on_area(second))
@@ -73,3 +76,9 @@ def compare_auc(a: Model, b: Model, new: Any = None) -> AucComparison:
     return AucComparison(
         difference, error, z, float(two_sided(z, first.survey and first.survey.df))
     )
+
+
+def _are_reordered(a: Model, b: Model) -> bool:
+    """Rows sorted by their outcome can differ in order and still have outcomes that line up."""
+    first, second = (model.sample.by_row(lambda batch: batch.y)[1] for model in (a, b))
+    return not first.equals(second) and bool(first.isin(second).all())

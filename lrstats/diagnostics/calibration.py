@@ -1,4 +1,4 @@
-"""Whether predicted risks are the risks observed: intercept, slope and Hosmer and Lemeshow's test."""
+"""Whether predicted risks are those observed: intercept, slope and the Hosmer-Lemeshow test."""
 
 import numbers
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from lrstats.errors import LrstatsError
 from lrstats.fitting.model import Model
 from lrstats.fitting.newton import newton
 from lrstats.fitting.objective import Total
-from lrstats.inference.distributions import Test, chi_square_test
+from lrstats.inference.distributions import Test, brief, chi_square_test
 from lrstats.matrix import Matrix, row_chunks
 from lrstats.models.binary import Binary
 from lrstats.sample.batch import Batch
@@ -36,7 +36,7 @@ def recalibration(log_odds: np.ndarray, y: np.ndarray, weights: np.ndarray, slop
         return np.nan
     x = np.array([np.ones(len(y)), log_odds - log_odds.mean()][: 1 + slope])
     rows = Batch(Matrix.of(x), y, weights=weights, offset=log_odds)
-    batches = InMemory([rows.take(some) for some in row_chunks(len(y), 1)])
+    batches: InMemory[Batch] = InMemory([rows.take(some) for some in row_chunks(len(y), 1)])
     ascent = newton(
         Total(Binary((0, 1)), batches, np.ones(len(x))),
         np.zeros(len(x)),
@@ -49,7 +49,7 @@ def recalibration(log_odds: np.ndarray, y: np.ndarray, weights: np.ndarray, slop
 def risk_groups(rows: Scored, groups: int) -> pd.DataFrame:
     """Groups of about equal weight, cut at quantiles of the risk. Equal risks stay together."""
     if not (isinstance(groups, numbers.Integral) and 2 <= groups <= 1000):
-        raise LrstatsError(f"groups must be a whole number from 2 to 1,000, not {groups!r}.")
+        raise LrstatsError(f"groups must be a whole number from 2 to 1,000, not {brief(groups)}.")
     sizes, risks = rows.totals.sum(axis=0), rows.risks
     ranks = np.floor(np.arange(1, groups + 1) / groups * (sizes.sum() - 1) + 1e-7)
     last = np.searchsorted(np.cumsum(sizes), ranks + 1e-7, side="right")

@@ -1,5 +1,6 @@
 """What follows from acting on risks above a threshold: the confusion table and net benefit."""
 
+import numbers
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,13 @@ import pandas as pd
 from lrstats.diagnostics.scored import scored
 from lrstats.errors import LrstatsError
 from lrstats.fitting.model import Model
-from lrstats.inference.distributions import check_share
+from lrstats.inference.distributions import check_threshold
 from lrstats.inference.variables import as_list
 
 
 def confusion(model: Model, new: Any = None, threshold: float = 0.5) -> pd.Series:
-    if threshold not in (0, 1):
-        check_share("threshold", threshold)
-    rows = scored(model, new, "confusion()")
+    check_threshold(threshold)
+    rows = scored(model, new, "confusion()", both_classes=False)
     fp, tp = rows.above(threshold)
     tn, fn = rows.above(-1) - (fp, tp)
     counts = {"tp": tp, "fp": fp, "tn": tn, "fn": fn}
@@ -31,16 +31,13 @@ def confusion(model: Model, new: Any = None, threshold: float = 0.5) -> pd.Serie
 
 def net_benefit(model: Model, thresholds: Any = None, new: Any = None) -> pd.DataFrame:
     """Vickers and Elkin's: true positives less false ones, weighed by the threshold's odds."""
-    chosen = np.array(np.arange(1, 100) / 100 if thresholds is None else as_list(thresholds))
-    if (
-        chosen.dtype.kind not in "iuf"
-        or chosen.ndim != 1
-        or not ((chosen >= 0) & (chosen < 1)).all()
-    ):
+    given = np.arange(1, 100) / 100 if thresholds is None else as_list(thresholds)
+    if not all(isinstance(each, numbers.Real) and 0 <= float(each) < 1 for each in given):
         raise LrstatsError(
             "thresholds= takes risks from 0 up to but not including 1, such as [0.1, 0.2]."
         )
-    rows = scored(model, new, "net_benefit()")
+    chosen = np.array(given, float)
+    rows = scored(model, new, "net_benefit()", both_classes=False)
     (false, true), (others, events) = rows.above(chosen), rows.above(-1)
     odds, total = chosen / (1 - chosen), others + events
     columns = {

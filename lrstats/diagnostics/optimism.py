@@ -1,4 +1,4 @@
-"""Harrell's bootstrap estimate of how much better a model looks on its own rows than on new ones."""
+"""Harrell's bootstrap estimate of how much better a model looks on its own rows than on others."""
 
 import numbers
 from collections.abc import Callable
@@ -16,6 +16,7 @@ from lrstats.engine.progress import track
 from lrstats.errors import LrstatsError, warn
 from lrstats.fitting.model import Model
 from lrstats.fitting.newton import newton
+from lrstats.inference.distributions import brief
 from lrstats.linalg import Cholesky
 from lrstats.sample.batch import Batch
 from lrstats.sample.options import Options
@@ -28,29 +29,19 @@ def optimism(model: Model, n: int = 200, seed: int | None = None) -> pd.DataFram
     """A resample is a set of weights on the rows, so no rows are copied. Knots stay as fitted."""
     _check(model, n, seed)
     batches = model.sample.batches.collect(_one_trial_a_row)
-    y, weights = (
-        np.concatenate(each)
-        for each in zip(*((b.y, b.weighted(np.ones(len(b)))) for b in batches), strict=True)
-    )
+    y = np.concatenate([batch.y for batch in batches])
+    weights = np.concatenate([batch.weighted(np.ones(len(batch))) for batch in batches])
     ends, theta = np.cumsum(list(map(len, batches)))[:-1], model.estimate.theta
-    draw, guess = (
-        _resampler(batches, model.options, np.random.default_rng(seed)),
-        Cholesky.of(model.information),
-    )
+    draw = _resampler(batches, model.options, np.random.default_rng(seed))
+    guess = Cholesky.of(model.information)
 
     def measures(coefficients: np.ndarray, *samples: np.ndarray) -> np.ndarray:
         log_odds = np.concatenate([batch.log_odds(coefficients) for batch in batches])
-        ranking = Ranking.of(log_odds)
-        return np.array(
-            [
-                [
-                    area(ranking.totals(y, w)),
-                    brier(log_odds, y, w),
-                    recalibration(log_odds, y, w, slope=True),
-                ]
-                for w in samples
-            ]
-        )
+        ranking, found = Ranking.of(log_odds), []
+        for each in samples:
+            slope = recalibration(log_odds, y, each, slope=True)
+            found.append([area(ranking.totals(y, each)), brier(log_odds, y, each), slope])
+        return np.array(found)
 
     gaps = []
     for _ in track(range(n), "resamples"):
@@ -74,9 +65,9 @@ def optimism(model: Model, n: int = 200, seed: int | None = None) -> pd.DataFram
 def _check(model: Model, n: int, seed: int | None) -> None:
     model.require("optimism()", "binary", "rows", "memory", "convergence")
     if not (isinstance(n, numbers.Integral) and n > 0):
-        raise LrstatsError(f"n must be a positive whole number of resamples, not {n!r}.")
+        raise LrstatsError(f"n must be a positive whole number of resamples, not {brief(n)}.")
     if not (seed is None or (isinstance(seed, numbers.Integral) and seed >= 0)):
-        raise LrstatsError(f"seed must be a whole number from 0 up, not {seed!r}.")
+        raise LrstatsError(f"seed must be a whole number from 0 up, not {brief(seed)}.")
     if model.estimate.limit:
         raise LrstatsError(
             "The data are separated, so no resample has a finite fit. Use firth=True."

@@ -13,6 +13,7 @@ from lrstats.data.labels import keys
 from lrstats.data.opening import open_reader
 from lrstats.errors import DataError, warn
 from lrstats.fitting.model import Model
+from lrstats.inference.prediction import warn_of_undetermined
 from lrstats.inference.predictor import Predictor, Rows
 from lrstats.sample.options import Options
 from lrstats.sample.outcome import Outcome
@@ -55,6 +56,7 @@ class Scored:
     units: Table  # the keys of clusters and strata
     options: Options
     survey: Survey | None
+    left_out: tuple[Any, ...] = ()  # the labels of new rows that could not be scored
 
     @cached_property
     def ranking(self) -> Ranking:
@@ -86,7 +88,13 @@ class _Entries(NamedTuple):
         return _Entries(*(each[..., rows] for each in self))
 
 
-def scored(model: Model, new: Any, what: str) -> Scored:
+class _Piece(NamedTuple):
+    entries: _Entries
+    left_out: pd.Index
+    undetermined: int
+
+
+def scored(model: Model, new: Any, what: str, both_classes: bool = True) -> Scored:
     """New rows are weighted, clustered and stratified by those of the fit's columns they have."""
     model.require(what, "binary")
     predictor, outcome, options = Predictor.of(model), model.outcome, model.options
@@ -107,11 +115,16 @@ def scored(model: Model, new: Any, what: str) -> Scored:
         pieces = tables.collect(
             lambda table: _entries(table, predictor.rows(table), predictor, outcome, options)
         )
-    if lost := sum(count for _, count in pieces):
-        warn(f"{lost:,} of the new rows lack the outcome or a prediction, and are left out.")
-    columns = zip(*(entries for entries, _ in pieces), strict=True)
+    if left_out := tuple(label for piece in pieces for label in piece.left_out):
+        warn(
+            f"{len(left_out):,} of the new rows lack the outcome or a prediction, and are left out."
+        )
+    warn_of_undetermined(sum(piece.undetermined for piece in pieces))
+    if not sum(len(piece.entries.y) for piece in pieces):
+        raise DataError(f"{what} has no complete rows to judge. Check new=.")
+    columns = zip(*(piece.entries for piece in pieces), strict=True)
     log_odds, y, counts, sampling, unit_keys = (np.concatenate(each, axis=-1) for each in columns)
-    if y.all() or not y.any():
+    if both_classes and (y.all() or not y.any()):
         raise DataError(f"{what} needs rows both with and without the event. Check {outcome.name}.")
     weights = counts
     if options.sampling_weights:
@@ -119,13 +132,12 @@ def scored(model: Model, new: Any, what: str) -> Scored:
     units = Table(
         dict(zip(_units(options), map(Numbers, unit_keys), strict=True)), pd.RangeIndex(len(y))
     )
-    return Scored(log_odds, y, counts, weights, units, options, survey)
+    return Scored(log_odds, y, counts, weights, units, options, survey, left_out)
 
 
 def _entries(
     whole: Table, rows: Rows, predictor: Predictor, outcome: Outcome, options: Options
-) -> tuple[_Entries, int]:
-    """A table's entries, and the number of its rows that are unusable."""
+) -> _Piece:
     table = whole if rows.kept is None else whole.take(rows.kept)
     (y, trials), weights = outcome.encode(table), RowWeights.of(table, options)
     log_odds, ones, names = predictor.log_odds(rows)[0], np.ones(len(table)), _units(options)
@@ -143,7 +155,10 @@ def _entries(
         outcomes = np.repeat(np.array([0, 1], np.int8), len(table))
         entries = entries._replace(y=outcomes, counts=entries.counts * np.append(trials - y, y))
     counted = entries.counts * entries.sampling > 0
-    return entries if counted.all() else entries.take(counted), len(whole) - int(known.sum())
+    unusable = np.ones(len(whole), bool)
+    unusable[slice(None) if rows.kept is None else rows.kept] = ~known
+    entries = entries if counted.all() else entries.take(counted)
+    return _Piece(entries, whole.index[unusable], rows.undetermined)
 
 
 def _units(options: Options) -> list[str]:

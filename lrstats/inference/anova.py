@@ -42,8 +42,8 @@ def anova(model: Model, type: int = 2, test: str | None = None) -> pd.DataFrame:
         name for name, each in results.items() if each.df and np.isnan(each.statistic)
     ]:
         warn(
-            f"There is no Wald test for {listed(undefined)}: a coefficient is infinite, or there are "
-            "fewer clusters than coefficients to test."
+            f"There is no Wald test for {listed(undefined)}: a coefficient is infinite, or there "
+            "are fewer clusters than coefficients to test."
         )
     columns = {
         name: [getattr(r, name) for r in results.values()]

@@ -4,7 +4,7 @@ One pass gives every mean with its gradient, so one delta method serves all of t
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +13,11 @@ from lrstats import limits
 from lrstats.data.columns import Level, Table
 from lrstats.data.labels import as_labels, level_counts
 from lrstats.engine.progress import track
-from lrstats.errors import DataError, LrstatsError, suggestion
+from lrstats.errors import DataError, LrstatsError, suggestion, warn
 from lrstats.fitting.model import Model
 from lrstats.formula.design import Design
 from lrstats.formula.slopes import slope
+from lrstats.inference.aliasing import breaks, relations_of
 from lrstats.inference.odds import part_with
 from lrstats.inference.predictor import Predictor, Rows
 from lrstats.inference.variables import Variable, assigned, variables
@@ -36,7 +37,7 @@ class Scenario(NamedTuple):
 
 
 class Means(NamedTuple):
-    values: np.ndarray  # (scenarios, classes)
+    values: np.ndarray  # (scenarios, classes); NaN where the data do not determine a mean
     gradients: np.ndarray  # (scenarios, classes, parameters); NaN where a mean is at a limit
 
 
@@ -52,7 +53,12 @@ def averages(
     slopes = {
         each.variable: _Slope.of(model, each.variable) for each in scenarios if each.value is None
     }
-    sums = _Sums(Predictor.of(model), variables(model), scenarios, slopes)
+    whole = Predictor.of(model)
+    predictors = {
+        name: replace(whole, relations=tuple(relations_of(model.basis, model.design, [name, *at])))
+        for name in {each.variable for each in scenarios}
+    }
+    sums = _Sums(predictors, variables(model), scenarios, slopes)
 
     def of_table(table: Table) -> tuple[dict[Any, Any], Seen | None]:
         found = {}
@@ -72,6 +78,8 @@ def averages(
         result[group] = Means(values[:, shown] / weight, gradients[:, shown] / weight)
     if not result:
         raise DataError(f"{by} is missing in every fitted row. Choose another column for by=.")
+    if seen is not None and (lost := sample.rows - int(sum(seen.totals.values()))):
+        warn(f"{by} is missing in {lost:,} of the fitted rows, which are in no subgroup.")
     return result
 
 
@@ -80,7 +88,7 @@ class _Slope:
     """How the design changes with one variable: the product rule, a factor at a time."""
 
     variable: str
-    step: float
+    span: float  # the variable's range
     by_factor: dict[str, Design]
     part: Design
 
@@ -91,13 +99,13 @@ class _Slope:
             factor.name: part.only(term for term in part.terms if factor.name in term.factors)
             for factor in part.factors_with(name)
         }
-        return cls(name, _STEP * (each.high - each.low or 1.0), by_factor, part)
+        return cls(name, each.high - each.low or 1.0, by_factor, part)
 
     def change(self, table: Table, predictor: Predictor) -> tuple[Change, np.ndarray]:
         """The change, and where it would move a row along a direction of separation."""
-        raw = Matrix([], len(table), self.part.width)
+        raw, step = Matrix([], len(table), self.part.width), _STEP * self.span
         for factor, design in self.by_factor.items():
-            raw += design.slope_matrix(factor, self.variable, self.step, table)
+            raw += design.slope_matrix(factor, self.variable, step, table)
         x, likelihood = predictor.basis.apply(raw), predictor.likelihood
         none = Matrix([], 1, x.width)  # cutpoints do not change with the variable
 
@@ -106,50 +114,52 @@ class _Slope:
 
         log_odds = moved(predictor.theta)
         for name, node in self.part.offsets.items():
-            offset = slope(name, node, self.variable, self.step, table, self.part.own)
+            offset = slope(name, node, self.variable, step, table, self.part.own)
             log_odds += likelihood.offset_sign * offset
         if not np.isfinite(log_odds).all():
             raise DataError(
                 f"The slope in {self.variable} is infinite or undefined in some rows, as that of a "
                 "square root is at 0. Compare values with adjusted_probabilities() instead."
             )
+        if predictor.relations and breaks(predictor.relations, raw.scaled(self.span)).any():
+            log_odds = log_odds * np.nan
         pushed = np.zeros(log_odds.shape, bool)
         for ray in () if predictor.rays is None else predictor.rays:
-            pushed |= np.abs(moved(ray)) * self.step > TIE * _STEP
+            pushed |= np.abs(moved(ray)) * self.span > TIE
         return Change(x, log_odds), pushed
 
 
 @dataclass(frozen=True, eq=False)
 class _Sums:
-    predictor: Predictor
+    predictors: dict[str, Predictor]  # by variable: they differ in the aliasing that matters
     known: dict[str, Variable]
     scenarios: Sequence[Scenario]
     slopes: dict[str, _Slope]
 
     def __call__(self, table: Table, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        predictor, likelihood = self.predictor, self.predictor.likelihood
-        base = self._rows(table) if self.slopes else None
-        state = base and predictor.state(base)
         found = []
+        unchanged: tuple[Rows, np.ndarray] | None = None  # most slopes can share these
         for name, value in track(self.scenarios, "effects"):
-            if base and value is None:
-                change, pushed = self.slopes[name].change(table, predictor)
-                values, gradients = likelihood.sums(base.x, state, weights, change)  # type: ignore[arg-type]
-                # A row on the edge of separation would jump, and a jump has no slope.
-                jumps = pushed.any() and (pushed & np.isfinite(predictor.log_odds(base))).any()
-                found.append((values * np.nan if jumps else values, gradients))
+            predictor, change, jumps = self.predictors[name], None, False
+            if value is not None:
+                rows, state = _evaluated(predictor, assigned(table, {name: value}, self.known))
             else:
-                rows = self._rows(assigned(table, {name: value}, self.known))  # type: ignore[dict-item]
-                found.append(likelihood.sums(rows.x, predictor.state(rows), weights))
+                if unchanged is None or predictor.basis.relations:
+                    unchanged = _evaluated(predictor, table)
+                rows, state = unchanged
+                change, pushed = self.slopes[name].change(table, predictor)
+                # A row on the edge of separation would jump, and a jump has no slope.
+                jumps = bool(pushed.any() and np.isfinite(predictor.log_odds(rows))[pushed].any())
+            values, gradients = predictor.likelihood.sums(rows.x, state, weights, change)
+            found.append((values * np.nan if jumps or rows.undetermined else values, gradients))
         return np.array([each[0] for each in found]), np.array([each[1] for each in found])
 
-    def _rows(self, table: Table) -> Rows:
-        rows = self.predictor.rows(table)
-        if rows.kept is not None:
-            raise DataError(
-                "A term of the model is not defined at the values given. Choose others."
-            )
-        return rows
+
+def _evaluated(predictor: Predictor, table: Table) -> tuple[Rows, np.ndarray]:
+    rows = predictor.rows(table)
+    if rows.kept is not None:
+        raise DataError("A term of the model is not defined at the values given. Choose others.")
+    return rows, predictor.state(rows)
 
 
 def _subgroups(table: Table, by: str | None) -> Iterator[tuple[Level | None, Table]]:

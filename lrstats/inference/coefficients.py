@@ -42,7 +42,7 @@ def p_values(model: Model) -> np.ndarray:
 
     def penalised() -> np.ndarray:
         found = np.full(len(z), np.nan)
-        for place in track(np.flatnonzero(np.isfinite(z)), "coefficients"):
+        for place in track(np.flatnonzero(np.isfinite(z)).tolist(), "coefficients"):
             drop = model.maximum - model.held(model.parameters.rows([place])).value
             found[place] = chi_square_test(2 * drop, 1).p_value
         return found

@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from lrstats.data.columns import Table
+from lrstats.data.columns import Numbers, Table
 from lrstats.data.labels import keys
+from lrstats.engine.parts import Parts
 from lrstats.errors import LrstatsError
 from lrstats.fitting.basis import Basis, condition
 from lrstats.fitting.model import Model
@@ -16,6 +17,7 @@ from lrstats.inference.distributions import chi_square_test
 from lrstats.inference.goodness import Goodness
 from lrstats.matrix import Matrix
 from lrstats.sample.batch import Batch
+from lrstats.sample.weights import RowWeights
 
 
 def compare(models: Sequence[Model]) -> pd.DataFrame:
@@ -28,20 +30,16 @@ def compare(models: Sequence[Model]) -> pd.DataFrame:
     for pair in itertools.pairwise(fits):
         small, big = sorted(pair, key=lambda each: each.rank)
         check_same_rows(small.model, big.model, "compare()")
+        _check_same_coding(small.model, big.model)
         test = chi_square_test(small.deviance - big.deviance, big.rank - small.rank)
-        steps.append(
-            (test.df, test.statistic, test.p_value)
-            if _is_nested(small.model, big.model)
-            else steps[0]
-        )
-    columns = {
-        name: [getattr(fit, name) for fit in fits]
-        for name in ("df_resid", "deviance", "aic", "bic")
-    }
-    columns |= dict(
-        zip(("df", "statistic", "p_value"), map(list, zip(*steps, strict=True)), strict=True)
-    )
-    return pd.DataFrame(columns, pd.Index([model.formula for model in models], name="model"))
+        is_nested = _is_nested(small.model, big.model)
+        steps.append((test.df, test.statistic, test.p_value) if is_nested else steps[0])
+    rows = [
+        (fit.df_resid, fit.deviance, fit.aic, fit.bic, *step)
+        for fit, step in zip(fits, steps, strict=True)
+    ]
+    columns = ["df_resid", "deviance", "aic", "bic", "df", "statistic", "p_value"]
+    return pd.DataFrame(rows, pd.Index([model.formula for model in models], name="model"), columns)
 
 
 def check_same_rows(a: Model, b: Model, what: str) -> None:
@@ -50,29 +48,45 @@ def check_same_rows(a: Model, b: Model, what: str) -> None:
     shared = sorted(a.sample.held & b.sample.held)
     same = a.tally.nobs == b.tally.nobs and a.options.groups == b.options.groups
     if not (same and _signature(a, shared) == _signature(b, shared) and _same_positions(a, b)):
+        found = (
+            f"these have {a.tally.nobs:,} and {b.tally.nobs:,} rows"
+            if a.tally.nobs != b.tally.nobs
+            else f"though these both have {a.tally.nobs:,} rows, their values differ"
+        )
         raise LrstatsError(
-            f"{what} needs fits to the same rows, outcome and weights, and these differ "
-            f"({a.tally.nobs:,} and {b.tally.nobs:,} rows). Missing values are the usual cause: fit "
-            'the larger model, then get the other by update, as in big.update(". ~ . - age").'
+            f"{what} needs fits to the same rows, outcome and weights, and {found}. Missing values "
+            "are the usual cause: fit the larger model, then get the other by update, as in "
+            'big.update(". ~ . - age").'
+        )
+
+
+def _check_same_coding(a: Model, b: Model) -> None:
+    """Which class comes first changes the model only if classes are ordered or have an offset."""
+    first, second = a.outcome.classes, b.outcome.classes
+    has_offsets = a.design.offsets or b.design.offsets
+    is_equivalent = not has_offsets and (not a.has("ordered") or first == second[::-1])
+    if first != second and not is_equivalent:
+        raise LrstatsError(
+            "compare() needs fits that code the outcome alike. Give both the same event=, "
+            "reference= or order=."
         )
 
 
 def _signature(model: Model, names: Sequence[str]) -> int:
     """A hash of these columns with the outcome and the counts, whatever the order of the rows."""
-    classes = np.argsort(np.argsort(list(map(str, model.outcome.classes))))
+    outcome, options = model.outcome, model.options
+    classes = np.argsort(np.argsort(list(map(str, outcome.classes))))
 
-    def hashed(batch: Batch) -> int:
-        outcome = classes.take(batch.y) if batch.trials is None else batch.y + np.pi * batch.trials
-        total = pd.util.hash_array(outcome)
+    def hashed(table: Table) -> int:
+        (y, trials), counts = outcome.encode(table), RowWeights.of(table, options).counts
+        total = pd.util.hash_array(classes.take(y) if trials is None else y + np.pi * trials)
         for name in names:
-            column = batch.table.columns[name]
-            values = column.floats() if hasattr(column, "floats") else keys(column, name)
+            column = table.columns[name]
+            values = column.floats() if isinstance(column, Numbers) else keys(column, name)
             total = pd.util.hash_array(total + pd.util.hash_array(values))
-        return int(
-            (total if batch.counts is None else total * batch.counts.astype(np.uint64)).sum()
-        )
+        return int((total if counts is None else total * counts.astype(np.uint64)).sum())
 
-    return model.sample.batches.reduce(hashed) % 2**64
+    return model.sample.tables_with(names).reduce(hashed) % 2**64
 
 
 def _same_positions(a: Model, b: Model) -> bool:
@@ -86,7 +100,7 @@ def _same_positions(a: Model, b: Model) -> bool:
 def _is_nested(small: Model, big: Model) -> bool:
     """Whether an arbitrary log-odds of the small model is one that the big model can give."""
     design, batcher = small.design, big.sample.batcher
-    if not set(design.inputs) <= set(big.sample.reader.names):
+    if (tables := _joint_tables(small, big)) is None:
         return False
     kept, coefficients = small.basis.kept, np.zeros(design.width)
     coefficients[kept] = (
@@ -95,15 +109,28 @@ def _is_nested(small: Model, big: Model) -> bool:
     width = big.design.width + 1
 
     def with_probe(table: Table) -> Batch:
-        batch, probe = (
-            batcher(table),
-            design.matrix(design.values(table), len(table)).dot(coefficients),
-        )
-        offsets = [
-            np.zeros(1) if each is None else each for each in (design.offset(table), batch.offset)
-        ]
-        column = Matrix.of((probe + (offsets[0] - offsets[1]))[None]).shifted(width - 1, width)
+        batch = batcher(table)
+        probe = design.matrix(design.values(table), len(table)).dot(coefficients)
+        if (offset := design.offset(table)) is not None:
+            probe = probe + offset
+        if batch.offset is not None:
+            probe = probe - batch.offset
+        column = Matrix.of(probe[None]).shifted(width - 1, width)
         return replace(batch, x=batch.x.shifted(0, width) + column)
 
-    batches = big.sample.tables_with(design.inputs).map(with_probe).cached()
+    batches = tables.map(with_probe).cached()
     return width - 1 in condition(batches, np.arange(width), Basis.identity(width)).basis.relations
+
+
+def _joint_tables(a: Model, b: Model) -> Parts[Table] | None:
+    """The rows with the columns of both fits, if either's data hold the other's very values."""
+    for host, guest in ((b, a), (a, b)):
+        needed = [*guest.sample.spec.columns, *guest.options.columns]
+        if guest is a:  # only its log-odds are wanted
+            needed = guest.design.inputs
+        if set(needed) <= host.sample.held:  # check_same_rows has compared these
+            return host.sample.tables
+        is_offered = set(needed) <= set(host.sample.reader.names)
+        if is_offered and _signature(host, needed) == _signature(guest, needed):
+            return host.sample.tables_with(needed)
+    return None

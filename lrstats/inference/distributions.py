@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from lrstats.errors import LrstatsError
+from lrstats.errors import LrstatsError, warn
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,8 @@ def two_sided(z: Any, df: Any = None) -> Any:
 
 def critical(alpha: float, df: Any = None) -> Any:
     check_share("alpha", alpha, " For a 95% interval it is 0.05.")
+    if alpha > 0.5:
+        warn(f"alpha={alpha:g} gives a {1 - alpha:.0%} interval. For a 95% interval it is 0.05.")
     return -(special.ndtri(alpha / 2) if df is None else special.stdtrit(df, alpha / 2))
 
 
@@ -62,4 +64,14 @@ def as_odds_ratios(columns: Any) -> dict[str, Any]:
 
 def check_share(name: str, value: Any, advice: str = "") -> None:
     if not (isinstance(value, numbers.Real) and 0 < float(value) < 1):
-        raise LrstatsError(f"{name} must lie between 0 and 1, not {value!r}.{advice}")
+        raise LrstatsError(f"{name} must lie between 0 and 1, not {brief(value)}.{advice}")
+
+
+def check_threshold(value: Any) -> None:
+    if not (isinstance(value, numbers.Real) and 0 <= float(value) <= 1):
+        raise LrstatsError(f"threshold must be one risk between 0 and 1, not {brief(value)}.")
+
+
+def brief(value: Any) -> str:
+    """A wrong argument, for a message: a whole data frame would bury the advice."""
+    return repr(value) if np.isscalar(value) else f"a value of the type {type(value).__name__}"

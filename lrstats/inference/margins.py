@@ -32,32 +32,29 @@ def margins(
         if variable(model, name).kind == "number" and scale == "difference":
             effects.append((Scenario(name), None))
         else:
-            values, reference = usual_contrast(model, name)
-            effects += [(Scenario(name, value), Scenario(name, reference)) for value in values]
+            others, reference = usual_contrast(model, name)
+            effects += [(Scenario(name, value), Scenario(name, reference)) for value in others]
     if not effects:
         raise LrstatsError("margins() needs at least one variable that varies.")
-    places = {
-        each: k for k, each in enumerate(dict.fromkeys(s for pair in effects for s in pair if s))
-    }
-    first, second = (np.array([places.get(pair[side], -1) for pair in effects]) for side in (0, 1))  # type: ignore[arg-type]
+    scenarios = list(dict.fromkeys(each for pair in effects for each in pair if each))
+    places: dict[Scenario | None, int] = {each: place for place, each in enumerate(scenarios)}
+    places[None] = len(scenarios)  # a slope is measured from a last row of zeros
+    first, second = np.transpose([(places[a], places[b]) for a, b in effects])
     sign = " / " if scale == "ratio" else " - "
     keys = {
         "variable": [each.variable for each, _ in effects],
         "contrast": [
-            f"{_shown(a.value)}{sign}{_shown(b.value)}" if b else "slope" for a, b in effects
+            _shown(model, a) + sign + _shown(model, b) if b else "slope" for a, b in effects
         ],
     }
-    unknown = np.array([_is_aliased(model, each.variable) for each, _ in effects])[:, None]
     tables = {}
-    for group, (values, gradients) in averages(
-        model, list(places), by, settings(model, at)
-    ).items():
+    for group, (values, gradients) in averages(model, scenarios, by, settings(model, at)).items():
         if scale == "ratio":
             values, gradients = np.log(values), gradients / values[..., None]
         values, gradients = (
             np.concatenate([each, np.zeros_like(each[:1])]) for each in (values, gradients)
         )
-        estimates = np.where(unknown, np.nan, values[first] - values[second])
+        estimates = values[first] - values[second]
         errors = _errors(model, estimates, gradients[first] - gradients[second])
         tables[group] = columns = wald_columns(estimates, errors, alpha, model.estimate.df_design)
         if scale == "ratio":
@@ -75,14 +72,16 @@ def adjusted_probabilities(
     alpha: float = 0.05,
 ) -> pd.DataFrame:
     model.require("adjusted_probabilities()", "probabilities", "rows", "convergence")
-    subject = variable(model, name)
+    subject, fixed = variable(model, name), settings(model, at)
+    if name in fixed:
+        raise LrstatsError(f"at= is for the other variables. Give those of {name} as values=.")
     if values is None:
         values = subject.levels or dict.fromkeys(quartiles(model, name))
     if not (chosen := list(map(subject.value, as_list(values)))):
         raise LrstatsError("values= is empty. Give at least one value, or leave it out.")
     scenarios, tables = [Scenario(name, value) for value in chosen], {}
-    for group, (means, gradients) in averages(model, scenarios, by, settings(model, at)).items():
-        means = means * np.nan if _is_aliased(model, name) else means.clip(0, 1)
+    for group, (means, gradients) in averages(model, scenarios, by, fixed).items():
+        means = means.clip(0, 1)
         errors = _errors(model, means, gradients)
         wald = wald_columns(
             logit(means), errors / (means * (1 - means)), alpha, model.estimate.df_design
@@ -96,11 +95,6 @@ def _errors(model: Model, estimates: np.ndarray, gradients: np.ndarray) -> np.nd
     """The delta method."""
     errors = np.sqrt(((gradients @ model.estimate.covariance) * gradients).sum(axis=-1))
     return np.where(np.isfinite(estimates), errors, np.nan)
-
-
-def _is_aliased(model: Model, name: str) -> bool:
-    terms = model.design.terms_with(name)
-    return bool(terms) and not len(model.parameters.of_terms(terms))
 
 
 def _long_table(
@@ -123,5 +117,11 @@ def _long_table(
     return pd.concat(tables, ignore_index=True)
 
 
-def _shown(value: Level | None) -> str:
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
+def _shown(model: Model, scenario: Scenario) -> str:
+    value = scenario.value
+    if isinstance(value, str | bool | None):
+        return str(value)
+    if variable(model, scenario.variable).stored == "date":
+        return str(pd.Timestamp(value, unit="D").round("s")).removesuffix(" 00:00:00")
+    text = f"{value:.6g}" if isinstance(value, float) else str(value)
+    return f"({text})" if value < 0 else text

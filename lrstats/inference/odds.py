@@ -12,6 +12,7 @@ from lrstats.errors import DataError, LrstatsError, listed
 from lrstats.fitting.model import Model
 from lrstats.formula.design import Design
 from lrstats.formula.tree import columns_of
+from lrstats.inference.aliasing import breaks, relations_of
 from lrstats.inference.distributions import as_odds_ratios, wald_columns
 from lrstats.inference.variables import as_list, quartiles, settings, usual_contrast, variable
 from lrstats.matrix import Matrix
@@ -28,13 +29,14 @@ def odds_ratios_for(
 ) -> pd.DataFrame:
     model.require("odds_ratios_for()", "convergence")
     subject, fixed, design = variable(model, name), settings(model, at), part_with(model, name)
-    groups = [None] if by is None else subgroup_values(model, by)
+    groups: Sequence[Level | None] = [None] if by is None else subgroup_values(model, by)
     if name in (by, *fixed) or by in fixed:
         raise LrstatsError("The variable, by= and at= must name different variables.")
     if unset := [each for each in design.inputs if each not in (name, by, *fixed)]:
         raise LrstatsError(
             f"The effect of {name} depends on {listed(unset)}, with which it interacts. Pass "
-            f"by={unset[0]!r} for a row at each of its values, or fix it with at={{{unset[0]!r}: ...}}."
+            f"by={unset[0]!r} for a row at each of its values, or fix it with "
+            f"at={{{unset[0]!r}: ...}}."
         )
     reference = usual_contrast(model, name)[1] if reference is None else subject.value(reference)
     if values is None:
@@ -45,7 +47,7 @@ def odds_ratios_for(
         raise LrstatsError(
             f"There is no value of {name} to compare with {reference!r}. Pass values=."
         )
-    others = {other: [value] * len(pairs) for other, value in fixed.items()}
+    others: dict[str, list[Any]] = {other: [value] * len(pairs) for other, value in fixed.items()}
     others |= {} if by is None else {by: [group for group, _ in pairs]}
     (x, offset), (base, base_offset) = (
         design_rows(model, design, others | {name: chosen})
@@ -53,25 +55,18 @@ def odds_ratios_for(
     )
     if not np.isfinite(differences := x - base).all():
         raise DataError(f"A term is not defined at these values of {name}. Choose others.")
-    unknown = np.where(_is_undetermined(model, differences), np.nan, offset - base_offset)
+    undetermined = breaks(relations_of(model.basis, model.design, [name]), Matrix.of(differences.T))
+    shift = np.where(undetermined, np.nan, offset - base_offset)
     estimate, tables = model.estimate, []
     equations = model.parameters.by_equation(differences)
     for outcome, rows in zip(model.outcome.classes[1:], equations, strict=False):
-        wald = wald_columns(
-            estimate.linear(rows) + unknown, estimate.errors(rows), alpha, estimate.df_design
-        )
-        keys = {"outcome": outcome} if model.parameters.names.nlevels > 1 else {}
-        keys |= {} if by is None else {group_column(by, ("value", "reference", *keys)): others[by]}  # type: ignore[dict-item]
-        tables.append(
-            pd.DataFrame(
-                {
-                    **keys,
-                    "value": [v for _, v in pairs],
-                    "reference": reference,
-                    **as_odds_ratios(wald),
-                }
-            )
-        )
+        errors = estimate.errors(rows)
+        wald = wald_columns(estimate.linear(rows) + shift, errors, alpha, estimate.df_design)
+        keys: dict[str, Any] = {"outcome": outcome} if model.parameters.names.nlevels > 1 else {}
+        if by is not None:
+            keys[group_column(by, ("value", "reference", *keys))] = others[by]
+        keys |= {"value": [value for _, value in pairs], "reference": reference}
+        tables.append(pd.DataFrame(keys | as_odds_ratios(wald)))
     return pd.concat(tables, ignore_index=True)
 
 
@@ -89,11 +84,8 @@ def subgroup_values(model: Model, name: str) -> list[Level]:
 
 def group_column(by: str, taken: Sequence[str]) -> str:
     """The name of the `by` column, which must not hide a column of results."""
-    return (
-        f"by_{by}"
-        if by in (*taken, "estimate", "std_error", "odds_ratio", "lower", "upper", "p_value")
-        else by
-    )
+    results = ("estimate", "std_error", "odds_ratio", "lower", "upper", "p_value")
+    return f"by_{by}" if by in (*taken, *results) else by
 
 
 def design_rows(
@@ -108,7 +100,3 @@ def design_rows(
         if design.factors[name].levels:
             rows[codes < 0] = np.nan
     return rows, 0.0 if offset is None else offset
-
-
-def _is_undetermined(model: Model, differences: np.ndarray) -> np.ndarray:
-    return model.basis.is_undetermined(Matrix.of(differences.T))

@@ -18,21 +18,18 @@ def check_poolable(models: Sequence[Model]) -> None:
     first = models[0]
     for model in models:
         model.require("pool()", "convergence")
-        if (
-            not model.parameters.names.equals(first.parameters.names)
-            or model.outcome.classes != first.outcome.classes
-            or model.options.model != first.options.model
-        ):
+        if _kind(model) != _kind(first):
             raise LrstatsError(
                 "pool() needs fits of one model, with the same outcome and coefficients. Use one "
-                "formula, and check that every level occurs in every imputed data set."
+                "formula and one set of keywords, and check that every level occurs in every "
+                "imputed data set."
             )
     values = np.array([model.coefficients for model in models])
     always_aliased = np.all([model.parameters.is_aliased for model in models], axis=0)
     if (lost := ~np.isfinite(values).all(axis=0) & ~always_aliased).any():
         raise LrstatsError(
-            f"In some fits {listed(np.array(first.parameters.labels)[lost])} is separated or aliased, "
-            "so it cannot be pooled. Use firth=True, or merge levels."
+            f"In some fits {listed(np.array(first.parameters.labels)[lost])} is separated or "
+            "aliased, so it cannot be pooled. Use firth=True, or merge levels."
         )
     factors = [model.design.factors for model in models]
     if moved := [
@@ -40,8 +37,16 @@ def check_poolable(models: Sequence[Model]) -> None:
     ]:
         warn(
             f"The knots or scale of {listed(moved)} differ between the imputed data sets, so its "
-            "coefficients do not mean quite the same in each. Give the knots or the scale as numbers."
+            "coefficients do not mean quite the same in each. Give the knots or scale as numbers."
         )
+
+
+def _kind(model: Model) -> tuple[object, ...]:
+    """What decides the meaning of a fit's estimates and errors."""
+    options, outcome = model.options, model.outcome
+    errors = (options.cov_type, options.cluster, options.strata, bool(options.sampling_weights))
+    names = list(model.parameters.names)
+    return options.model, options.firth, errors, outcome.name, outcome.classes, names
 
 
 def pooled_table(models: Sequence[Model], alpha: float = 0.05) -> pd.DataFrame:

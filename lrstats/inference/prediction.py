@@ -13,7 +13,7 @@ from lrstats.data.files import FileOptions
 from lrstats.data.opening import is_dask_frame, open_reader
 from lrstats.errors import LrstatsError, check_choice, warn
 from lrstats.fitting.model import Model
-from lrstats.inference.distributions import check_share, critical
+from lrstats.inference.distributions import check_threshold, critical
 from lrstats.inference.predictor import Predictor, Rows
 from lrstats.sample.sample import joined
 
@@ -36,6 +36,8 @@ class Prediction:
         cls, model: Model, scale: str, interval: bool, alpha: float, unseen: str
     ) -> "Prediction":
         check_choice("scale", scale, ("probability", "log_odds"))
+        if not isinstance(interval, np.bool_):
+            check_choice("interval", interval, (False, True))
         check_choice("unseen", unseen, ("raise", "missing"))
         if scale == "probability":
             model.require("This prediction", "probabilities")
@@ -103,9 +105,10 @@ def predict(
     inputs = model.design.inputs
     reader = open_reader(new, inputs, files)
     if is_dask_frame(new):
-        return reader.lazily(
-            inputs, lambda table: shape(prediction.of_table(table)[0], table.index)
-        )  # type: ignore[attr-defined]
+        partitioned: Any = reader  # naming its class would import Dask
+        return partitioned.lazily(
+            inputs, lambda rows: shape(prediction.of_table(rows)[0], rows.index)
+        )
     pieces = reader.tables(inputs).collect(lambda table: (*prediction.of_table(table), table.index))
     warn_of_undetermined(sum(count for _, count, _ in pieces))
     return shape(*joined([(values, index) for values, _, index in pieces], reader))
@@ -114,16 +117,15 @@ def predict(
 def warn_of_undetermined(count: int) -> None:
     if count:
         warn(
-            f"{count:,} of the new rows have a combination of values that the fit never saw, in a "
-            "column that was aliased. They are predicted as if its coefficient were 0."
+            f"{count:,} of the new rows have a combination of values that the fit never saw, such "
+            "as an empty cell. They are predicted as if each aliased coefficient were 0."
         )
 
 
 def classify(model: Model, new: Any, threshold: float, unseen: str, files: FileOptions) -> Any:
     """The event where its probability exceeds `threshold`; of more classes, the likeliest."""
     classes = model.outcome.classes
-    if threshold not in (0, 1):
-        check_share("threshold", threshold)
+    check_threshold(threshold)
     if len(classes) > 2 and threshold != 0.5:
         raise LrstatsError(
             "With more than two classes the likeliest is chosen. Leave out threshold=."

@@ -11,6 +11,7 @@ from lrstats.errors import DataError
 from lrstats.fitting.basis import Basis
 from lrstats.fitting.model import Model
 from lrstats.formula.design import Design
+from lrstats.inference.aliasing import breaks
 from lrstats.matrix import Matrix
 from lrstats.models.base import Likelihood, limit_of
 
@@ -31,33 +32,31 @@ class Predictor:
     basis: Basis
     theta: np.ndarray
     rays: np.ndarray | None
+    relations: tuple[np.ndarray, ...]  # a row that breaks one is counted as undetermined
 
     @classmethod
     def of(cls, model: Model) -> "Predictor":
-        limit = model.estimate.limit
-        return cls(
-            model.design, model.likelihood, model.basis, model.estimate.theta, limit and limit.rays
-        )
+        theta, limit = model.estimate.theta, model.estimate.limit
+        # Within matched sets only differences have a meaning, and a constant cancels from them.
+        relations = tuple(model.basis.relations.values()) if model.has("probabilities") else ()
+        rays = None if limit is None else limit.rays
+        return cls(model.design, model.likelihood, model.basis, theta, rays, relations)
 
     def rows(self, table: Table, unseen_is_missing: bool = False) -> Rows:
         design = self.design
         values, offset = design.values(table, unseen_is_missing), design.offset(table)
         missing = np.zeros(len(table), bool)
-        for name, each in (*values.items(), *([] if offset is None else [("The offset", offset)])):
-            if each.dtype.kind != "f":
-                missing |= name in values and design.factors[name].levels is not None and each < 0
-            elif not np.isfinite(each.sum()):
-                if np.isinf(each).any():
-                    raise DataError(f"{name} is infinite in some rows. Correct or drop them.")
-                missing |= np.atleast_2d(np.isnan(each)).any(axis=0)
+        for name, each in values.items():
+            is_coded = design.factors[name].levels is not None
+            missing |= each < 0 if is_coded else _gaps(name, each)
+        if offset is not None:
+            missing |= _gaps("The offset", offset)
         kept = np.flatnonzero(~missing) if missing.any() else None
         if kept is not None:
             values = {name: each.take(kept, axis=-1) for name, each in values.items()}
             offset = None if offset is None else offset[kept]
         x = design.matrix(values, len(table) if kept is None else len(kept))
-        # Within matched sets only differences have a meaning, and a constant cancels from them.
-        is_absolute = "probabilities" in self.likelihood.traits
-        undetermined = int(self.basis.is_undetermined(x).sum()) if is_absolute else 0
+        undetermined = int(breaks(self.relations, x).sum()) if self.relations else 0
         return Rows(self.basis.apply(x), offset, kept, undetermined)
 
     def log_odds(self, rows: Rows) -> np.ndarray:
@@ -79,8 +78,14 @@ class Predictor:
 
     def _finite(self, rows: Rows) -> np.ndarray:
         log_odds = self.likelihood.log_odds(rows.x, self.theta)
-        return (
-            log_odds
-            if rows.offset is None
-            else log_odds + self.likelihood.offset_sign * rows.offset
-        )
+        if rows.offset is None:
+            return log_odds
+        return np.asarray(log_odds + self.likelihood.offset_sign * rows.offset)
+
+
+def _gaps(name: str, values: np.ndarray) -> np.ndarray | np.bool_:
+    if np.isfinite(values.sum()):  # the usual case, in one pass
+        return np.False_
+    if np.isinf(values).any():
+        raise DataError(f"{name} is infinite in some rows. Correct or drop them.")
+    return np.atleast_2d(np.isnan(values)).any(axis=0)

@@ -1,4 +1,4 @@
-"""Profile-likelihood intervals: where the best fit with a coefficient held falls short by enough."""
+"""Profile-likelihood intervals: where the best fit with a coefficient held falls short enough."""
 
 import numpy as np
 
@@ -18,7 +18,7 @@ def profile_intervals(model: Model, alpha: float) -> np.ndarray:
 
     def compute() -> np.ndarray:
         bounds = np.full((2, len(model.coefficients)), np.nan)
-        for place in track(np.flatnonzero(~model.parameters.is_aliased), "coefficients"):
+        for place in track(np.flatnonzero(~model.parameters.is_aliased).tolist(), "coefficients"):
             bounds[:, place] = [
                 _bound(model, place, side, model.maximum - drop) for side in (-1, 1)
             ]

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from lrstats.engine.progress import track
-from lrstats.errors import LrstatsError
+from lrstats.errors import DataError, LrstatsError
 from lrstats.fitting.fit import fit
 from lrstats.fitting.model import Model
 from lrstats.formula.specification import specify
@@ -22,6 +22,13 @@ def update(model: Model, change: str, scope: Mapping[str, Any]) -> Model:
     spec = specify(
         formula, sample.reader.names, scope, options.columns, options.offset, sample.spec
     )
+    try:
+        return fit(spec, options, sample.reader, sample)
+    except DataError:
+        if spec.syntax.response.name == model.outcome.name:
+            raise
+    # The keywords that named the old outcome's values may not apply to the new one.
+    options = replace(options, event=None, reference=None, order=None)
     return fit(spec, options, sample.reader, sample)
 
 
@@ -38,12 +45,8 @@ def crude(model: Model, alpha: float = 0.05, method: str | None = None) -> pd.Da
         )
         predictors = {name: sample.spec.predictors[name] for name in term.factors}
         syntax = replace(sample.spec.syntax, terms=parts, intercept=True)
-        alone = fit(
-            replace(sample.spec, syntax=syntax, predictors=predictors),
-            options,
-            sample.reader,
-            sample,
-        )
+        spec = replace(sample.spec, syntax=syntax, predictors=predictors)
+        alone = fit(spec, options, sample.reader, sample)
         (own,) = (each for each in alone.design.terms if each.factors == term.factors)
         columns = alone.parameters.columns
         tables.append(tidy(alone, alpha, method)[(own.start <= columns) & (columns < own.stop)])

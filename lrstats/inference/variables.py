@@ -1,5 +1,6 @@
 """What kind each variable of a model is, and tables in which variables are set to chosen values."""
 
+import contextlib
 import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,9 +15,12 @@ from lrstats.data.labels import as_labels, places
 from lrstats.data.series import from_series
 from lrstats.errors import DataError, LrstatsError, suggestion
 from lrstats.fitting.model import Model
-from lrstats.formula.design import Design
+from lrstats.formula.design import Design, encode
 from lrstats.formula.factors import Factor
+from lrstats.formula.functions import numeric
+from lrstats.formula.interpreter import evaluate
 from lrstats.formula.tree import Call, Ref
+from lrstats.inference.steps import flat_expressions, has_steps
 from lrstats.sample.screening import Seen
 from lrstats.sample.weights import RowWeights
 
@@ -44,29 +48,24 @@ class Variable:
         """What the user gave, as one of the levels or as a number."""
         given = given.item() if isinstance(given, np.generic) and given.dtype.kind != "M" else given
         is_text = self.stored in ("labels", "ordered")
-        if (
-            self.kind == "factor"
-            and isinstance(given, Level)
-            and (at := places([given], self.levels)[0]) >= 0
-        ):
+        is_level = self.kind == "factor" and isinstance(given, Level)
+        if is_level and (at := places([given], self.levels)[0]) >= 0:
             return self.levels[at]
         if self.stored == "date" and not isinstance(given, numbers.Real):
-            try:
-                given = float(from_series(pd.Series([pd.Timestamp(given)]), self.name).values[0])  # type: ignore[union-attr]
-            except (ValueError, TypeError):
-                given = None
+            with contextlib.suppress(ValueError, TypeError):
+                given = float(numeric(from_series(pd.Series([pd.Timestamp(given)]), self.name))[0])
         if is_text or not isinstance(given, int | float) or not np.isfinite(given):
             advice = suggestion(given, self.levels) if self.kind == "factor" else "Give one number."
             raise DataError(f"{given!r} is not a value of {self.name}. {advice}")
         return given
 
     def column(self, values: Sequence[Level] | np.ndarray, repeat: int = 1) -> Column:
-        if self.stored in ("labels", "ordered"):
+        if self.stored == "labels" or self.stored == "ordered":
             codes = np.array(places(list(values), self.order), np.int32)
             return Labels(codes.repeat(repeat), self.order, True, self.stored == "ordered")
         floats = np.array(values, float)
         kind = "real" if self.stored == "whole" and (floats % 1).any() else self.stored
-        return Numbers(floats.repeat(repeat), kind)  # type: ignore[arg-type]
+        return Numbers(floats.repeat(repeat), kind)
 
 
 def variables(model: Model) -> dict[str, Variable]:
@@ -87,7 +86,7 @@ def quartiles(model: Model, name: str) -> tuple[float, float, float]:
     options = model.options
 
     def values(table: Table) -> Any:
-        return weighted(table.columns[name].floats(), RowWeights.of(table, options).counts)  # type: ignore[union-attr]
+        return weighted(numeric(table.columns[name]), RowWeights.of(table, options).counts)
 
     def compute() -> np.ndarray:
         return Distribution(model.sample.tables.map(values).cached()).quantiles([0.25, 0.5, 0.75])
@@ -97,12 +96,28 @@ def quartiles(model: Model, name: str) -> tuple[float, float, float]:
 
 
 def usual_contrast(model: Model, name: str) -> tuple[list[Level], Level]:
-    """The values to compare and their reference: other levels, or the upper and lower quartile."""
+    """The values to compare and their reference: other levels, or the upper and lower quartile.
+
+    Quartiles that the model cannot tell apart give way to the extremes.
+    """
     each = variable(model, name)
     if each.kind == "factor":
         return list(each.levels[1:]), each.levels[0]
     lower, _, upper = quartiles(model, name)
-    return ([upper], lower) if lower < upper else ([each.high], each.low)
+    if lower == upper or (each.kind == "steps" and _on_one_step(model.design, each, lower, upper)):
+        return [each.high], each.low
+    return [upper], lower
+
+
+def _on_one_step(design: Design, subject: Variable, lower: float, upper: float) -> bool:
+    table = Table({subject.name: subject.column([lower, upper])}, pd.RangeIndex(2))
+    for factor in design.factors_with(subject.name):
+        if len(factor.variables) == 1:
+            column = evaluate(factor.name, factor.expression, table, design.own)
+            values = encode(factor, column, unseen_is_missing=True)
+            if (values[..., 0] != values[..., 1]).any():
+                return False
+    return True
 
 
 def settings(model: Model, at: Mapping[str, Any] | None) -> dict[str, Level]:
@@ -126,6 +141,7 @@ class _Extent(NamedTuple):
     low: float
     high: float
     few: frozenset[float] | None  # its values, if they are few and whole
+    flat: frozenset[int]  # see flat_expressions
 
 
 def _survey_variables(model: Model) -> dict[str, Variable]:
@@ -133,7 +149,7 @@ def _survey_variables(model: Model) -> dict[str, Variable]:
     direct = {name: _direct_factor(design, name) for name in design.inputs}
 
     def look(table: Table) -> dict[str, Any]:
-        return {name: _look(name, table.columns[name], direct[name]) for name in design.inputs}
+        return {name: _look(name, table, design, direct[name]) for name in design.inputs}
 
     def merge(a: dict[str, Any], b: dict[str, Any]) -> dict[str, Any]:
         return {name: _merged(a[name], b[name]) for name in a}
@@ -153,7 +169,10 @@ def _direct_factor(design: Design, name: str) -> Factor | None:
     return None
 
 
-def _look(name: str, column: Column, direct: Factor | None) -> tuple[Any, Seen] | _Extent:
+def _look(
+    name: str, table: Table, design: Design, direct: Factor | None
+) -> tuple[Any, Seen] | _Extent:
+    column = table.columns[name]
     if isinstance(column, Labels):
         return "ordered" if column.ordered else "labels", Seen.of(name, column)
     if direct and column.kind != "date":
@@ -164,36 +183,29 @@ def _look(name: str, column: Column, direct: Factor | None) -> tuple[Any, Seen] 
             few = None
             break
     low, high = np.fmin.reduce(column.values), np.fmax.reduce(column.values)
-    return _Extent(
-        column.kind, float(low), float(high), None if few is None else frozenset(few.tolist())
-    )
+    values = None if few is None else frozenset(few.tolist())
+    flat = flat_expressions(design, name, table)
+    return _Extent(column.kind, float(low), float(high), values, flat)
 
 
 def _merged(a: Any, b: Any) -> Any:
     if not isinstance(a, _Extent):
         return a[0], a[1] + b[1]
     few = a.few and b.few and a.few | b.few
-    return _Extent(
-        a.kind, min(a.low, b.low), max(a.high, b.high), few if few and len(few) <= _FEW else None
-    )
+    few = few if few and len(few) <= _FEW else None
+    return _Extent(a.kind, min(a.low, b.low), max(a.high, b.high), few, a.flat & b.flat)
 
 
 def _described(name: str, found: Any, design: Design, direct: Factor | None) -> Variable:
     if isinstance(found, _Extent):
-        levels = tuple(sorted(map(int, found.few or ())))
-        is_stepped = any(factor.levels for factor in design.factors_with(name))
-        kind: Any = "factor" if levels == (0, 1) else "steps" if is_stepped else "number"
-        return Variable(name, kind, found.kind, levels, levels, found.low, found.high)
+        few = tuple(sorted(map(int, found.few or ())))
+        is_stepped = found.flat or has_steps(design, name)
+        kind: Any = "factor" if few == (0, 1) else "steps" if is_stepped else "number"
+        return Variable(name, kind, found.kind, few, few, found.low, found.high)
     stored, seen = found
     levels = list(seen.levels)
     if direct and direct.levels:
-        ranks = places(
-            levels,
-            (
-                direct.levels[direct.reference],
-                *direct.levels[: direct.reference],
-                *direct.levels[direct.reference + 1 :],
-            ),
-        )
+        reference = direct.levels[direct.reference]
+        ranks = places(levels, [reference, *(each for each in direct.levels if each != reference)])
         levels = [levels[at] for at in np.argsort(ranks, kind="stable")]
     return Variable(name, "factor", stored, tuple(levels), seen.levels)

@@ -35,8 +35,8 @@ def joint_test(model: Model, rows: np.ndarray, targets: np.ndarray | None = None
     model.require("A Wald test", "convergence")
     if not np.isfinite(model.estimate.linear(rows)).all():
         raise LrstatsError(
-            "Separation leaves a tested coefficient infinite, so it has no Wald test. Use anova() or "
-            "a profile interval, or firth=True."
+            "Separation leaves a tested coefficient infinite, so it has no Wald test. Use "
+            "anova() or a profile interval, or firth=True."
         )
     if np.isnan(statistic := wald_statistic(model, rows, targets)):
         raise LrstatsError(
@@ -69,7 +69,10 @@ def contrast(model: Model, expression: str | Sequence[str], alpha: float = 0.05)
 def _constraints(model: Model, given: str | Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """Weights on the coefficients, and the values that the weighted sums are to have."""
     labels = model.parameters.labels
-    example = f'Write sums of coefficients\' names, as in "{labels[-1]} = 0". They are {listed(labels, 20)}.'
+    example = (
+        f'Write sums of coefficients\' names, as in "{labels[-1]} = 0"; anova() tests whole terms. '
+        f"The names are {listed(labels, 20)}."
+    )
     texts = [given] if isinstance(given, str) else given
     if not (isinstance(texts, list | tuple) and texts and all(isinstance(t, str) for t in texts)):
         raise LrstatsError(f"A hypothesis is text. {example}")
@@ -77,12 +80,12 @@ def _constraints(model: Model, given: str | Sequence[str]) -> tuple[np.ndarray, 
     # patsy would read the start of "smoke:age" as "smoke", so it sees only stand-ins.
     stand_ins = {_bare(label): f"<{place}>" for place, label in enumerate(labels)}
     spelt = (r"\s*".join(map(re.escape, key)) for key in sorted(stand_ins, key=len, reverse=True))
-    masked = re.sub(
-        rf"(?<![\w.])(?:{'|'.join(spelt)})(?!\w)", lambda m: stand_ins[_bare(m[0])], text
-    )
+    pattern = rf"(?<![\w.])(?:{'|'.join(spelt)})(?!\w)"
+    masked = re.sub(pattern, lambda match: stand_ins[_bare(match[0])], text.replace("`", ""))
     try:
         found = linear_constraint(masked, [f"<{place}>" for place in range(len(labels))])
-    except (patsy.PatsyError, ValueError, RecursionError, ZeroDivisionError):
+        np.asarray_chkfinite(np.column_stack([found.coefs, found.constants]))
+    except (patsy.PatsyError, ValueError, IndexError, RecursionError, ZeroDivisionError):
         raise LrstatsError(f"{text[:200]!r} cannot be read. {example}") from None
     if (used := found.coefs.any(axis=0) & model.parameters.is_aliased).any():
         raise LrstatsError(
@@ -92,7 +95,7 @@ def _constraints(model: Model, given: str | Sequence[str]) -> tuple[np.ndarray, 
 
 
 def _bare(text: str) -> str:
-    return "".join(text.split())
+    return "".join(text.replace("`", "").split())
 
 
 def _independent(rows: np.ndarray) -> np.ndarray:

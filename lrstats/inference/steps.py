@@ -1,0 +1,56 @@
+"""Whether a number enters a model in steps, so that it has no slope to average."""
+
+import numpy as np
+
+from lrstats.data.columns import Numbers, Table
+from lrstats.errors import LrstatsError
+from lrstats.formula.design import Design
+from lrstats.formula.slopes import slope
+from lrstats.formula.tree import Call, Node, columns_of, walk
+
+_STEP = 1e-6  # of the number's range
+_JUMPING = """
+    == != < <= > >= eq ne lt le gt ge equal not_equal less less_equal greater greater_equal in isin
+    between ifelse where floor ceil ceiling trunc rint round sign heaviside // floor_divide % mod
+    remainder fmod int as.integer digitize map replace dt.year dt.quarter dt.month dt.day
+    dt.dayofweek dt.hour
+"""
+_JUMPS = {*_JUMPING.split(), "not in", "binned by"}
+
+
+def has_steps(design: Design, name: str) -> bool:
+    """As far as the formula shows: bins, thresholds, rounding and the like."""
+    if any(factor.levels for factor in design.factors_with(name)):
+        return True
+    calls = [call for node in _expressions(design, name) for call in _calls(node, name)]
+    return any(
+        not call.own and call.function.removeprefix("np.").removeprefix(".") in _JUMPS
+        for call in calls
+    )
+
+
+def flat_expressions(design: Design, name: str, table: Table) -> frozenset[int]:
+    """The caller's own functions must be tried: which of them are flat beside all these rows?"""
+    suspects = [n for n in _expressions(design, name) if any(c.own for c in _calls(n, name))]
+    column = table.columns[name]
+    if not suspects or not isinstance(column, Numbers) or has_steps(design, name):
+        return frozenset()
+    step = _STEP * (float(np.ptp(column.floats())) or 1.0)
+    # Beside the rows, since a row may sit on a threshold itself.
+    beside = Table(table.columns | {name: Numbers(column.floats() + 2 * step)}, table.index)
+
+    def is_flat(node: Node) -> bool:
+        try:
+            return not np.nan_to_num(slope(name, node, name, step, beside, design.own)).any()
+        except LrstatsError:  # a look-up, defined at the data's own values only
+            return True
+
+    return frozenset(place for place, node in enumerate(suspects) if is_flat(node))
+
+
+def _expressions(design: Design, name: str) -> list[Node]:
+    return [*(factor.expression for factor in design.factors_with(name)), *design.offsets.values()]
+
+
+def _calls(node: Node, name: str) -> list[Call]:
+    return [each for each in walk(node) if isinstance(each, Call) and name in columns_of(each)]

@@ -112,15 +112,12 @@ def test_a_separated_level_has_a_one_sided_interval_and_a_likelihood_ratio_test(
 @pytest.mark.parametrize("model", ["logit", "mlogit", "ologit"])
 @pytest.mark.parametrize(
     ("origin", "unit", "terms"),
-    [(2000, 5, "t + I(t^2) + I(t^3)"), (1.7e9, 1e6, "t + I(t^2)"), (1.7e9, 1e3, "t * g + I(t^2)")],
+    [(2000, 5, "t + I(t^2) + I(t^3)"), (1.7e9, 1e6, "t + I(t^2)"), (1.7e9, 1e6, "t * g + I(t^2)")],
 )
 def test_years_and_timestamps_give_what_small_numbers_give(model, origin, unit, terms):
     raw, tame = (
         fitted(model, f"{terms} + b", DATA.assign(t=t)) for t in (origin + unit * DATA.z, DATA.z)
     )
-    if raw.aliased:
-        assert origin / unit > 1e6  # the square has no digits left
-        return
     for statistic in (
         lambda fit: fit.anova(1).statistic,
         lambda fit: fit.anova(1, "wald").statistic,
@@ -131,3 +128,11 @@ def test_years_and_timestamps_give_what_small_numbers_give(model, origin, unit, 
         lambda fit: fit.conf_int(method="profile").loc[fit.params.index.isin(["b"], level=-1)],
     ):
         np.testing.assert_allclose(statistic(raw), statistic(tame), rtol=1e-4, atol=1e-7)
+
+
+def test_a_square_that_rounding_aliases_leaves_the_effect_of_the_line():
+    data = DATA.assign(t=1.7e9 + 1e3 * DATA.z)
+    fit, line = fitted("logit", "t + I(t^2)", data), fitted("logit", "t", data)
+    assert fit.aliased
+    np.testing.assert_allclose(fit.margins().estimate, line.margins().estimate, rtol=1e-6)
+    assert fit.odds_ratios_for("t").p_value[0] == pytest.approx(line.pvalues["t"])

@@ -51,6 +51,11 @@ class Cholesky:
         """The factor of a multiple of the matrix."""
         return Cholesky(self.lower, self.scale / np.sqrt(multiple), self.pivot)
 
+    def product(self) -> np.ndarray:
+        """The matrix that was factored."""
+        root = np.tril(self.lower) / self.scale[:, None]
+        return np.asarray(root @ root.T)
+
     def solve(self, right: np.ndarray) -> np.ndarray:
         """The inverse times a vector, or times each row of an array."""
         if not len(self.scale):
@@ -68,7 +73,11 @@ class Cholesky:
         return whole
 
     def log_determinant(self) -> float:
-        return 2 * float(np.log(self.lower.diagonal() / self.scale).sum())
+        return float(np.log(self.remainders()).sum())
+
+    def remainders(self) -> np.ndarray:
+        """What is left of each diagonal entry once the columns before it are taken out."""
+        return np.asarray((self.lower.diagonal() / self.scale) ** 2)
 
     def is_well_conditioned(self) -> bool:
         if not len(self.scale):

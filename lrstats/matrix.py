@@ -35,6 +35,9 @@ class Dense:
         values = self.values[:, rows] if isinstance(rows, slice) else self.values.take(rows, axis=1)
         return Dense(self.columns, values, _take(self.scale, rows))
 
+    def squared(self) -> "Dense":
+        return Dense(self.columns, self.values**2, _times(self.scale, self.scale))
+
 
 @dataclass(frozen=True, eq=False)
 class Cells:
@@ -68,6 +71,10 @@ class Cells:
 
     def take(self, rows: Any) -> "Cells":
         return Cells(self.columns, self.codes[rows], self.table, _take(self.scale, rows))
+
+    def squared(self) -> "Cells":
+        table, scale = _times(self.table, self.table), _times(self.scale, self.scale)
+        return Cells(self.columns, self.codes, table, scale)
 
 
 Block = Dense | Cells
@@ -184,6 +191,10 @@ class Matrix:
     def scaled(self, by_row: np.ndarray | float) -> "Matrix":
         blocks = [replace(block, scale=_times(block.scale, by_row)) for block in self.blocks]
         return Matrix(blocks, self.rows, self.width)
+
+    def squared_blocks(self) -> "Matrix":
+        """Each block's entries squared, so that blocks in the same column cannot cancel."""
+        return Matrix([block.squared() for block in self.blocks], self.rows, self.width)
 
     def placed(self, places: np.ndarray, width: int) -> "Matrix":
         """Column j moved to `places[j]` of a matrix so wide; to `width` to leave it out."""

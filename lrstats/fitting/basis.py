@@ -35,11 +35,7 @@ class Basis:
     @cached_property
     def map(self) -> LinearMap:
         """From coefficients of the working columns to those of the design's."""
-        plain = (
-            np.flatnonzero(~np.isin(self.kept, list(self.recipes)))
-            if self.recipes
-            else np.arange(len(self.kept))
-        )
+        plain = np.delete(np.arange(len(self.kept)), self._replaced)
         which, rows, values = entries(self._stacked(self.recipes))
         return linear_map(
             np.concatenate([self.kept[plain], rows]),
@@ -155,5 +151,13 @@ def _squares(recipes: np.ndarray, batch: Batch) -> np.ndarray:
 
 
 def _combined(x: Matrix, recipes: np.ndarray, sets: Sets | None) -> np.ndarray:
-    values = x.dot(recipes)
-    return sets.from_first(values) if sets else values
+    """X times each recipe, within matched sets if there are any.
+
+    The large terms cancel, so they are rounded to a grid on which whole numbers sum exactly, and
+    the rest is added afterwards. Otherwise rounding would break the ties that decide separation.
+    """
+    _, exponents = np.frexp(np.abs(recipes).max(axis=1, keepdims=True))
+    grid = np.minimum(2.0 ** (exponents - 48), 1.0)
+    coarse = np.round(recipes / grid) * grid
+    large, small = x.dot(coarse), x.dot(recipes - coarse)
+    return sets.from_first(large) + sets.from_first(small) if sets else large + small

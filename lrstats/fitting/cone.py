@@ -47,9 +47,11 @@ class Cone:
         goals = np.vstack([np.eye(len(self.span)), _unit(functions @ self.span.T)])
         goals = np.unique(np.vstack([goals, -goals]).round(12), axis=0)
         found = np.array([_maximise(goal, self.rows, self.rows.mean(axis=0)) for goal in goals])
-        return np.asarray(
-            found[np.unique(found.round(9), axis=0, return_index=True)[1]] @ self.span
-        )
+        return np.asarray(distinct(found, decimals=9) @ self.span)
+
+
+def distinct(rows: np.ndarray, decimals: int) -> np.ndarray:
+    return np.asarray(rows[np.unique(rows.round(decimals), axis=0, return_index=True)[1]])
 
 
 def independent_blocks(rows: np.ndarray, columns: np.ndarray, size: int) -> Iterator[np.ndarray]:

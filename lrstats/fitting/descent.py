@@ -45,9 +45,8 @@ def descend(
             if ascent.status == "converged" or not size:
                 return ascent
             # Look again when the steps have shrunk by as much as the distance must.
-            threshold = size * min(
-                0.5, tol / max(step_size(ascent.step, theta, objective.units), tol)
-            )
+            distance = step_size(ascent.step, theta, objective.units)
+            threshold = size * tol / max(distance, 2 * tol)
     return _judged(objective, theta, values, tol, move.advice(values))
 
 
@@ -96,7 +95,7 @@ class FixedStep:
 
 @dataclass
 class TunedStep:
-    """Barzilai and Borwein's step, in units where the columns are uncorrelated and alike in size."""
+    """Barzilai and Borwein's step, in units that make the columns uncorrelated and alike."""
 
     objective: Objective
     whitening: Cholesky  # fixed before the first step

@@ -42,9 +42,8 @@ def fit(
 
     pilot, basis = pilot_batches(sample, size), Basis.identity(design.width)
     basis = basis.without_intercept() if options.groups else basis
-    columns = (pilot and already_sound(pilot, basis)) or condition(
-        sample.sums, design.r_order, basis
-    )
+    columns = already_sound(pilot, basis) if pilot else None
+    columns = columns or condition(sample.sums, design.r_order, basis)
     problem = Problem(sample, likelihood, columns, pilot)
     solution = solve(problem)
     if _rests_on_few_rows(problem, solution):
@@ -77,9 +76,10 @@ def _estimate(problem: Problem, solution: Solution) -> Estimate:
     ascent, limit = solution.ascent, solution.limit
     costs, converged = -np.array(ascent.values) / problem.weight, ascent.status == "converged"
     if not converged and not options.allow_unconverged:
-        advice = ascent.advice or "Raise max_iter=, or check the predictors for extreme values."
+        advice = ascent.advice or _advice(costs)
+        spent = "1 iteration" if len(costs) == 2 else f"{len(costs) - 1:,} iterations"
         raise ConvergenceError(
-            f"{_METHOD_NAMES[options.method]} did not converge in {len(costs) - 1:,} iterations. "
+            f"{_METHOD_NAMES[options.method]} did not converge in {spent}. "
             f"{advice} To study the last iterate, pass allow_unconverged=True.",
             history_of(costs),
         )
@@ -103,6 +103,15 @@ def _estimate(problem: Problem, solution: Solution) -> Estimate:
         clusters=errors.clusters,
         df_design=sample.survey.df if sample.survey else None,
     )
+
+
+def _advice(costs: np.ndarray) -> str:
+    if len(costs) > 20 and np.ptp(costs[-20:]) <= 1e-9 * abs(costs[-1]):
+        return (
+            "The cost no longer changes, yet the data all but leave some coefficients free. Check "
+            "the predictors, offsets and weights for extreme values, or use fewer terms."
+        )
+    return "Raise max_iter=, or check the predictors for extreme values."
 
 
 def _rests_on_few_rows(problem: Problem, solution: Solution) -> bool:

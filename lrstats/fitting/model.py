@@ -23,16 +23,16 @@ from lrstats.sample.sample import Sample, Tally
 _REFUSALS = {
     "rows": "needs the rows that were fitted, which a loaded model does not have. Fit it again, or "
     "pass new= where that is offered.",
-    "convergence": "is not valid for a fit that did not converge. Fit again with a higher max_iter, "
-    'or with method="newton".',
-    "likelihood": "rests on the likelihood, which takes no account of robust errors, clusters, strata "
-    'or sampling weights. Use the Wald form: test="wald", method="wald" or wald_test().',
+    "convergence": "is not valid for a fit that did not converge. Fit again with a higher "
+    'max_iter, or with method="newton".',
+    "likelihood": "rests on the likelihood, which takes no account of robust errors, clusters, "
+    'strata or sampling weights. Use the Wald form: test="wald", method="wald" or wald_test().',
     "unweighted": "needs a true likelihood, and sampling weights or strata give none. Use the Wald "
     "tests of anova() or wald_test().",
     "unpenalised": "is not defined for Firth's penalised likelihood. Use anova(), which compares "
     "under one penalty.",
-    "independence": "assumes independent rows that count equally, which clusters, strata and sampling "
-    "weights rule out. Judge calibration by performance() and plot.calibration().",
+    "independence": "assumes independent rows that count equally, which clusters, strata and "
+    "sampling weights rule out. Judge calibration by performance() and plot.calibration().",
     "memory": "refits many times, which needs the data in memory. Fit a pandas frame or a sample.",
     "binary": "needs an unmatched outcome with two classes. Use it on a logit fit.",
     "ordered": "is about ordered classes. Use it on an ologit fit.",

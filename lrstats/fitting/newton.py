@@ -17,6 +17,8 @@ from lrstats.models.base import Evaluation
 TOLERANCE = 1e-9
 MAX_ITER = 200
 _ROUNDING = 1e-13  # relative, in a sum of log-likelihoods
+_NOISE = 1e-7  # steps this small that do not shrink are rounding error
+_WILD = 1e3  # a step this many times too long points nowhere useful
 _SLOW = 0.4  # a step that is not this much smaller than the last calls for new information
 
 Status = Literal["converged", "drifting", "stopped"]
@@ -76,18 +78,12 @@ def newton(
         size, gain = step_size(step, theta, objective.units), float(step @ point.score)
         rate, is_singular = size / last_size, factor.pivot == 0
         stalls = stalls + 1 if gain < 1 and (rate > 0.6 or is_singular) else 0
-        at_rest = size <= tol * slack or (
-            stalls > 2 and size < 1e-7
-        )  # the second is rounding noise
-        if (is_fresh and at_rest and not is_singular) or abs(gain) < enough_gain:
+        is_noise = size < _NOISE and not is_singular
+        at_rest = (size <= tol * slack and not is_singular) or (stalls > 2 and is_noise)
+        if (is_fresh and at_rest) or abs(gain) < enough_gain:
             theta, values[-1], status = theta + step, values[-1] + gain / 2, "converged"
             break
-        if (
-            patience is not None
-            and is_fresh
-            and stalls >= patience
-            and not (size < 1e-7 and not is_singular)
-        ):
+        if patience is not None and is_fresh and stalls >= patience and not is_noise:
             status = "drifting"
             break
         if iteration == max_iter:
@@ -115,18 +111,31 @@ def _line_search(
     objective: Objective, theta: np.ndarray, point: Evaluation, step: np.ndarray, information: bool
 ) -> tuple[np.ndarray, Evaluation] | None:
     """The first of ever shorter steps that gains a fair part of what its slope promises."""
-    reach = 1 + np.abs(theta * objective.units).max(initial=0)
-    length = min(1.0, 10 * reach / np.abs(step * objective.units).max(initial=1e-300))
+    units = objective.units
+    reach = 10 * (1 + np.abs(theta * units).max(initial=0))
+    if np.abs(step * units).max(initial=0) > _WILD * reach and point.information is not None:
+        step = _damped_step(point, units, reach)
+    length = min(1.0, reach / np.abs(step * units).max(initial=1e-300))
     slope = step @ point.score
     for _ in range(60):
         trial = objective(theta + length * step, information)
         if is_progress(point.value, trial.value, length * slope):
             return theta + length * step, trial
         shortfall = length * slope - (trial.value - point.value)
-        length *= (
-            min(max(length * slope / (2 * shortfall), 0.1), 0.5) if np.isfinite(shortfall) else 0.25
-        )
+        peak = length * slope / (2 * shortfall)  # of the parabola through what is known
+        length *= min(max(peak, 0.1), 0.5) if np.isfinite(shortfall) else 0.25
     return None
+
+
+def _damped_step(point: Evaluation, units: np.ndarray, reach: float) -> np.ndarray:
+    """Levenberg's step, for where the likelihood is a straight line in some direction.
+
+    That direction swamps Newton's step, and shortening it would halt all the others.
+    """
+    matrix = point.information
+    matrix = matrix.product() if isinstance(matrix, Cholesky) else matrix
+    damping = np.abs(point.score / units).max() / reach
+    return Cholesky.of(matrix + np.diag(damping * units**2)).solve(point.score)
 
 
 def is_progress(old: float, new: float, promised: float) -> bool:

@@ -26,8 +26,8 @@ def troubles(model: Model) -> list[str]:
     if len(places := np.flatnonzero(model.is_separated)):
         told = (f"{parameters.labels[k]} ({_limit(model.coefficients[k])})" for k in places)
         found.append(
-            f"Quasi-complete separation: some rows' outcome is told perfectly, so there is no finite "
-            f"estimate for {listed(told)}. The other estimates are right. "
+            f"Quasi-complete separation: some rows' outcome is told perfectly, so there is no "
+            f"finite estimate for {listed(told)}. The other estimates are right. "
             + _remedy(model.likelihood)
         )
     if not estimate.converged:
@@ -45,7 +45,8 @@ def troubles(model: Model) -> list[str]:
         if undefined.any():
             names = listed(np.array(parameters.labels)[undefined])
             found.append(
-                f"Two-way clustering gives a negative variance for {names}, shown as NaN. Cluster one way."
+                f"Two-way clustering gives a negative variance for {names}, shown as NaN. "
+                "Cluster one way."
             )
     return found
 
@@ -74,13 +75,8 @@ def _culprits(
     def separates(chosen: list[Term]) -> bool:
         held = parameters.rows(parameters.of_terms(t for t in terms if t not in chosen))
         origin, basis, free = solutions(held, np.zeros(len(held)), total.units)
-        # One row on the wrong side would cost log 2.
-        return (
-            newton(
-                Restricted(total, origin, basis), null[free], patience=None, enough_gain=1e-3
-            ).value
-            > -0.1
-        )
+        best = newton(Restricted(total, origin, basis), null[free], patience=None, enough_gain=1e-3)
+        return best.value > -0.1  # one row on the wrong side would cost log 2
 
     for count in range(1, min(len(terms), _MOST_CULPRITS) + 1):
         if separates(chosen := ranked[:count]):

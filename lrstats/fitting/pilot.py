@@ -20,9 +20,8 @@ _ROWS_PER_PARAMETER = 100
 
 def pilot_batches(sample: Sample, parameters: int) -> Parts[Batch] | None:
     """About an eighth of the rows, from all over the data, if that is worth fitting first."""
-    if sample.sums is not sample.batches or sample.rows < max(
-        _FEWEST_ROWS, _ROWS_PER_PARAMETER * parameters
-    ):
+    is_collapsed = sample.sums is not sample.batches
+    if is_collapsed or sample.rows < max(_FEWEST_ROWS, _ROWS_PER_PARAMETER * parameters):
         return None
     if sample.sums.streamed or sample.tally.sets:
         return sample.sums.thinned(_STRIDE)

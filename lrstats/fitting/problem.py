@@ -1,5 +1,8 @@
 """What is to be maximised, in one working basis, and where to start."""
 
+from dataclasses import replace
+from functools import cached_property
+
 import numpy as np
 
 from lrstats.engine.parts import Parts
@@ -83,6 +86,18 @@ class Problem:
         effects = parameters.rows(parameters.of_terms(design.effects))
         return supremum(objective, effects, np.zeros(len(effects)), [self.null]).value
 
+    @cached_property
+    def in_typical_units(self) -> Total:
+        """With medians for units, so that beside a far point the other values are not all zero."""
+        total, basis = self.total, self.parameters.basis
+        medians = np.full(len(basis.kept) + 1, np.inf)  # the last is for cutpoints
+        for column, found in total.batches.reduce(_median_sizes).items():
+            # A replaced column's small values may be rounding noise.
+            if column < len(basis.kept) and basis.kept[column] not in basis.recipes:
+                medians[column] = np.median(found)
+        typical = medians[total.likelihood.columns(len(basis.kept))]
+        return replace(total, units=np.minimum(total.units, typical))
+
     def _pilot_information(self) -> Cholesky:
         assert self.pilot is not None
         tally = self.sample.tally
@@ -101,6 +116,13 @@ class Problem:
         is_level = np.zeros(len(parameters.columns), bool)
         is_level[parameters.of_terms(terms)] = True
         return is_level[~parameters.is_aliased]
+
+
+def _median_sizes(batch: Batch) -> dict[int, list[float]]:
+    """For each column of numbers, roughly the median size of those that are not zero."""
+    stride = len(batch) // 256 + 1
+    sizes = {k: np.abs(values[::stride]) for k, values in batch.x.stored_columns().items()}
+    return {k: [np.quantile(v[v > 0], 0.5, method="lower")] for k, v in sizes.items() if v.any()}
 
 
 def _offset_sum(batch: Batch) -> tuple[float, float]:

@@ -36,9 +36,8 @@ def supremum(
         start, guess = theta[free], None
         if information is not None:
             guess = Cholesky.of(sandwich(basis.T, information))
-            start = start + guess.solve(
-                basis.T @ (information @ (theta - restricted.expand(start)))
-            )
+            score = information @ (theta - restricted.expand(start))
+            start = start + guess.solve(basis.T @ score)
             information = None
         ascent = newton(restricted, start, guess, patience=None, enough_gain=_ENOUGH_GAIN)
         if ascent.status == "converged":

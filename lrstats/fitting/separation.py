@@ -1,4 +1,4 @@
-"""Whether a finite maximum exists, and if not, the directions in which the likelihood rises forever.
+"""Whether a finite maximum exists, and if not, the directions in which the likelihood rises.
 
 A likelihood gives rows a such that it rises with a'theta. The data are separated if some direction
 d has every a'd >= 0. A drifting fit shows which rows may have a'd > 0. Any d is orthogonal to all
@@ -9,13 +9,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lrstats.fitting.cone import Cone, independent_blocks
+from lrstats.fitting.cone import Cone, distinct, independent_blocks
 from lrstats.fitting.objective import Total
 from lrstats.linalg import LinearMap, pivots, weak_columns
 from lrstats.models.base import TIE
 from lrstats.sample.batch import Batch
 
 _FAR = 60.0  # log-odds at which a row adds nothing that float64 can hold
+_EMPTY = 1e-10  # values this far below their column's usual size are rounding noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,23 +55,25 @@ def _candidate_directions(total: Total, theta: np.ndarray, step: np.ndarray) -> 
     """The directions that the rows which seem to overlap leave free, or nearly so."""
     likelihood, size = total.likelihood, len(theta)
 
-    def overlap(batch: Batch) -> tuple[np.ndarray, int, int]:
-        gram, count, wrong = np.zeros((size + 1, size + 1)), 0, 0
+    def overlap(batch: Batch) -> tuple[np.ndarray, np.ndarray, int, int]:
+        gram, squares, count, wrong = np.zeros((size + 1, size + 1)), np.zeros(size), 0, 0
         for rows in likelihood.comparisons(batch):
             margin, move = rows.dot(np.array([theta, step]))
-            settled = (margin < 3) & (move < 0.05)
-            rows.add_gram(settled.astype(float), gram)
-            count, wrong = count + settled.sum(), wrong + (margin < 1e-6).sum()
-        return gram[:-1, :-1], count, wrong
+            settled = ((margin < 3) & (move < 0.05)).astype(float)
+            rows.add_gram(settled, gram)
+            # Where rows are differences, the Gram matrix's own diagonal may be rounding noise.
+            squares += rows.squared_blocks().tdot(settled)
+            count, wrong = count + int(settled.sum()), wrong + (margin < 1e-6).sum()
+        return gram[:-1, :-1], squares, count, wrong
 
-    gram, count, wrong = total.batches.reduce(overlap)
+    gram, squares, count, wrong = total.batches.reduce(overlap)
     if not wrong:
         raise CompleteSeparation(theta)
-    # Differences of rows can leave rounding noise where there should be nothing.
-    squares = np.maximum(gram.diagonal(), 0)
-    is_empty = squares <= 1e-13 * count * total.units**2 * bool(likelihood.absorbs_intercept)
-    sizes = np.where(is_empty, total.units, np.sqrt(squares / max(count, 1)))
-    return _tidy(weak_columns(gram, sizes * np.sqrt(max(count, 1)))[1], sizes)
+    count = max(count, 1)
+    is_empty = squares <= _EMPTY**2 * count * total.units**2
+    sizes = np.where(is_empty, total.units, np.sqrt(squares / count))
+    directions = _tidy(weak_columns(gram, sizes * np.sqrt(count))[1], sizes)
+    return np.asarray(directions / (np.abs(directions) @ total.units)[:, None])
 
 
 def _cones(total: Total, candidates: np.ndarray) -> list[tuple[Cone, np.ndarray]]:
@@ -93,9 +96,7 @@ def _cones(total: Total, candidates: np.ndarray) -> list[tuple[Cone, np.ndarray]
     rows[np.abs(rows) < TIE / 10] = 0
     cones = []
     for block in independent_blocks(*rows.nonzero(), len(candidates)):
-        own = _unit_rows(rows[:, block])
-        own = own[np.unique(own.round(13), axis=0, return_index=True)[1]]
-        if cone := Cone.of(own):
+        if cone := Cone.of(distinct(_unit_rows(rows[:, block]), decimals=13)):
             cones.append((cone, candidates[block]))
     return cones
 

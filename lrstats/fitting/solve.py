@@ -9,12 +9,13 @@ from lrstats.fitting import descent, newton
 from lrstats.fitting.irls import LeastSquares
 from lrstats.fitting.newton import Ascent
 from lrstats.fitting.notices import separation_error
-from lrstats.fitting.objective import Objective, Restricted
+from lrstats.fitting.objective import Objective, Restricted, Total
 from lrstats.fitting.problem import Problem
 from lrstats.fitting.separation import CompleteSeparation, Limit, find_limit
 from lrstats.linalg import Cholesky, LinearMap, dense, sandwich, selection
 
 _LOOSEST = 1e-5  # a looser tolerance could take the endless steps of separation for convergence
+_FAINT = 1e-8
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +31,8 @@ class Solution:
 def solve(problem: Problem) -> Solution:
     options, total = problem.options, problem.total
     method = descent if options.method == "gd" else newton
-    tol, max_iter = (
-        min(options.tol or method.TOLERANCE, _LOOSEST),
-        options.max_iter or method.MAX_ITER,
-    )
+    tol = min(options.tol or method.TOLERANCE, _LOOSEST)
+    max_iter = options.max_iter or method.MAX_ITER
     theta, guess = problem.start()
     try:
         if options.method == "gd":
@@ -67,7 +66,18 @@ def _by_descent(problem: Problem, theta: np.ndarray, tol: float, max_iter: int) 
         return solution if solution.limit else None
 
     ascent = descent.descend(objective, theta, move, tol, max_iter, lambda: bool(separated()))
-    return (ascent.status != "converged" and separated()) or Solution(ascent)
+    if (ascent.status != "converged" or _is_faint(ascent, objective)) and (found := separated()):
+        return found
+    return Solution(ascent)
+
+
+def _is_faint(ascent: Ascent, objective: Objective) -> bool:
+    """Far along a direction of separation the score rounds to zero, which looks like a maximum.
+
+    The information in that direction has then all but vanished too.
+    """
+    factor = ascent.factor
+    return bool(factor.pivot < _FAINT or (factor.remainders() < _FAINT * objective.units**2).any())
 
 
 def _to_the_limit(
@@ -87,25 +97,55 @@ def _to_the_limit(
     patience = None if problem.options.firth else 2
     while True:
         left = max_iter - max(len(values) - 1, 0)
-        start = theta if limit is None else _free(limit).T @ theta
-        ascent = newton.newton(objective, start, guess, tol, left, patience)
-        theta, step, guess, values = ascent.theta, ascent.step, None, values[:-1] + ascent.values
-        if isinstance(objective, Restricted):
-            theta, step = objective.expand(theta), objective.basis @ step
-        if ascent.status != "drifting" or patience is None:
-            return Solution(replace(ascent, theta=theta, step=step, values=values), limit)
-        try:
-            found = find_limit(problem.total, theta, step, problem.report)
-        except CompleteSeparation:
-            if not problem.options.allow_unconverged:
-                raise
-            found = None
-        if found and (limit is None or len(found.pinned) > len(limit.pinned)):
-            theta = theta - (limit.push if limit else 0) + found.push
-            limit, free = found, _free(found)
-            objective = Restricted(problem.total, theta - free @ (free.T @ theta), free)
+        if limit is None:
+            ascent = newton.newton(objective, theta, guess, tol, left, patience)
         else:
+            objective, ascent = _at_limit(problem.total, limit, theta, tol, left, patience)
+        values, guess = values[:-1] + ascent.values, None
+        solution = Solution(replace(ascent, values=values), limit)
+        theta = ascent.theta - limit.push if limit else ascent.theta
+        if limit and _falls_short(problem.total, limit, ascent):
+            limit = replace(limit, push=2 * limit.push)
+            continue
+        is_drifting = ascent.status == "drifting"
+        if patience is None or not (is_drifting or _is_faint(ascent, objective)):
+            return solution
+        found = _search(problem, ascent)
+        if found and (limit is None or len(found.pinned) > len(limit.pinned)):
+            limit = found
+        elif is_drifting:
             patience = 2 * patience if patience < 32 else None
+        else:
+            return solution
+
+
+def _search(problem: Problem, ascent: Ascent) -> Limit | None:
+    try:
+        return find_limit(problem.in_typical_units, ascent.theta, ascent.step, problem.report)
+    except CompleteSeparation:
+        if problem.options.allow_unconverged:
+            return None
+        raise
+
+
+def _at_limit(
+    total: Total, limit: Limit, theta: np.ndarray, tol: float, max_iter: int, patience: int | None
+) -> tuple[Restricted, Ascent]:
+    """Maximise over the parameters that still matter.
+
+    The push stays out of them, since a step is judged small against their size.
+    """
+    free = _free(limit)
+    start = free.T @ theta
+    objective = Restricted(total, theta - free @ start + limit.push, free)
+    ascent = newton.newton(objective, start, None, tol, max_iter, patience)
+    return objective, replace(ascent, theta=objective.expand(ascent.theta), step=free @ ascent.step)
+
+
+def _falls_short(total: Total, limit: Limit, ascent: Ascent) -> bool:
+    """Whether offsets, or a long move in the finite part, brought separated rows back into play."""
+    gain = total(ascent.theta + limit.push, False).value - ascent.value
+    return bool(gain > 1e-11 * (1 + abs(ascent.value)))
 
 
 def _free(limit: Limit) -> LinearMap:

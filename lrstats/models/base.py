@@ -61,7 +61,7 @@ class Likelihood(ABC):
         return basis[1:] if self.absorbs_intercept else basis
 
     def start(self, width: int, shares: np.ndarray | None, offset: float) -> np.ndarray:
-        """The null model, given the classes' shares if there is an intercept, and the mean offset."""
+        """The null model, from the classes' shares (None with no intercept) and the mean offset."""
         theta = np.zeros((len(self.classes) - 1, width))
         if shares is not None:
             theta[:, 0] = np.log(shares[1:] / shares[0]) - offset
@@ -69,10 +69,8 @@ class Likelihood(ABC):
 
     def null_value(self, totals: np.ndarray, intercept: bool) -> float | None:
         """The null model's log-likelihood without offsets, if it has a closed form."""
-        return float(
-            totals
-            @ np.log(totals / totals.sum() if intercept else np.full(len(totals), 1 / len(totals)))
-        )
+        shares = totals if intercept else np.ones(len(totals))
+        return float(totals @ np.log(shares / shares.sum()))
 
     # Fitting
 

@@ -69,7 +69,7 @@ def row_terms(batch: Batch, log_odds: np.ndarray, curvature: bool = True) -> Row
     """`log_odds` is overwritten."""
     if batch.trials is None:
         loss, against, variance = losses(np.multiply(log_odds, batch.sign, out=log_odds), curvature)
-        return RowTerms(loss, np.multiply(against, batch.sign, out=against), variance)  # type: ignore[arg-type]
+        return RowTerms(loss, np.multiply(against, batch.sign, out=against), variance)
     failures = batch.trials - batch.y
     loss_of_failure, p, _ = losses(-log_odds, curvature=False)
     loss_of_success, q, _ = losses(log_odds, curvature=False)

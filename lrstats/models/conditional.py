@@ -82,10 +82,11 @@ def _terms(batch: Batch, theta: np.ndarray) -> _Terms:
 def _one_case(batch: Batch, sets: Sets, log_odds: np.ndarray, copies: np.ndarray | float) -> _Terms:
     x, cases = batch.x, np.flatnonzero(batch.y)
     log_odds -= sets.spread(log_odds[cases])
-    top = (
-        np.maximum.reduceat(log_odds, sets.starts) if log_odds.max() > 600 else np.zeros(len(sets))
-    )
-    odds = np.exp(log_odds - sets.spread(top) if top.any() else log_odds)
+    top = np.zeros(len(sets))
+    if log_odds.max() > 600:  # exp would overflow
+        top = np.maximum.reduceat(log_odds, sets.starts)
+        log_odds -= sets.spread(top)
+    odds = np.exp(log_odds)
     own = odds[cases]
     odds[cases] = 0
     others = sets.total(odds * copies)
@@ -154,9 +155,8 @@ def _tilted(sets: Sets, log_odds: np.ndarray, copies: np.ndarray | float) -> np.
     """
     even = np.log(sets.cases / (sets.sizes - sets.cases))
     shift = even - sets.total(log_odds * copies) / sets.sizes
-    low, high = (
-        even - extreme.reduceat(log_odds, sets.starts) for extreme in (np.maximum, np.minimum)
-    )
+    low = even - np.maximum.reduceat(log_odds, sets.starts)
+    high = even - np.minimum.reduceat(log_odds, sets.starts)
     for _ in range(100):
         shifted = log_odds + sets.spread(shift)
         p = expit(shifted)
@@ -180,7 +180,7 @@ def _frequencies(sets: Sets, variance: np.ndarray) -> tuple[np.ndarray, np.ndarr
     farthest = np.maximum(sets.cases, sets.sizes - sets.cases)
     half = np.ceil(np.minimum(farthest, 9 * np.sqrt(variance) + 28) / 2)
     step = 2 * np.pi / (2 * half + 1)
-    faded = np.arccos(np.maximum(1 - _NEGLIGIBLE / variance, -1))
+    faded = np.arccos(1 - _NEGLIGIBLE / np.maximum(variance, _NEGLIGIBLE / 2))
     needed = np.minimum(half, np.ceil(faded / step))
     multiples = np.arange(1, int(np.nan_to_num(needed, nan=1).max()) + 1)[:, None]
     return np.minimum(multiples, needed) * step, 2.0 * (multiples <= needed)

@@ -9,8 +9,8 @@ from lrstats.models.base import Change
 _OVERFLOW = -700.0
 
 
-def losses(margin: np.ndarray, curvature: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-    """For the log-odds of what happened: -log p, 1 - p, and p(1 - p) if asked for.
+def losses(margin: np.ndarray, curvature: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For the log-odds of what happened: -log p, 1 - p, and p(1 - p) (empty unless asked for).
 
     All come from the odds against, so no probability is ever subtracted from 1 or logged.
     `margin` is overwritten.
@@ -25,7 +25,7 @@ def losses(margin: np.ndarray, curvature: bool) -> tuple[np.ndarray, np.ndarray,
         loss += beyond
     total = odds + 1
     against = np.divide(odds, total, out=odds)
-    return loss, against, np.divide(against, total, out=total) if curvature else None
+    return loss, against, np.divide(against, total, out=total) if curvature else np.empty(0)
 
 
 def density(log_odds: np.ndarray) -> np.ndarray:

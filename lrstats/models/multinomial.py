@@ -109,9 +109,8 @@ class Multinomial(Likelihood):
         first = next(others)
         leader = first.argmax(axis=0)[None]
         relative = (p - np.take_along_axis(p, leader, 0) for p in itertools.chain([first], others))
-        return np.nan_to_num(
-            limit_of(_with_reference(log_odds), relative), nan=np.nan, posinf=np.nan, neginf=-np.inf
-        )
+        limits = limit_of(_with_reference(log_odds), relative)
+        return np.where(limits == np.inf, np.nan, limits)  # the directions disagree on the leader
 
     def probabilities(self, log_odds: np.ndarray) -> np.ndarray:
         scores = log_odds if len(log_odds) == len(self.classes) else _with_reference(log_odds)

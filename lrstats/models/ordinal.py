@@ -64,9 +64,8 @@ class Ordinal(Likelihood):
         upper, lower, gaps = self._margins(batch, theta)
         if not (gaps > 0).all():
             return Evaluation(-np.inf, np.zeros(len(theta)))
-        (upper_loss, up, upper_bend), (lower_loss, down, lower_bend) = (
-            losses(margin, information) for margin in (upper, lower)
-        )
+        upper_loss, up, upper_bend = losses(upper, information)
+        lower_loss, down, lower_bend = losses(lower, information)
 
         def by_class(by_row: np.ndarray) -> np.ndarray:
             return np.bincount(y, batch.weighted(by_row), count)
@@ -75,7 +74,7 @@ class Ordinal(Likelihood):
         value = sizes @ np.log(-np.expm1(-gaps)) - batch.total(upper_loss + lower_loss)
         cut_score = (by_class(up) + sizes * widen)[:-1] - (by_class(down) + sizes * widen)[1:]
         score = np.append(x.tdot(batch.weighted(down - up)), cut_score)
-        if upper_bend is None or lower_bend is None:
+        if not information:
             return Evaluation(value, score)
         stiffness = sizes * widen * (1 + widen)
         own = (by_class(upper_bend) + stiffness)[:-1] + (by_class(lower_bend) + stiffness)[1:]
@@ -98,18 +97,15 @@ class Ordinal(Likelihood):
         up, down = (losses(margin, curvature=False)[1] for margin in (upper, lower))
         widen = (1 / np.expm1(gaps)).take(batch.y)
         x, y = batch.x, batch.y.astype(np.intp)
-        above, below = (
-            self._at_cut(x, y + 1).scaled(up + widen),
-            self._at_cut(x, y).scaled(-down - widen),
-        )
+        above = self._at_cut(x, y + 1).scaled(up + widen)
+        below = self._at_cut(x, y).scaled(-down - widen)
         return self._padded(x).scaled(down - up) + above + below
 
     def comparisons(self, batch: Batch) -> Iterator[Matrix]:
         for sign, side, end in ((1.0, 1, self._cuts), (-1.0, 0, 0)):
             rows = np.flatnonzero(batch.y != end)
-            yield self._equation(batch.x.take(rows), batch.y[rows].astype(np.intp) + side).scaled(
-                sign
-            )
+            cut = batch.y[rows].astype(np.intp) + side
+            yield self._equation(batch.x.take(rows), cut).scaled(sign)
 
     def equations(self, x: Matrix) -> list[Matrix]:
         return [

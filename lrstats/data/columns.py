@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import tzinfo
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+
+from lrstats.errors import DataError
 
 Level = str | bool | int | float
 Rows = slice | np.ndarray
@@ -20,6 +23,7 @@ class Numbers:
 
     values: np.ndarray
     kind: Literal["real", "whole", "date"] = "real"
+    zone: tzinfo | None = None  # of dates, whose days are counted in UTC
 
     def __len__(self) -> int:
         return self.values.shape[-1]
@@ -32,10 +36,10 @@ class Numbers:
         return gaps if gaps.ndim == 1 else gaps.any(axis=0)
 
     def take(self, rows: Rows) -> Self:
-        return type(self)(self.values[..., rows], self.kind)
+        return type(self)(self.values[..., rows], self.kind, self.zone)
 
     def copy(self) -> Self:
-        return type(self)(self.values.copy(), self.kind)
+        return type(self)(self.values.copy(), self.kind, self.zone)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +49,7 @@ class Labels:
     Levels are Python scalars, sorted unless `declared`: then the user chose them and their order
     (a categorical, value labels, `C()`). `doubt` is a reader's reason to think that the column was
     not meant as labels, such as one word among numbers. It is raised as a `DataError` when the
-    column is used as a predictor without `C()`.
+    column is used as a number, an outcome, or a predictor without `C()`.
     """
 
     codes: np.ndarray
@@ -60,6 +64,10 @@ class Labels:
     @property
     def is_boolean(self) -> bool:
         return bool(self.levels) and all(isinstance(level, bool) for level in self.levels)
+
+    def refuse_if_doubted(self) -> None:
+        if self.doubt:
+            raise DataError(self.doubt)
 
     def missing(self) -> np.ndarray:
         return self.codes < 0

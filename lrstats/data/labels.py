@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from lrstats.data.columns import Column, Labels, Level, code_type
+from lrstats.data.columns import Column, Labels, Level, code_type, sorted_labels
+from lrstats.data.series import as_level, to_series
 from lrstats.errors import DataError, listed
 
 _SMALL_RANGE = 64
@@ -26,10 +28,12 @@ def as_labels(column: Column) -> Labels:
             return Labels((values - low).astype(np.int8), tuple(range(low, high + 1)))
     codes, uniques = pd.factorize(values, sort=True)
     if column.kind == "date":
-        levels = pd.to_datetime(uniques, unit="D").round("ms").astype(str).tolist()
-    else:
-        levels = (uniques.astype(np.int64) if column.kind == "whole" else uniques).tolist()
-    return Labels(codes.astype(code_type(len(levels))), tuple(levels))
+        moments = to_series(replace(column, values=uniques))
+        return sorted_labels(codes, [as_level(moment) for moment in moments])
+    if column.kind == "whole" and uniques.dtype.kind == "f":
+        _check_digits_kept(uniques, "A column that is used as categories")
+        uniques = uniques.astype(np.int64)
+    return Labels(codes.astype(code_type(len(uniques))), tuple(uniques.tolist()))
 
 
 def level_counts(labels: Labels, weights: np.ndarray | None = None) -> np.ndarray:
@@ -57,11 +61,7 @@ def keys(column: Column, name: str) -> np.ndarray:
     values = column.values
     if values.dtype.kind in "iu":
         return values.astype(np.int64, copy=False)
-    if np.nanmax(np.abs(values), initial=0) > 2**53:
-        raise DataError(
-            f"Column {name!r} holds numbers too long to keep all their digits, so different "
-            "groups could merge. Store it as text."
-        )
+    _check_digits_kept(values, f"Column {name!r}")
     whole = values.astype(np.int64)
     return np.where(whole == values, whole, values.view(np.int64))
 
@@ -111,6 +111,14 @@ def check_spellings(levels: Sequence[Level], name: str) -> None:
         raise DataError(
             f"Column {name!r} has levels that differ only in letter case or spaces: "
             f"{listed(twins)}. Give them one spelling, or write C({name}) to keep them apart."
+        )
+
+
+def _check_digits_kept(floats: np.ndarray, subject: str) -> None:
+    if (largest := np.nanmax(np.abs(floats), initial=0)) > 2**53:
+        raise DataError(
+            f"{subject} holds numbers too long to keep all their digits, such as {largest:g}, so "
+            "different groups could merge. Store it as text."
         )
 
 

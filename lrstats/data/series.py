@@ -1,13 +1,14 @@
 """pandas Series of every dtype to columns, and back."""
 
 import datetime
+import sys
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lrstats.data.columns import Column, Labels, Level, Numbers, booleans, sorted_labels
+from lrstats.data.columns import Column, Labels, Level, Numbers, booleans, code_type, sorted_labels
 from lrstats.errors import DataError
 
 _DAY = pd.Timedelta(days=1)
@@ -17,12 +18,10 @@ _DATES = {"datetime", "datetime64", "date"}
 
 def from_series(series: pd.Series, name: str) -> Column:
     """The series as a column, which may share its memory."""
+    series = _unpacked(series)
     dtype = series.dtype
-    if isinstance(dtype, pd.ArrowDtype) and hasattr(dtype.pyarrow_dtype, "index_type"):
-        series = series.array.__arrow_array__().to_pandas()  # a dictionary is a categorical
-        dtype = series.dtype
     if isinstance(dtype, pd.CategoricalDtype):
-        levels = tuple(map(_level, dtype.categories.tolist()))
+        levels = tuple(map(as_level, dtype.categories.tolist()))
         return Labels(series.array.codes, levels, declared=True, ordered=bool(dtype.ordered))
     if dtype.kind in "iu":
         if isinstance(dtype, np.dtype):
@@ -49,7 +48,8 @@ def to_series(column: Column) -> pd.Series:
     """The column as users' own functions expect it, with no integers narrow enough to wrap."""
     if isinstance(column, Numbers):
         if column.kind == "date":
-            return pd.Series(pd.to_datetime(column.values, unit="D")).dt.round("ms")
+            moments = pd.to_datetime(column.values, unit="D", utc=True).round("ms")
+            return pd.Series(moments.tz_convert(column.zone))
         return pd.Series(column.floats(), copy=True)
     if column.is_boolean and not column.missing().any():
         return pd.Series(column.spread(column.levels, False, bool))
@@ -58,15 +58,40 @@ def to_series(column: Column) -> pd.Series:
     return pd.Series(column.spread(column.levels, None, object)).infer_objects()
 
 
+def as_level(value: Any) -> Level:
+    """A Python scalar. A date is spelt alike whatever its type and whatever dates are beside it."""
+    if isinstance(value, datetime.datetime):
+        return str(value.replace(tzinfo=None)).removesuffix(" 00:00:00")
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if isinstance(value, str | int | float) else str(value)
+
+
+def _unpacked(series: pd.Series) -> pd.Series:
+    """Without the forms of storage that pandas supports only in part."""
+    dtype = series.dtype
+    if isinstance(dtype, pd.SparseDtype):
+        return pd.Series(np.asarray(series))
+    if isinstance(dtype, pd.ArrowDtype):
+        arrow, name = series.array.__arrow_array__(), str(dtype.pyarrow_dtype)
+        if name == "string_view":
+            return pd.Series(pd.arrays.ArrowExtensionArray(arrow.cast("large_string")))
+        if name.startswith(("dictionary", "timestamp", "duration", "null")):
+            return arrow.to_pandas()
+    return series
+
+
 def _from_objects(series: pd.Series, name: str) -> Column:
     try:
         codes, uniques = pd.factorize(series)
-    except (TypeError, NotImplementedError):
+    except (TypeError, ValueError, NotImplementedError):
         raise _unreadable(name, "holds lists or other containers") from None
     found = np.asarray(uniques, dtype=object)
     kind = pd.api.types.infer_dtype(found)
     if kind in _NUMBERS:
-        if kind == "integer" and codes.min() >= 0 and max(map(abs, found)) < 2**63:
+        largest = max(map(abs, found), default=0)
+        if isinstance(largest, int) and largest > sys.float_info.max:
+            raise _unreadable(name, "holds a whole number of over 300 digits")
+        if kind == "integer" and codes.min() >= 0 and largest < 2**63:
             return Numbers(found.astype(np.int64).take(codes), "whole")
         values = np.append(found.astype(np.float64), np.nan).take(codes)
         return Numbers(values, "whole" if kind == "integer" else "real")
@@ -77,11 +102,11 @@ def _from_objects(series: pd.Series, name: str) -> Column:
     if kind == "boolean":
         return booleans(np.append(found.astype(bool), False).take(codes), codes < 0)
     if kind == "string":
-        return sorted_labels(codes, found.tolist())
-    if not all(isinstance(value, str | int | float | np.number | np.bool_) for value in found):
-        odd = next(value for value in found if not isinstance(value, str | int | float))
-        raise _unreadable(name, f"holds {odd!r}, of the type {type(odd).__name__}")
-    levels = [_level(value) for value in found]
+        return _sorted_text(codes, uniques)
+    for value in found:
+        if not isinstance(value, str | int | float | np.integer | np.floating | np.bool_):
+            raise _unreadable(name, f"holds {value!r:.40}, of the type {type(value).__name__}")
+    levels = [as_level(value) for value in found]
     word = next((level for level in levels if isinstance(level, str)), levels[0])
     doubt = (
         f"Column {name!r} mixes numbers with other values, such as {word!r}. Correct those cells, "
@@ -90,18 +115,26 @@ def _from_objects(series: pd.Series, name: str) -> Column:
     return replace(sorted_labels(codes, levels), doubt=doubt)
 
 
+def _sorted_text(codes: np.ndarray, words: pd.Index) -> Labels:
+    """Sorted by pandas, since a column of identifiers can have millions of different words."""
+    order = words.argsort()
+    ranks = np.full(len(order) + 1, -1, code_type(len(order)))
+    ranks[order] = np.arange(len(order))
+    return Labels(ranks.take(codes), tuple(map(str, np.asarray(words.take(order), object))))
+
+
 def _days(series: pd.Series, name: str) -> Numbers:
     try:
         moments = pd.to_datetime(series, utc=True).astype("datetime64[us, UTC]")
     except (ValueError, TypeError) as error:
         raise _unreadable(name, f"holds dates that cannot be read ({error})") from None
     since = moments - pd.Timestamp(0, tz=datetime.UTC).as_unit("us")
-    return Numbers((since / _DAY).to_numpy(np.float64), "date")
+    return Numbers((since / _DAY).to_numpy(np.float64), "date", _zone(series))
 
 
-def _level(value: Any) -> Level:
-    value = value.item() if isinstance(value, np.generic) else value
-    return value if isinstance(value, str | int | float) else str(value)
+def _zone(dates: pd.Series) -> datetime.tzinfo | None:
+    first = next(iter(dates.dropna()), None)
+    return getattr(first, "tzinfo", None)
 
 
 def _unreadable(name: str, trouble: str) -> DataError:

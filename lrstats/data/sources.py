@@ -1,7 +1,7 @@
 """Whatever the user passes as data, behind one interface."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,13 +28,12 @@ class Source(ABC):
 class Frame(Source):
     def __init__(self, frame: pd.DataFrame) -> None:
         self._frame = frame.copy(deep=False)  # so that rows and columns set later do not show
-        self._labels = frame.columns.tolist()
-        self.names = list(map(str, self._labels))
+        self.names = list(map(str, frame.columns.tolist()))
 
     def read(self, names: Sequence[str]) -> Table:
         check_names(names, self.names)
-        labels = dict(zip(self.names, self._labels, strict=True))
-        series = [(self._frame[labels[name]], name) for name in names]
+        places = {name: place for place, name in enumerate(self.names)}
+        series = [(self._frame.iloc[:, places[name]], name) for name in names]
 
         def convert(pair: tuple[pd.Series, str]) -> Column:
             return from_series(*pair)
@@ -85,6 +84,7 @@ def check_names(wanted: Sequence[str], names: Sequence[str]) -> None:
 
 def frame_of(columns: Mapping[Any, Any]) -> pd.DataFrame:
     """A dict as a frame. Single values are repeated, and a dict of them is one row."""
+    columns = {name: _keeping_whole_numbers(values) for name, values in columns.items()}
     lengths = {name: len(c) for name, c in columns.items() if pd.api.types.is_list_like(c)}
     if len(set(lengths.values())) > 1:
         short, long = min(lengths, key=lengths.__getitem__), max(lengths, key=lengths.__getitem__)
@@ -92,9 +92,16 @@ def frame_of(columns: Mapping[Any, Any]) -> pd.DataFrame:
             f"The columns differ in length: {short!r} has {lengths[short]} values and {long!r} has "
             f"{lengths[long]}. Give each column one value for each row."
         )
-    # pandas would turn whole numbers with a None among them into floats, and 2 into "2.0".
-    gappy = {n: np.array(c, object) for n, c in columns.items() if type(c) is list and None in c}
     try:
-        return pd.DataFrame({**columns, **gappy}, index=None if lengths else [0], copy=False)
+        return pd.DataFrame(columns, index=None if lengths else [0], copy=False)
     except (ValueError, TypeError) as error:
         raise DataError(f"The dict is not a table of columns: {error}") from None
+
+
+def _keeping_whole_numbers(values: Any) -> Any:
+    """pandas would turn whole numbers with a None among them into floats, and 2 into "2.0"."""
+    if isinstance(values, Iterator):
+        values = list(values)
+    if isinstance(values, list | tuple) and any(value is None for value in values):
+        return np.fromiter(values, object)
+    return values

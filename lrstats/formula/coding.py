@@ -1,4 +1,4 @@
-"""Building a design. patsy chooses the order of terms, their contrasts and names, and sees no rows."""
+"""Building a design. patsy chooses the contrasts and their names, and sees no rows."""
 
 import itertools
 import math
@@ -31,13 +31,14 @@ def build_design(spec: Specification, shapes: Mapping[str, Shape], intercept: bo
     typed = ((),) * intercept + spec.syntax.terms
     ranks = {term: rank for rank, term in enumerate(sorted(typed, key=len))}
     numbers = frozenset(name for name, factor in factors.items() if factor.levels is None)
+    _check_size(typed, factors)
     terms: list[Term] = []
     names: list[str] = []
     for term, subterms in _subterms(typed, numbers):
         start = len(names)
         for subterm in subterms:
             count = math.prod(factors[name].columns(full) for name, full in subterm)
-            _check_width(len(names) + count, term)
+            _check_width(len(names) + count, term)  # a contrast's full coding can be wider
             pieces = ([name + end for end in coded[name][1][full]] for name, full in subterm[::-1])
             names += [":".join(each[::-1]) or "Intercept" for each in itertools.product(*pieces)]
         terms.append(Term(term, subterms, start, len(names), ranks[term]))
@@ -91,7 +92,19 @@ def _factor(name: str, predictor: Predictor, shape: Shape) -> tuple[Factor, Suff
         first = 0 if contrast.reference is None else _place(name, contrast.reference, levels, True)
         reduced = [f"[T.{level}]" for level in levels[:first] + levels[first + 1 :]]
         return replace(factor, reference=first), (reduced, [f"[{level}]" for level in levels])
+    is_poly = contrast is patsy.Poly or isinstance(contrast, patsy.Poly)
+    most = limits.POLY_CONTRAST_LEVELS if is_poly else limits.CONTRAST_LEVELS
+    if len(levels) > most:
+        raise FormulaError(
+            f"{name} has {len(levels):,} levels; the limit for this contrast is {most:,}. Merge "
+            "levels, or use the default contrast."
+        )
     with blaming(name):
+        if isinstance(contrast, str | int | float):
+            raise TypeError(
+                f"{contrast!r} is not a contrast; to choose the reference level, write "
+                f"Treatment({contrast!r}) in its place"
+            )
         both = [code_contrast_matrix(full, levels, contrast) for full in (False, True)]
         if any(
             len(each.matrix) != len(levels) or not np.isfinite(each.matrix).all() for each in both
@@ -114,9 +127,27 @@ def _place(name: str, level: Any, levels: list[Level], or_position: bool = False
     return place
 
 
+def _check_size(terms: Sequence[tuple[str, ...]], factors: Mapping[str, Factor]) -> None:
+    """Count the columns beforehand, since patsy is slow to code a high interaction.
+
+    A term spans its numbers times every subset of its categorical factors, in reduced coding.
+    """
+    spanned: set[frozenset[str]] = set()
+    width = 0
+    for term in terms:
+        sizes = {name: len(levels) for name in term if (levels := factors[name].levels)}
+        _check_width(math.prod(sizes.values()), term)
+        for count in range(len(sizes) + 1):
+            for left_out in itertools.combinations(sizes, count):
+                if (part := frozenset(term).difference(left_out)) not in spanned:
+                    spanned.add(part)
+                    width += math.prod(factors[name].columns(full=False) for name in part)
+        _check_width(width, term)
+
+
 def _check_width(width: int, term: Sequence[str]) -> None:
     if width > limits.COEFFICIENTS:
         raise FormulaError(
-            f"With {':'.join(term)} the model has {width:,} coefficients; the limit is "
-            f"{limits.COEFFICIENTS:,}. Merge levels or drop interactions."
+            f"With {':'.join(term)} the model needs at least {width:,} coefficients; the limit "
+            f"is {limits.COEFFICIENTS:,}. Merge levels or drop interactions."
         )

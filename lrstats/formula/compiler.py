@@ -4,6 +4,7 @@ import ast
 import copy
 import inspect
 import keyword
+import re
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
@@ -20,8 +21,12 @@ from lrstats.formula.tokens import Token, pointing
 from lrstats.formula.tree import Call, Constant, Node, Ref, call
 
 # Python would read x^2+1 as x^(2+1), and a>1 & b>1 as a>(1&b)>1.
-_SYMBOLS = {"^": "**", "&": "and", "&&": "and", "|": "or", "||": "or", "!": "not", "%in%": "in"}
-_SYMBOLS |= {"%%": "%", "%/%": "//"}
+_SYMBOLS = {"^": "**", "&": "and", "&&": "and", "|": "or", "||": "or", "!": "not"}
+# These bind more tightly than any operator that Python could lend, so `a %% b` is written
+# `a @ "%" @ b` and regrouped after parsing.
+_PERCENT_OPERATORS = {"%in%": "in", "%%": "%", "%/%": "//"}
+_SYMBOLS |= {symbol: f"@ {name!r} @" for symbol, name in _PERCENT_OPERATORS.items()}
+_ESCAPE = re.compile(r"""\\([\\'"])|\\""")
 _OPERATORS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**", ast.Mod: "%",
     ast.FloorDiv: "//", ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">",
@@ -35,9 +40,20 @@ _CONSTANTS: dict[str, Any] = {
     "int": "int", "float": "float", "str": "str", "bool": "bool", "np.float64": "float",
     **{name: getattr(patsy, name) for name in _CONTRASTS},
     "contr.sum": patsy.Sum, "contr.poly": patsy.Poly, "contr.treatment": patsy.Treatment,
+    "contr.helmert": patsy.Helmert,
 }  # fmt: skip
 _MODULES = {"numpy": "np", "pandas": "pd", "math": "np"}
-_LIBRARIES = {"numpy", "pandas", "patsy", "scipy", "sklearn", "statistics", "statsmodels"}
+_LIBRARIES = {
+    "builtins",
+    "math",
+    "numpy",
+    "pandas",
+    "patsy",
+    "scipy",
+    "sklearn",
+    "statistics",
+    "statsmodels",
+}
 _ADVICE = {
     "strata": "For matched sets use clogit with groups=; for a survey pass strata=.",
     "cluster": "Pass cluster= beside the formula.",
@@ -57,16 +73,17 @@ class Compiler:
         self._names: dict[str, Token] = {}
 
     def compile(self, atom: Atom) -> Node:
-        if len(atom.tokens) <= 1 and atom.name in self.columns:
+        if atom.is_bare_name and atom.name in self.columns:
             return Ref(atom.name)
         self._tokens, self._names = atom.tokens, {}
+        python = self._python()
         try:
-            tree = ast.parse(f"({self._python()})", mode="eval")
+            tree = ast.parse(f"({python})", mode="eval")
         except (SyntaxError, ValueError, RecursionError, MemoryError):
-            advice = f" Write `{atom.text}`, in backticks." if atom.text in self.columns else ""
-            raise self._error(
-                f"This cannot be read as an expression.{advice or ' Is an operator missing?'}"
-            ) from None
+            is_range = re.search(r"\d\s*:\s*\d", atom.text)
+            advice = "For 1:3 write c(1, 2, 3)." if is_range else "Is a + or a comma missing?"
+            raise self._error(f"This cannot be read as an expression. {advice}") from None
+        _regroup_percent_operators(tree)
         return self._node(tree.body, 0)
 
     def _python(self) -> str:
@@ -78,10 +95,13 @@ class Compiler:
                 stand_in = f"_{len(self._names)}"
                 self._names[stand_in] = token
                 pieces.append(f".{stand_in}" if before and token.text[0] == "." else stand_in)
-            elif token.text == "#":
-                raise self._error("A formula cannot hold a #. Put such a name in backticks.", token)
+            elif token.text in ("#", "@", "$", "\\"):
+                message = f"A formula cannot hold a {token.text}. Write the column's name alone."
+                raise self._error(message, token)
+            elif token.kind == "text":  # a backslash is itself, unless before a quote or another
+                pieces.append(_ESCAPE.sub(lambda m: m[0] if m[1] else 2 * m[0], token.text))
             else:
-                pieces.append(_SYMBOLS.get(token.text, token.text).replace("\\", "\\\\"))
+                pieces.append(_SYMBOLS.get(token.text, token.text))
         return " ".join(pieces)
 
     def _node(self, tree: ast.expr, depth: int) -> Node:
@@ -111,6 +131,10 @@ class Compiler:
                 if isinstance(function, ast.Attribute):
                     token = self._names[function.attr]
                     return self._method(sub(function.value), token, tuple(map(sub, args)), kwargs)
+            case ast.BinOp(
+                ast.BinOp(left, ast.MatMult(), ast.Constant(str(name))), ast.MatMult(), right
+            ):
+                return call(name, sub(left), sub(right))
             case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
                 return call(_OPERATORS[type(op)], sub(left), sub(right))
             case ast.UnaryOp(op=op, operand=operand):
@@ -146,19 +170,22 @@ class Compiler:
         if found is _ABSENT or len(self._tokens) == 1:
             trouble = "" if found is _ABSENT else " A variable cannot stand in for a column."
             advice = suggestion(name, self.columns)
+            if len(self._tokens) > 1 and not advice.startswith("Did"):
+                advice += f" If it is a level, write it in quotes: {name!r}."
             raise self._error(f"The data have no column {name!r}.{trouble} {advice}", token)
         if isinstance(found, pd.Series | pd.Index):
             found = found.to_numpy()
         found = found.item() if isinstance(found, np.generic) else found
-        return Constant(copy.copy(found) if isinstance(found, np.ndarray | list | dict) else found)
+        is_mutable = isinstance(found, np.ndarray | list | dict | set)
+        return Constant(copy.deepcopy(found) if is_mutable else found)
 
     def _call(self, token: Token, args: tuple[Node, ...], kwargs: dict[str, Node]) -> Node:
         name = token.text
-        if name == "Q" and len(args) == 1 and isinstance(getattr(args[0], "value", 0), str):
-            return self._value(token._replace(kind="quoted", text=f"`{args[0].value}`"))  # type: ignore[union-attr]
+        match name, args:
+            case "Q", [Constant(str(column))]:
+                return self._value(token._replace(kind="quoted", text=f"`{column}`"))
         found, ours = self._callers(name), self._our_name(name)
-        library = str(getattr(found, "__module__", "")).partition(".")[0]
-        if ours in _OURS and not (inspect.isfunction(found) and library not in _LIBRARIES):
+        if ours in _OURS and not _is_callers_own(found):
             return Call(ours, args, kwargs)
         if owner := self._column_before_dot(token):
             return self._method(Ref(owner), token._replace(text=name[len(owner) :]), args, kwargs)
@@ -170,11 +197,12 @@ class Compiler:
             return Call(name, args, kwargs, own=True)
         known = [each for each in _OURS if each[0].isalpha() and " " not in each]
         near = suggestion(name, known)
-        advice = near if near.startswith("Did") else "Compute it as a column of the data."
-        raise self._error(
-            f"{name}() is not among the functions that work row by row. {_ADVICE.get(name, advice)}",
-            token,
-        )
+        advice = "Compute this as a column of the data, or define it as a function of one row."
+        advice = f"{near} If not: {advice}" if near.startswith("Did") else advice
+        if name in self.columns:
+            advice = f"{name} is a column: is an operator such as * missing after it?"
+        advice = _ADVICE.get(name, advice)
+        raise self._error(f"{name}() is not a function that formulas know. {advice}", token)
 
     def _method(
         self, owner: Node, token: Token, args: tuple[Node, ...], kwargs: dict[str, Node]
@@ -212,3 +240,20 @@ class Compiler:
 
     def _error(self, message: str, token: Token | None = None) -> FormulaError:
         return pointing(self.formula, [token] if token else self._tokens, message)
+
+
+def _is_callers_own(found: Any) -> bool:
+    """Whether it hides our function of the same name. A library's namesake does not."""
+    found = found.pyfunc if isinstance(found, np.vectorize) else found
+    library = str(getattr(found, "__module__", "")).partition(".")[0]
+    return callable(found) and not isinstance(found, np.ufunc | type) and library not in _LIBRARIES
+
+
+def _regroup_percent_operators(tree: ast.AST) -> None:
+    """Turn (a * b) @ c into a * (b @ c), unless the brackets were typed."""
+    for node in reversed(list(ast.walk(tree))):  # children before their parents
+        match node:
+            case ast.BinOp(ast.BinOp(op=ast.Mult() | ast.Div()) as product, ast.MatMult(), last):
+                if product.col_offset == node.col_offset:
+                    node.left, node.op = product.left, product.op
+                    node.right = ast.BinOp(product.right, ast.MatMult(), last)

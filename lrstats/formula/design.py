@@ -93,6 +93,8 @@ class Design:
         for name, node in self.offsets.items():
             with blaming(name):
                 values = numeric(evaluate(name, node, table, self.own))
+                if values.ndim > 1:
+                    raise ValueError("an offset must be one column")
             total = values if total is None else total + values
         return total
 
@@ -121,10 +123,10 @@ def encode(factor: Factor, column: Column, unseen_is_missing: bool = False) -> n
     if factor.levels is None:
         if isinstance(column, Numbers):
             return column.values
+        column.refuse_if_doubted()
         if words := [level for level in column.levels if isinstance(level, str)]:
             raise DataError(
-                column.doubt
-                or f"{factor.name} was a number in the fit, but here it holds text such as "
+                f"{factor.name} was a number in the fit, but here it holds text such as "
                 f"{words[0]!r}. Convert it to numbers."
             )
         return np.asarray(numeric(column))
@@ -140,7 +142,9 @@ def encode(factor: Factor, column: Column, unseen_is_missing: bool = False) -> n
 def _refuse_unseen(name: str, levels: Sequence[Level], labels: Labels, found: list[int]) -> None:
     rows = zip(labels.levels, found, level_counts(labels), strict=True)
     if unseen := [repr(level) for level, place, count in rows if place < 0 and count]:
+        labels.refuse_if_doubted()
         raise DataError(
             f"{name} has {listed(unseen)}, which the fit never saw; its levels are "
-            f'{listed(map(repr, levels))}. Correct the values or, in predict, pass unseen="missing".'
+            f"{listed(map(repr, levels))}. Correct the values or, in predict, pass "
+            'unseen="missing".'
         )

@@ -7,6 +7,7 @@ import functools
 import operator
 from collections.abc import Callable
 from dataclasses import replace
+from datetime import date, tzinfo
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,13 @@ from lrstats import limits
 from lrstats.data.columns import Column, Labels, Numbers, booleans, code_type
 from lrstats.data.labels import as_labels, level_counts, places
 from lrstats.data.series import from_series, to_series
-from lrstats.errors import DataError, listed
+from lrstats.errors import listed
 from lrstats.formula import bases
 
 Function = Callable[..., Any]
+
+_MIRRORED: dict[Function, Function] = {operator.lt: operator.gt, operator.le: operator.ge}
+_MIRRORED |= {mirror: test for test, mirror in _MIRRORED.items()}
 
 
 def numeric(value: Any) -> Any:
@@ -27,9 +31,8 @@ def numeric(value: Any) -> Any:
     if isinstance(value, Numbers):
         return value.floats()
     if isinstance(value, Labels):
+        value.refuse_if_doubted()
         if words := [level for level in value.levels if isinstance(level, str)]:
-            if value.doubt:
-                raise DataError(value.doubt)
             raise TypeError(f"it needs numbers, and has text such as {words[0]!r}")
         return value.spread(value.levels, np.nan, float)
     if isinstance(value, int | float):
@@ -52,12 +55,9 @@ def through_pandas(function: Function, *args: Any, **kwargs: Any) -> Any:
     def given(value: Any) -> Any:
         if not isinstance(value, Column):
             return value
-        value = value.take(complete)
-        return (
-            value.values.T
-            if isinstance(value, Numbers) and value.values.ndim > 1
-            else to_series(value)
-        )
+        if isinstance(value, Numbers) and value.values.ndim > 1:
+            return value.take(complete).values.T
+        return to_series(value.take(complete))
 
     result = function(*map(given, args), **{key: given(value) for key, value in kwargs.items()})
     if np.ndim(result) not in (1, 2) or len(result) != count:
@@ -66,15 +66,22 @@ def through_pandas(function: Function, *args: Any, **kwargs: Any) -> Any:
         column: Column = Numbers(np.asarray(result, dtype=float).T)
     else:
         column = from_series(pd.Series(result), "the result")
-    if count == len(complete):
-        return column
+    return column if count == len(complete) else _with_gaps(column, complete)
+
+
+def _with_gaps(column: Column, complete: np.ndarray) -> Column:
+    """A column of the complete rows, spread over all the rows."""
     if isinstance(column, Labels):
         codes = np.full(len(complete), -1, column.codes.dtype)
         codes[complete] = column.codes
         return replace(column, codes=codes)
     values = np.full((*column.values.shape[:-1], len(complete)), np.nan)
     values[..., complete] = column.values
-    return Numbers(values, column.kind)
+    return replace(column, values=values)
+
+
+def _is_boolean(value: Any) -> bool:
+    return value.is_boolean if isinstance(value, Labels) else isinstance(value, bool)
 
 
 def _is_whole(value: Any) -> bool:
@@ -88,7 +95,10 @@ def _arithmetic(function: Function, keeps_whole: bool = False) -> Function:
         if isinstance(function, np.ufunc) and len(args) != function.nin:  # the next one is `out`
             raise TypeError(f"it takes {function.nin} argument(s)")
         if not any(isinstance(each, Column) for each in args):
-            result = function(*(np.asarray(each, dtype=float) for each in args))
+            constants = [np.asarray(each, dtype=float) for each in args]
+            if np.broadcast(*constants).size > limits.SEQUENCE_LENGTH:
+                raise ValueError(f"a list may have at most {limits.SEQUENCE_LENGTH:,} values")
+            result = function(*constants)
             is_int = keeps_whole and all(map(_is_whole, args)) and abs(result) < 2**53
             return int(result) if is_int else result.tolist()
         values = list(map(numeric, args))
@@ -104,26 +114,34 @@ def _arithmetic(function: Function, keeps_whole: bool = False) -> Function:
 
 def _comparison(test: Function) -> Function:
     def apply(left: Any, right: Any) -> Any:
-        for column, constant, flip in ((left, right, 1), (right, left, -1)):
-            if isinstance(column, Labels) and not isinstance(constant, Column):
-                return _compare_levels(lambda a, b: test(*(a, b)[::flip]), test, column, constant)  # noqa: B023
-            if getattr(column, "kind", "") == "date" and not isinstance(constant, Column):
-                day = from_series(pd.Series([pd.Timestamp(constant)]), "").values[0]  # type: ignore[union-attr]
-                return _arithmetic(test)(*(column, float(day))[::flip])
+        if isinstance(right, Column) and not isinstance(left, Column):
+            return _comparison(_MIRRORED.get(test, test))(right, left)
         if isinstance(left, Labels) and isinstance(right, Labels):
             return through_pandas(test, left, right)
+        if isinstance(left, Labels) and not isinstance(right, Column):
+            return _compare_levels(test, left, right)
+        if isinstance(left, Numbers) and left.kind == "date" and isinstance(right, str | date):
+            right = _day(right, left.zone)
         return _arithmetic(test)(left, right)
 
     return apply
 
 
-def _compare_levels(test: Function, kind: Function, labels: Labels, constant: Any) -> Labels:
-    if kind in (operator.eq, operator.ne) or labels.ordered:
+def _day(moment: str | date, zone: tzinfo | None) -> float:
+    """A date that names no time zone is in that of the column."""
+    stamp = pd.Timestamp(moment)
+    stamp = stamp if stamp.tzinfo else stamp.tz_localize(zone)
+    return float(numeric(from_series(pd.Series([stamp]), ""))[0])
+
+
+def _compare_levels(test: Function, labels: Labels, constant: Any) -> Labels:
+    if not isinstance(constant, str):
+        labels.refuse_if_doubted()
+    is_equality = test in (operator.eq, operator.ne)
+    if is_equality or (labels.ordered and isinstance(constant, str)):
         (place,) = places([constant], labels.levels)
-        if place < 0 and kind not in (operator.eq, operator.ne):
+        if place < 0 and not is_equality:
             raise ValueError(f"{constant!r} is not one of the levels")
-        if place < 0 and labels.doubt and not isinstance(constant, str):
-            raise DataError(labels.doubt)
         return booleans(test(labels.codes, place), labels.missing())
     return booleans(test(numeric(labels), numeric(constant)), labels.missing())
 
@@ -143,18 +161,24 @@ def _logic(decisive: bool) -> Function:
 def _among(column: Column, values: Any) -> Labels:
     values = [values] if isinstance(values, str | int | float) else list(values)
     if isinstance(column, Numbers):
+        if column.kind == "date":
+            values = [_day(value, column.zone) for value in values]
         return booleans(np.isin(column.values, np.array(values, float)), column.missing())
+    if not any(isinstance(value, str) for value in values):
+        column.refuse_if_doubted()
     found = np.array(places(column.levels, values)) >= 0
     return booleans(column.spread(found, False, bool), column.missing())
 
 
 def _ifelse(test: Any, yes: Any, no: Any) -> Column:
     truth = numeric(test)
-    if any(isinstance(each, str | Labels) for each in (yes, no)):
+    if any(isinstance(each, str | Labels) and not _is_boolean(each) for each in (yes, no)):
         yes, no = (to_series(x).astype(object) if isinstance(x, Column) else x for x in (yes, no))
         chosen = pd.Series(np.where(truth != 0, np.array(yes, object), np.array(no, object)))
         return from_series(chosen.mask(np.isnan(truth)), "the result")
     values = np.where(np.isnan(truth), np.nan, np.where(truth != 0, numeric(yes), numeric(no)))
+    if _is_boolean(yes) and _is_boolean(no):
+        return booleans(values == 1, np.isnan(values))
     return Numbers(values, "whole" if _is_whole(yes) and _is_whole(no) else "real")
 
 
@@ -163,9 +187,11 @@ def _categorical(
 ) -> Labels:
     if not isinstance(column, Column):
         raise TypeError("its first argument must be a column of the data")
+    if isinstance(column, Numbers) and column.values.ndim > 1:
+        raise TypeError("its first argument must be a single column")
     coded = as_labels(column)
     if levels is None:
-        return Labels(coded.codes, coded.levels, True, coded.ordered)
+        return Labels(coded.codes, coded.levels, True, ordered or coded.ordered)
     levels = np.array(levels, object).tolist()
     names = levels if labels is None else np.array(labels, object).tolist()
     if len(set(names)) != len(levels):
@@ -232,6 +258,18 @@ def _as_type(column: Column, kind: str) -> Column:
     if kind not in ("int", "float", "bool", "int64", "float64"):
         raise ValueError("the type must be int, float, bool, str or 'category'")
     return through_pandas(lambda series: series.astype(kind), column)
+
+
+def _as_in_r(kind: str) -> Function:
+    def apply(column: Column) -> Column:
+        if isinstance(column, Labels) and column.declared:
+            raise TypeError(
+                "of a factor, R would give the levels' positions and pandas their values; write "
+                ".astype(float) for the values, or .map({...}) to give each level a score"
+            )
+        return _as_type(column, kind)
+
+    return apply
 
 
 def _log(value: Any, base: float = np.e) -> Any:
@@ -313,8 +351,10 @@ FUNCTIONS: dict[str, Function] = {
     **_named("round np.round .round", _round),
     **_named("np.clip .clip", _clip),
     **_named("I np.array np.asarray .values list", lambda value: value),
-    **_named("as.numeric float", lambda column: _as_type(column, "float")),
-    **_named("as.integer int", lambda column: _as_type(column, "int")),
+    "float": lambda column: _as_type(column, "float"),
+    "int": lambda column: _as_type(column, "int"),
+    "as.numeric": _as_in_r("float"),
+    "as.integer": _as_in_r("int"),
     **_named("range np.arange", _sequence(np.arange)),
     "np.linspace": _sequence(np.linspace),
     "not in": lambda column, values: _not(_among(column, values)),
@@ -322,6 +362,7 @@ FUNCTIONS: dict[str, Function] = {
     ".astype": _as_type,
     "log": _log,
     "binned by": _binned,
+    "level values": lambda labels: Numbers(numeric(labels), "whole"),
     "c": _constants_only(_flat),
     "list of": _constants_only(lambda *items: list(items)),
     "dict of": _constants_only(lambda *items: dict(zip(items[::2], items[1::2], strict=True))),

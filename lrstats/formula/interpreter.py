@@ -1,22 +1,24 @@
 """Running a tree on a table, and settling beforehand whatever depends on all the rows."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from lrstats.data.columns import Column, Labels, Numbers, Table
+from lrstats.data.columns import Column, Labels, Level, Numbers, Table
 from lrstats.data.distribution import Distribution, Weighted, weighted
 from lrstats.engine.parts import Parts
 from lrstats.errors import FormulaError, LrstatsError
 from lrstats.formula.functions import FUNCTIONS, numeric, through_pandas
 from lrstats.formula.learning import LEARNERS, Argument
-from lrstats.formula.tree import Call, Constant, Node, Ref
+from lrstats.formula.tree import Call, Constant, Node, Ref, call, columns_of
 
 OwnFunctions = Mapping[str, Callable[..., Any]]
-_PROBE_ROWS = 64
+_PROBE_ROWS = 256
+_INEQUALITIES = {"<", "<=", ">", ">=", ".lt", ".le", ".gt", ".ge"}
 
 
 def evaluate(name: str, node: Node, table: Table, own: OwnFunctions) -> Column:
@@ -38,7 +40,9 @@ def blaming(name: str) -> Iterator[None]:
     except LrstatsError:
         raise
     except Exception as error:
-        raise FormulaError(f"{name} cannot be computed: {str(error).rstrip('.')}.") from error
+        # Python's complaint about an argument begins with the name of a private function of ours.
+        cause = re.sub(r"^(_|<lambda>)[\w.<>]*\(\) ", "the function ", str(error)).rstrip(".")
+        raise FormulaError(f"{name} cannot be computed: {cause}.") from error
 
 
 def _run(node: Node, columns: Mapping[str, Column], own: OwnFunctions) -> Any:
@@ -82,7 +86,21 @@ class Teacher:
         if node.own:
             own = self.own
             self.tables.reduce(lambda table: _check_row_by_row(name, node, table, own))
+        elif node.function in _INEQUALITIES and any(map(_is_text, args)):
+            return replace(node, args=tuple(map(self._keeping_order, args)))
         return node
+
+    def _keeping_order(self, node: Node) -> Node:
+        """An ordered categorical keeps the order of the fit, however new data are stored."""
+        if not isinstance(node, Ref):
+            return node
+
+        def order(table: Table) -> list[Level]:
+            column = table.columns[node.name]
+            return list(column.levels) if isinstance(column, Labels) and column.ordered else []
+
+        levels = self.tables.reduce(order, lambda a, b: a or b)
+        return call("C", node, levels=levels, ordered=True) if levels else node
 
     def _learn(self, name: str, node: Call) -> Node:
         counts, own = self.counts, self.own
@@ -106,16 +124,18 @@ class Teacher:
         return LEARNERS[node.function](*map(given, node.args), **kwargs)
 
 
+def _is_text(node: Node) -> bool:
+    return isinstance(node, Constant) and isinstance(node.value, str)
+
+
 def _check_row_by_row(name: str, node: Call, table: Table, own: OwnFunctions) -> None:
     """Refuse a function of the caller's whose value for a row changes with the other rows."""
     if not len(table):
         return
-    probe = table.take(np.unique(np.linspace(0, len(table) - 1, _PROBE_ROWS).astype(np.intp)))
-    together = evaluate(name, node, probe, own)
-    last = len(probe) - 1
-    for rows in ([0], [last], [last // 2], list(range(last, -1, -2))):
+    together = evaluate(name, node, table, own)
+    for rows in _probes(table, columns_of(node)):
         try:
-            same = _alike(evaluate(name, node, probe.take(np.array(rows)), own), together, rows)
+            same = _alike(evaluate(name, node, table.take(rows), own), together.take(rows))
         except FormulaError:
             same = False
         if not same:
@@ -126,8 +146,20 @@ def _check_row_by_row(name: str, node: Call, table: Table, own: OwnFunctions) ->
             )
 
 
-def _alike(some: Column, whole: Column, rows: list[int]) -> bool:
-    expected = whole.take(np.array(rows))
+def _probes(table: Table, names: list[str]) -> Iterator[np.ndarray]:
+    """Rows to compute apart. Extremes are among them, since trimming changes no others."""
+    sample = np.unique(np.linspace(0, len(table) - 1, _PROBE_ROWS).astype(np.intp))
+    yield from (sample[::-1], sample[:1], sample[-1:])
+    for name in names:
+        column = table.columns[name]
+        values = column.codes if isinstance(column, Labels) else column.values
+        if len(present := np.flatnonzero(~column.missing())):
+            yield present[[values[present].argmin()]]
+            yield present[[values[present].argmax()]]
+        yield from filter(len, np.array_split(sample[np.argsort(values[sample])], 2))
+
+
+def _alike(some: Column, expected: Column) -> bool:
     if some.missing().all() and expected.missing().all():
         return True
     if isinstance(some, Labels) and isinstance(expected, Labels):

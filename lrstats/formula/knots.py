@@ -61,10 +61,9 @@ def harrell_knots(x: Distribution, count: int) -> list[float]:
 
 def _harrell_quantiles(x: Distribution, count: int) -> np.ndarray:
     outer = 0.1 if count == 3 else 0.05 if count <= 6 else 0.025
-    low, high = x.range
     first, last = _knots_beside_common_extremes(x)
+    low, high = first[0] if first else -np.inf, last[0] if last else np.inf
     if first or last:
-        low, high = (first or [-np.inf])[0], (last or [np.inf])[0]
         x = x.within(np.nextafter(low, np.inf), np.nextafter(high, -np.inf))
     left = count - len(first) - len(last)
     if left == 1:
@@ -72,10 +71,15 @@ def _harrell_quantiles(x: Distribution, count: int) -> np.ndarray:
     knots = x.quantiles(np.linspace(0.5 if left == 2 else outer, 1 - outer, left))
     if len(set(knots)) < min(left, 3):
         knots = x.quantiles(np.linspace(outer, 1 - outer, 2 * left))
+        if first and len(set(knots)) < 3:
+            middle, top = x.quantiles([0.5, 1 - outer])
+            knots = np.array([low, (low + high) / 2, high] if last else [low, middle, top])
     if x.count < 100:
         fifth_lowest, fifth_highest = x.ranked(np.array([4, x.count - 5]))
-        knots[0] = knots[0] if first else fifth_lowest
-        knots[left - 1] = knots[left - 1] if last else fifth_highest
+        if not first:
+            knots[0] = fifth_lowest
+        if not last:
+            knots = np.concatenate([knots[: left - 1], [fifth_highest], knots[left:]])
     return np.array([*first, *knots, *last])
 
 

@@ -40,17 +40,16 @@ class Layout:
         self.coded = [g for g in self.coded if len(g.columns) > _DENSE_COLUMNS]
         in_codes = {id(member) for group in self.coded for member in group.members}
         self.dense = [group for group in groups if id(group.members[0]) not in in_codes]
-        self.dense_columns = np.sort(np.concatenate([[], *(g.columns for g in self.dense)])).astype(
-            np.intp
-        )
+        dense_columns = sorted(column for group in self.dense for column in group.columns.tolist())
+        self.dense_columns = np.array(dense_columns, np.intp)
         self.dense_rows = [np.searchsorted(self.dense_columns, g.columns) for g in self.dense]
         for group in (*self.dense, *self.coded):
             if group.factors:
                 self._tabulate(group)
 
     def matrix(self, values: Mapping[str, np.ndarray], rows: int) -> Matrix:
-        codes = {group.factors: None for group in (*self.dense, *self.coded) if group.factors}
-        cells = {factors: self._cell_codes(factors, values) for factors in codes}
+        crossings = {group.factors for group in (*self.dense, *self.coded) if group.factors}
+        cells = {factors: self._cell_codes(factors, values) for factors in crossings}
         dense = np.empty((len(self.dense_columns), rows))
         for group, places in zip(self.dense, self.dense_rows, strict=True):
             product = _product(group.numbers, values)
@@ -58,9 +57,8 @@ class Layout:
                 dense[places[0]] = 1.0 if product is None else product
                 continue
             if group.table is None:
-                coded = group.columns[group.columns < self.width, None] == group.columns.take(
-                    cells[group.factors]
-                )
+                columns = group.columns[group.columns < self.width]
+                coded = columns[:, None] == group.columns.take(cells[group.factors])
             else:
                 coded = group.table.T.take(cells[group.factors], axis=1)
             dense[places] = coded if product is None else coded * product

@@ -5,6 +5,7 @@ on the rows beside it, and a saved model needs no data.
 """
 
 import functools
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -32,7 +33,7 @@ class Argument:
 
 
 def _standardize(x: Argument, center: bool = True, rescale: bool = True, ddof: int = 0) -> Node:
-    spread = np.sqrt(x.values.variance(ddof)) if rescale else 1.0
+    spread = _varying(x, np.sqrt(x.values.variance(ddof))) if rescale else 1.0
     return _rescaled(x, x.values.mean if center else 0.0, spread)
 
 
@@ -41,16 +42,20 @@ def _scale(x: Argument, center: Any = True, scale: Any = True) -> Node:
     shift = x.values.mean if center is True else float(center)
     if scale is True:
         count = x.values.count
-        scale = np.sqrt(x.values.mean_of(lambda v: (v.T - shift).T ** 2) * count / (count - 1))
+        mean_square = x.values.mean_of(lambda v: (v.T - shift).T ** 2)
+        scale = _varying(x, np.sqrt(mean_square * count / (count - 1)))
     return _rescaled(x, shift, 1.0 if scale is False else scale)
 
 
-def _rescaled(x: Argument, shift: Any, scale: Any) -> Node:
-    if not np.all(np.abs(scale) > 1e-14 * np.abs(shift)):
+def _varying(x: Argument, spread: Any) -> Any:
+    if not np.all(spread > 1e-14 * np.abs(x.values.mean)):  # anything less is rounding
         raise ValueError("its variable does not vary; leave the term out")
-    return call(
-        "rescaled by", x.node, shift=np.array(shift).tolist(), scale=np.array(scale).tolist()
-    )
+    return spread
+
+
+def _rescaled(x: Argument, shift: Any, scale: Any) -> Node:
+    shift, scale = (np.array(each, float).tolist() for each in (shift, scale))
+    return call("rescaled by", x.node, shift=shift, scale=scale)
 
 
 def _poly(x: Argument, degree: int = 1, raw: bool = False) -> Node:
@@ -132,11 +137,8 @@ def _cubic_regression(
 
 
 def _tensor(*margins: Argument, constraints: Any = None) -> Node:
-    if (
-        np.prod([np.size(each.values.mean) for each in margins], dtype=float)
-        > 10 * limits.SPLINE_DF
-    ):
-        raise ValueError(f"it may have at most {10 * limits.SPLINE_DF:,} columns")
+    if math.prod(np.size(each.values.mean) for each in margins) > limits.TENSOR_COLUMNS:
+        raise ValueError(f"it may have at most {limits.TENSOR_COLUMNS:,} columns")
     basis = functools.partial(call, "te basis", *(each.node for each in margins))
     return _constrained(basis, constraints, margins[0])
 
@@ -148,34 +150,52 @@ def _constrained(basis: Callable[..., Node], constraints: Any, x: Argument) -> N
 
 
 def _cut(
-    x: Argument, breaks: Any, labels: Any = None, right: bool = True, include_lowest: bool = False
+    x: Argument, breaks: Any, labels: Any = None, include_lowest: bool = False, right: bool = True
 ) -> Node:
-    if np.ndim(breaks) == 0:  # equal widths, with the ends moved out by a thousandth
-        low, high = x.values.range
-        breaks = np.linspace(low, high, whole("the number of bins", breaks, 2) + 1)
-        breaks[[0, -1]] += (high - low) * np.array([-1e-3, 1e-3])
-    edges = np.array(breaks, float)
-    if not 2 <= len(edges) <= limits.LEVELS or not (np.diff(edges) > 0).all():
-        raise ValueError("the edges of its bins must increase; use fewer bins")
-    if labels is False:
-        labels = range(len(edges) - 1)
-    elif labels is None:
-        labels = pd.cut([], breaks, right, include_lowest=include_lowest).categories.astype(str)
-    names = np.array(labels, object).tolist()
-    if len(set(names)) != len(edges) - 1:
-        raise ValueError("it needs one label for each bin, and no two alike")
-    return call("binned by", x.node, edges.tolist(), names, bool(right), bool(include_lowest))
+    if np.ndim(breaks) == 0:
+        breaks = _equal_bins(x, breaks, widen_low=True, widen_high=True)
+    return _bins(x, breaks, labels, right, include_lowest, first_number=1)
 
 
 def _pandas_cut(
     x: Argument, bins: Any, right: bool = True, labels: Any = None, include_lowest: bool = False
 ) -> Node:
-    return _cut(x, bins, labels, right, include_lowest)
+    if np.ndim(bins) == 0:
+        bins = _equal_bins(x, bins, widen_low=right, widen_high=not right)
+    return _bins(x, bins, labels, right, include_lowest, first_number=0)
 
 
 def _qcut(x: Argument, q: Any, labels: Any = None) -> Node:
     shares = np.linspace(0, 1, whole("the number of bins", q, 2) + 1) if np.ndim(q) == 0 else q
-    return _cut(x, _quantile(x.values, shares), labels, include_lowest=True)
+    return _pandas_cut(x, _quantile(x.values, shares), labels=labels, include_lowest=True)
+
+
+def _equal_bins(x: Argument, count: Any, widen_low: bool, widen_high: bool) -> np.ndarray:
+    """Edges at equal steps, with ends moved out by a thousandth of the range."""
+    low, high = x.values.range
+    edges = np.linspace(low, high, whole("the number of bins", count, 2) + 1)
+    edges[0] -= widen_low * (high - low) / 1000
+    edges[-1] += widen_high * (high - low) / 1000
+    return edges
+
+
+def _bins(
+    x: Argument, breaks: Any, labels: Any, right: bool, closed: bool, first_number: int
+) -> Node:
+    """With `labels` False the result is the bin's number, which R counts from 1, pandas from 0."""
+    edges = np.array(breaks, float)
+    if not 2 <= len(edges) <= limits.LEVELS or not (np.diff(edges) > 0).all():
+        raise ValueError("the edges of its bins must increase; use fewer bins")
+    if labels is False:
+        names = list(range(first_number, first_number + len(edges) - 1))
+    elif labels is None:
+        names = pd.cut([], breaks, right, include_lowest=closed).categories.astype(str).tolist()
+    else:
+        names = np.array(labels, object).tolist()
+    if not len(set(names)) == len(names) == len(edges) - 1:
+        raise ValueError("it needs one label for each bin, and no two alike")
+    binned = call("binned by", x.node, edges.tolist(), names, bool(right), bool(closed))
+    return call("level values", binned) if labels is False else binned
 
 
 def _quantile(values: Distribution, q: Any = 0.5, probs: Any = None) -> Any:

@@ -4,10 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from lrstats.errors import FormulaError
 from lrstats.formula.compiler import Compiler
 from lrstats.formula.interpreter import OwnFunctions, Teacher, blaming
 from lrstats.formula.terms import Atom, Syntax, parse
-from lrstats.formula.tokens import pointing
+from lrstats.formula.tokens import backtick_advice, pointing
 from lrstats.formula.tree import Call, Constant, Node, Ref, call, columns_of
 
 _FACTOR_CALLS = {"C": ("contrast", "levels"), "factor": ("levels", "labels"), "relevel": ("ref",)}
@@ -65,7 +66,18 @@ def specify(
 
     What an earlier specification, `known`, has under the same name keeps its meaning.
     """
-    compiler = Compiler(formula, names, scope)
+    try:
+        return _specified(Compiler(formula, names, scope), reserved, offset, known)
+    except FormulaError as error:
+        if advice := backtick_advice(formula, names):
+            raise FormulaError(f"{advice} Without them: {error}") from None
+        raise
+
+
+def _specified(
+    compiler: Compiler, reserved: Collection[str], offset: str | None, known: Specification | None
+) -> Specification:
+    formula = compiler.formula
     old: dict[str, Node] = {}
     if known:
         compiler.functions.update(known.own)
@@ -79,7 +91,7 @@ def specify(
 
     def dot(response: Atom) -> list[str]:
         taken = {*columns_of(compiled(response)), *reserved}
-        return [name for name in dict.fromkeys(names) if name not in taken]
+        return [name for name in compiler.columns if name not in taken]
 
     syntax = parse(formula, dot)
     response, failures = compiled(syntax.response), None
@@ -104,12 +116,7 @@ def specify(
 
 def _coded(name: str, node: Node, teacher: Teacher) -> Predictor:
     """Take the contrast out of C() and the reference out of relevel(): both need the levels."""
-    if (
-        not isinstance(node, Call)
-        or node.own
-        or node.function not in _FACTOR_CALLS
-        or not node.args
-    ):
+    if not (isinstance(node, Call) and node.function in _FACTOR_CALLS and node.args) or node.own:
         return Predictor(teacher.settle(name, node))
     with blaming(name):
         keywords = _FACTOR_CALLS[node.function]
@@ -125,8 +132,6 @@ def _coded(name: str, node: Node, teacher: Teacher) -> Predictor:
         if node.function == "relevel" and "ref" not in constants:
             raise TypeError("it needs the reference level, as ref=")
         inner = _coded(name, node.args[0], teacher)
-        contrast, first = (
-            constants.pop("contrast", inner.contrast),
-            constants.pop("ref", inner.first_level),
-        )
+        contrast = constants.pop("contrast", inner.contrast)
+        first = constants.pop("ref", inner.first_level)
         return Predictor(call("C", inner.expression, **constants), contrast, first)

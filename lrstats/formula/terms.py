@@ -6,7 +6,7 @@ formulas overflow it and `(.)^9` exhausts memory. This one gives the same terms 
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,6 +17,16 @@ from lrstats.errors import FormulaError
 from lrstats.formula.tokens import Token, pointing, quoted, tokenize
 
 _PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "%in%": 3, ":": 4, "**": 5, "^": 5}
+_NOT_PYTHON = re.compile(
+    r"""  `.* | %.+ | && | \|\|                     # R's quoted names and operators
+        | [^-+*/^%<>=&|~,:()\[\]{}\w.'"]            # any other symbol
+        | .*\.[^a-zA-Z_].*                          # a dotted name such as x.1""",
+    re.VERBOSE | re.DOTALL,
+)
+_BURIED_ZERO = (
+    "R would remove the intercept here, and patsy would keep it. To remove it, end the formula "
+    "with - 1; for arithmetic, use I()."
+)
 _RANDOM_EFFECT = (
     "Random effects are not fitted. For rows that share a person or a site, leave this term out "
     "and pass cluster= for robust errors, or use clogit with groups=. For a logical or, write "
@@ -31,6 +41,10 @@ class Atom:
     name: str  # as it appears in coefficients' names
     text: str
     tokens: tuple[Token, ...]  # none if it came from the dot: it is then the column `name`
+
+    @property
+    def is_bare_name(self) -> bool:
+        return len(self.tokens) <= 1
 
 
 @dataclass(frozen=True)
@@ -70,9 +84,8 @@ def parse(formula: str, dot: Callable[[Atom], Sequence[str]]) -> Syntax:
         if term[0] not in offsets:
             terms.append(term)
     kept = tuple(name for name in offsets if frozenset([name]) in result.terms)
-    return Syntax(
-        formula, response, result.intercept is not False, tuple(terms), kept, parser.atoms
-    )
+    intercept = result.intercept is not False
+    return Syntax(formula, response, intercept, tuple(terms), kept, parser.atoms)
 
 
 def updated(old: Syntax, change: str) -> str:
@@ -89,7 +102,13 @@ def updated(old: Syntax, change: str) -> str:
         )
 
     response = filled(left, old.response.text) or old.response.text
-    new = parse(f"{response} ~ {filled(right, f'({old.spelt()})')}", lambda _: ())
+    has_dot = any(token.text == "." for token in right)
+    if has_dot and not old.intercept and (old.terms or old.offsets):
+        # The 0 stays outside the brackets, which may be crossed with something.
+        side = "0 + " + filled(right, f"({replace(old, intercept=True).spelt()})")
+    else:
+        side = filled(right, f"({old.spelt()})")
+    new = parse(f"{response} ~ {side}", lambda _: ())
     for name, atom in new.atoms.items():
         if name not in old.atoms and not any(name in t for t in (*new.terms, new.offsets)):
             message = f"{name} is not in the model, so it cannot be removed. Check its spelling."
@@ -97,8 +116,11 @@ def updated(old: Syntax, change: str) -> str:
     return f"{response} ~ {new.spelt()}"
 
 
+_Terms = dict[frozenset[str], tuple[str, ...]]  # a:b and b:a are one term, as first typed
+
+
 class _Sum(NamedTuple):
-    terms: dict[frozenset[str], tuple[str, ...]]
+    terms: _Terms
     intercept: bool | None = None  # None unless it was asked for or removed
 
 
@@ -107,7 +129,7 @@ class _Parser:
         self, formula: str, tokens: Sequence[Token], dot: Callable[[], Sequence[str]]
     ) -> None:
         self.formula, self.tokens, self.dot = formula, tokens, dot
-        self.at = 0
+        self.at = self.steps = 0
         self.atoms: dict[str, Atom] = {}
 
     def whole(self) -> _Sum:
@@ -131,17 +153,18 @@ class _Parser:
             if operator in ("**", "^"):
                 left = self.power(left, first)
             else:
+                start = self.at
                 right = self.expression(_PRECEDENCE[operator] + 1)
+                is_bare_zero = all(token.text in "(0)" for token in self.tokens[start : self.at])
+                if right.intercept is False and not is_bare_zero:
+                    raise self.spanning(start, _BURIED_ZERO)
                 left = self.combine(operator, left, right, first)
             self.check_size(len(left.terms), first)
         return left
 
     def operand(self) -> _Sum:
-        if self.peek() in ("+", "-") and self.tokens[self.at + 1 :][:1]:  # as in "x + -1"
-            sign, number = self.peek(), self.tokens[self.at + 1].text
-            if number in ("0", "1"):
-                self.at += 2
-                return _Sum({}, (number == "1") == (sign == "+"))
+        if [token.text for token in self.tokens[self.at : self.at + 2]] == ["-", "1"]:
+            raise pointing(self.formula, self.tokens[self.at : self.at + 2], _BURIED_ZERO)
         if self.peek() in ("", ")", *_PRECEDENCE):
             raise self.unexpected("A term is missing here. For no predictors, write y ~ 1.")
         if self.peek() == "(":
@@ -172,32 +195,40 @@ class _Parser:
         else:
             atoms = [_atom(self.formula, tokens)]
         for atom in atoms:
-            self.atoms.setdefault(atom.name, atom)
+            if self.atoms.setdefault(atom.name, atom).is_bare_name != atom.is_bare_name:
+                message = f"{atom.name} is both a column and an expression. Rename the column."
+                raise pointing(self.formula, tokens, message)
+        self.spend(10 * len(atoms), self.at - 1)  # an atom costs about as much as ten crossings
         self.check_size(len(atoms), self.at - 1)
         return _Sum({frozenset([atom.name]): (atom.name,) for atom in atoms})
 
     def combine(self, operator: str, left: _Sum, right: _Sum, first: int) -> _Sum:
+        # The left side is changed in place, or a long sum would take quadratic time.
         if operator == "+":
             intercept = left.intercept if right.intercept is None else right.intercept
-            return _Sum(_joined(left.terms, right.terms), intercept)
+            return _Sum(_extended(left.terms, right.terms), intercept)
         if operator == "-":
+            for key in right.terms:
+                left.terms.pop(key, None)
             intercept = left.intercept if right.intercept is None else not right.intercept
-            return _Sum({k: t for k, t in left.terms.items() if k not in right.terms}, intercept)
+            return _Sum(left.terms, intercept)
         if operator == "/":
-            nested = self.crossed(_merged(left), right, first)
-            return _Sum(_joined(left.terms, nested))
+            return _Sum(_extended(left.terms, self.crossed(_merged(left), right, first)))
         crossed = self.crossed(left, _merged(right) if operator == "%in%" else right, first)
-        return _Sum(_joined(left.terms, right.terms, crossed) if operator == "*" else crossed)
+        return _Sum(_extended(left.terms, right.terms, crossed) if operator == "*" else crossed)
 
-    def crossed(self, left: _Sum, right: _Sum, first: int) -> dict[frozenset[str], tuple[str, ...]]:
-        if left.intercept or right.intercept or not (left.terms and right.terms):
+    def crossed(self, left: _Sum, right: _Sum, first: int) -> _Terms:
+        if not (left.terms and right.terms):
             raise self.spanning(first, "Only variables can interact. For arithmetic, use I().")
-        terms: dict[frozenset[str], tuple[str, ...]] = {}
+        self.check_no_intercept(left, first)
+        self.check_no_intercept(right, first)
+        terms: _Terms = {}
         for a_key, a in left.terms.items():
             for b_key, b in right.terms.items():
                 if (key := a_key | b_key) not in terms:
                     terms[key] = tuple(dict.fromkeys(a + b))
             self.check_size(len(terms), first)
+            self.spend(len(right.terms), first)
         if max(map(len, terms)) > limits.INTERACTION_ORDER:
             message = f"A term may have at most {limits.INTERACTION_ORDER} variables. Use fewer."
             raise self.spanning(first, message)
@@ -206,17 +237,37 @@ class _Parser:
     def power(self, base: _Sum, first: int) -> _Sum:
         exponent = self.peek()
         self.at += 1
-        if len(base.terms) == 1 and self.tokens[first].text != "(":
+        has_dot = any(token.text == "." for token in self.tokens[first : self.at])
+        if len(base.terms) <= 1 and not has_dot:
             typed = self.formula[self.tokens[first].start : self.tokens[: self.at][-1].end]
             raise self.spanning(
                 first, f"Outside I(), a power crosses terms and leaves one alone. Write I({typed})."
             )
         if not re.fullmatch(r"[1-9][0-9]{0,5}", exponent):
             raise self.spanning(first, "Terms are crossed to a whole power, as in (a + b)^2.")
-        result = base
+        self.check_no_intercept(base, first)
+        result = _Sum(dict(base.terms))
         for _ in range(min(int(exponent), len(base.terms)) - 1):
-            result = _Sum(_joined(result.terms, self.crossed(base, result, first)))
+            _extended(result.terms, self.crossed(base, result, first))
         return result
+
+    def check_no_intercept(self, side: _Sum, first: int) -> None:
+        """In a*(b - 1), R removes the model's intercept and patsy keeps it."""
+        if side.intercept is not None:
+            raise self.spanning(
+                first,
+                "A 0 or 1 cannot be part of an interaction. To remove the intercept, end the "
+                "formula with - 1; for arithmetic, use I().",
+            )
+
+    def spend(self, steps: int, first: int) -> None:
+        self.steps += steps
+        if self.steps > limits.EXPANSION_STEPS:
+            raise self.spanning(
+                first,
+                f"Multiplying this out takes more than the limit of {limits.EXPANSION_STEPS:,} "
+                "steps. Leave out repeated terms, or lower the order of interaction.",
+            )
 
     def check_size(self, terms: int, first: int) -> None:
         if terms > limits.COEFFICIENTS:
@@ -230,12 +281,10 @@ class _Parser:
         return pointing(self.formula, self.tokens[first : self.at], message)
 
 
-def _joined(
-    first: dict[frozenset[str], tuple[str, ...]], *others: dict[frozenset[str], tuple[str, ...]]
-) -> dict[frozenset[str], tuple[str, ...]]:
-    terms = dict(first)
+def _extended(terms: _Terms, *others: _Terms) -> _Terms:
     for other in others:
-        terms.update((key, term) for key, term in other.items() if key not in terms)
+        for key, term in other.items():
+            terms.setdefault(key, term)
     return terms
 
 
@@ -263,8 +312,7 @@ def _atom(formula: str, tokens: Sequence[Token]) -> Atom:
 @lru_cache(maxsize=1024)
 def _spaced(texts: tuple[str, ...]) -> str:
     """patsy's spacing of an expression. What Python's tokenizer would refuse is masked."""
-    foreign = re.compile(r"`.*|%.+|[^-+*/^%<>=&|~,:()\[\]{}\w.'\"]|&&|\|\||.*\.[^a-zA-Z_].*", re.S)
-    masks = {text: f"_{i}_mask_" for i, text in enumerate(texts) if foreign.fullmatch(text)}
+    masks = {text: f"_{i}_mask_" for i, text in enumerate(texts) if _NOT_PYTHON.fullmatch(text)}
     try:
         spaced = normalize_token_spacing(" ".join(masks.get(text, text) for text in texts))
     except Exception:  # the expression is faulty, and compiling it will say how

@@ -1,7 +1,7 @@
 """A formula's text as tokens, and errors that point into it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from lrstats import limits
@@ -15,7 +15,13 @@ _TOKEN = re.compile(
       | (?P<symbol>%in%|%/%|%%|\*\*|//|[<>=!]=|&&|\|\||\S)""",
     re.VERBOSE,
 )
+_QUOTED = re.compile(r"""`[^`]*`|"[^"]*"|'[^']*'""")
+_PLAIN_NAME = re.compile(r"(?!\d+$)[\w.]+")
 OPENING, CLOSING = ("(", "[", "{"), (")", "]", "}")
+_UNCLOSED_QUOTE = (
+    "This quotation mark is never closed. Close it or, if it is part of a column's name, put the "
+    "name in backticks."
+)
 
 
 class Token(NamedTuple):
@@ -48,7 +54,7 @@ def tokenize(formula: str) -> list[Token]:
         if unmatched:
             raise pointing(formula, [token], "This bracket closes nothing. Remove it, or open it.")
         if text in ("'", '"', "`"):
-            raise pointing(formula, [token], "This quotation mark is never closed. Close it.")
+            raise pointing(formula, [token], _UNCLOSED_QUOTE)
         if text in OPENING:
             opened.append(token)
         if len(opened) > limits.NESTING:
@@ -65,9 +71,11 @@ def words(formula: str) -> set[str]:
     tokens = tokenize(formula)
     found = set()
     for before, token, after in zip([None, *tokens], tokens, [*tokens[1:], None], strict=False):
-        if token.kind == "quoted" or (token.kind == "text" and before and before.text == "("):
+        is_first_argument = before is not None and before.text == "("
+        is_function_or_keyword = after is not None and after.text in ("(", "=")
+        if token.kind == "quoted" or (token.kind == "text" and is_first_argument):
             found.add(token.text[1:-1])
-        elif token.kind == "name" and not (after and after.text in ("(", "=")):
+        elif token.kind == "name" and not is_function_or_keyword:
             found.add(token.text)
     return found - {"."}
 
@@ -77,6 +85,16 @@ def quoted(name: str) -> str:
     if name.isidentifier():
         return name
     return f"`{name}`" if name and "`" not in name else f"Q({name!r})"
+
+
+def backtick_advice(formula: str, columns: Iterable[str]) -> str:
+    """Advice if the formula has, bare, a column's name that it would read as something else."""
+    outside_quotes = _QUOTED.sub(" ", formula)
+    for name in sorted(columns, key=len, reverse=True):
+        is_awkward = name.strip() not in ("", "0", "1") and not _PLAIN_NAME.fullmatch(name)
+        if is_awkward and re.search(rf"(?<![\w.]){re.escape(name)}(?![\w.])", outside_quotes):
+            return f"The column {name!r} needs backticks: write `{name}`."
+    return ""
 
 
 def pointing(formula: str, tokens: Sequence[Token], message: str) -> FormulaError:

@@ -1,10 +1,11 @@
 """A batch: some complete rows, ready for a likelihood."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from lrstats.data.columns import Numbers, Table
 from lrstats.formula.design import Design
@@ -13,6 +14,8 @@ from lrstats.sample.options import Options
 from lrstats.sample.outcome import Outcome
 from lrstats.sample.sets import Sets
 from lrstats.sample.weights import RowWeights
+
+_NO_TABLE = Table({}, pd.RangeIndex(0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +27,7 @@ class Batch:
     counts: np.ndarray | None = None  # how many identical rows each stands for
     offset: np.ndarray | None = None
     sets: Sets | None = None
-    table: Table = field(default=None)  # type: ignore[assignment]  # only sums can do without
+    table: Table = _NO_TABLE  # only sums can do without
 
     def __len__(self) -> int:
         return self.x.rows
@@ -58,8 +61,9 @@ class Batch:
 
     def take(self, rows: Any) -> "Batch":
         """Some rows, for sums over them. Matched sets cannot be split."""
-        arrays = (self.y, self.trials, self.weights, self.counts, self.offset)
-        return Batch(self.x.take(rows), *(None if a is None else a[rows] for a in arrays))  # type: ignore[arg-type]
+        optional = (self.trials, self.weights, self.counts, self.offset)
+        trials, weights, counts, offset = (None if a is None else a[rows] for a in optional)
+        return Batch(self.x.take(rows), self.y[rows], trials, weights, counts, offset)
 
 
 @dataclass(frozen=True)
@@ -72,10 +76,10 @@ class Batcher:
     def __call__(self, table: Table) -> Batch:
         design, weights = self.design, RowWeights.of(table, self.options)
         y, trials = self.outcome.encode(table)
-        total = weights.total if weights.sampling is None else weights.total * self.weight_scale  # type: ignore[operator]
-        sets = (
-            Sets.of(table, self.options.groups, y, weights.counts) if self.options.groups else None
-        )
+        total, groups = weights.total, self.options.groups
+        if total is not None and weights.sampling is not None:
+            total = total * self.weight_scale
+        sets = Sets.of(table, groups, y, weights.counts) if groups else None
         x = design.matrix(design.values(table), len(table))
         return Batch(x, y, trials, total, weights.counts, design.offset(table), sets, table)
 
@@ -91,12 +95,12 @@ class Batcher:
         for name, place in plain.items():
             column = columns[name]
             assert isinstance(column, Numbers)
-            columns[name] = Numbers(stored[place], column.kind)
+            columns[name] = replace(column, values=stored[place])
         return batch
 
     @cached_property
     def _plain_numbers(self) -> dict[str, int]:
-        """The columns of the data that are used only as predictors, with their place in the matrix."""
+        """The data's columns that are used only as predictors, with their places in the matrix."""
         design = self.design
         others = {*self.options.columns, *self.outcome.response.columns, *design.offset_inputs}
         alone = ((design.factors[t.name], t) for t in design.effects if len(t.factors) == 1)

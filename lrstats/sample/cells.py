@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lrstats.data.columns import Table
+from lrstats.data.columns import Numbers, Table
 from lrstats.engine.parts import Parts
 from lrstats.formula.design import Design
 from lrstats.formula.interpreter import evaluate
@@ -27,7 +27,8 @@ def collapsed(tables: Parts[Table], batcher: Batcher, rows: int) -> Batch | None
     if rows < _FEWEST_ROWS or design.offsets or outcome.response.is_count or batcher.options.groups:
         return None
     most = min(rows // 3, _MOST_CELLS)
-    sizes = {name: len(factor.levels or "01") for name, factor in design.factors.items()}
+    # A number takes at least two values, which may rule this out before its range is sought.
+    sizes = {name: len(f.levels) if f.levels else 2 for name, f in design.factors.items()}
     lows = dict.fromkeys(sizes, 0)
     if math.prod(sizes.values()) * len(outcome.classes) > most:
         return None
@@ -61,15 +62,14 @@ def _whole_range(tables: Parts[Table], design: Design, name: str) -> _Range:
 
     def extent(table: Table) -> _Range:
         for rows in (slice(32), slice(None)):  # most measurements show themselves at once
-            values = evaluate(name, expression, table.take(rows), design.own).values  # type: ignore[union-attr]
+            column = evaluate(name, expression, table.take(rows), design.own)
+            assert isinstance(column, Numbers)
+            values = column.values
             if values.ndim > 1 or (values.dtype.kind == "f" and (values != np.floor(values)).any()):
                 return endless
         low, high = float(values.min()), float(values.max())
-        return (
-            _Range(low, high)
-            if -64 <= low <= high < (64 if values.itemsize == 1 else 2**14)
-            else endless
-        )
+        ceiling = 64 if values.itemsize == 1 else 2**14  # so that subtracting `low` cannot wrap
+        return _Range(low, high) if low >= -64 and high < ceiling else endless
 
     def widest(a: _Range, b: _Range) -> _Range:
         return _Range(min(a.low, b.low), max(a.high, b.high))

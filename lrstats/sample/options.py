@@ -127,9 +127,9 @@ class Options:
             f"cov_type={self.cov_type!r} treats rows as independent and equally likely, while "
             "cluster=, strata= and sampling_weights= bring robust errors of their own. Leave out "
             "one or the other.": self.cov_type != "model" and by_design,
-            "Firth's intervals and tests need independent rows and a true likelihood, so firth=True "
-            "cannot go with cov_type=, cluster=, strata= or sampling_weights=. Leave out one or "
-            "the other.": self.firth and self.is_robust,
+            "Firth's intervals and tests need independent rows and a true likelihood, so "
+            "firth=True cannot go with cov_type=, cluster=, strata= or sampling_weights=. Leave "
+            "out one or the other.": self.firth and self.is_robust,
             'Firth\'s penalty is not a least-squares problem. Use method="newton".': (
                 self.firth and self.method == "irls"
             ),

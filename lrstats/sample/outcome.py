@@ -55,22 +55,23 @@ class Response:
             if not self.is_count:
                 return outcome, None
             successes = numeric(outcome)
-            other = numeric(
-                evaluate(self.name, self.failures or Ref(str(self.trials)), table, self.own)
-            )
+        with blaming(self.trials or self.name):
+            second = self.failures or Ref(str(self.trials))
+            other = numeric(evaluate(self.name, second, table, self.own))
+            if other.ndim > 1:
+                raise ValueError("the failures must be one column")
         return Numbers(successes), Numbers(successes + other if self.failures else other)
 
     def check_counts(self, successes: Column, trials: Numbers, rows: np.ndarray | None) -> None:
         yes, n = (numeric(each)[... if rows is None else rows] for each in (successes, trials))
-        possible = (
-            (yes >= 0) & (yes <= n) & (yes == np.floor(yes)) & (n == np.floor(n)) & (n < np.inf)
-        )
+        are_whole = (yes == np.floor(yes)) & (n == np.floor(n)) & (n < np.inf)
+        possible = are_whole & (yes >= 0) & (yes <= n)
         if not possible.all():
             row = np.argmin(possible)
             raise DataError(
-                f"In {listed(self.columns)}, a row has {yes[row]:g} successes in {n[row]:g} trials. "
-                "Both must be whole numbers, with the successes between 0 and the trials. Give "
-                "counts, not proportions."
+                f"In {listed(self.columns)}, a row has {yes[row]:g} successes in {n[row]:g} "
+                "trials. Both must be whole numbers, with the successes between 0 and the trials. "
+                "Give counts, not proportions."
             )
 
 
@@ -89,6 +90,7 @@ class Outcome:
         if trials is not None:
             return numeric(column), trials.values
         labels = as_labels(column)
+        labels.refuse_if_doubted()
         if labels.levels == self.classes:
             return labels.codes, None
         found = self.classes_of(labels.levels)
@@ -109,14 +111,14 @@ class Outcome:
 
 
 def two_classes(name: str, labels: Labels, totals: Totals, options: Options) -> list[Level]:
-    levels = [level for level in labels.levels if totals.get(level)]
-    if len(levels) > 2 or (len({_meaning(level) for level in levels}) == 1 and not labels.declared):
+    levels = _occurring(labels, totals)
+    have_one_meaning = len({_meaning(level) for level in levels}) == 1
+    if len(levels) > 2 or (have_one_meaning and not labels.declared):
         levels = _one_spelling_each(levels, totals)
     _check_varies(name, levels)
     if len(levels) > 2:
         raise DataError(
-            labels.doubt
-            or f"The outcome {name} has {len(levels):,} values ({listed(map(repr, levels))}), and "
+            f"The outcome {name} has {len(levels):,} values ({listed(map(repr, levels))}), and "
             f"this model needs two. Recode it, as in I({name} == {levels[-1]!r}) ~ ...; for counts "
             "pass trials=; for more classes use mlogit or ologit."
         )
@@ -147,9 +149,9 @@ def ordered_classes(name: str, labels: Labels, totals: Totals, options: Options)
         if labels.ordered or not any(isinstance(level, str) for level in levels):
             return levels
         raise DataError(
-            labels.doubt
-            or f"The outcome {name} is text, so its order is not known. Pass order= with its values "
-            f"({listed(map(repr, levels))}) from lowest to highest, or make it an ordered categorical."
+            f"The outcome {name} is text, so its order is not known. Pass order= with its values "
+            f"({listed(map(repr, levels))}) from lowest to highest, or make it an ordered "
+            "categorical."
         )
     order = np.array(options.order, object).ravel().tolist()
     ranks = places(levels, order)
@@ -161,17 +163,16 @@ def ordered_classes(name: str, labels: Labels, totals: Totals, options: Options)
     return [levels[place] for place in np.argsort(ranks)]
 
 
+def _occurring(labels: Labels, totals: Totals) -> list[Level]:
+    labels.refuse_if_doubted()
+    return [level for level in labels.levels if totals.get(level)]
+
+
 def _several(name: str, labels: Labels, totals: Totals, most: int) -> list[Level]:
-    levels = [level for level in labels.levels if totals.get(level)]
-    if labels.doubt:
-        raise DataError(labels.doubt)
+    levels = _occurring(labels, totals)
     if not labels.declared:
-        if None not in map(truth_of, levels):
-            levels = (
-                _one_spelling_each(levels, totals)
-                if all(isinstance(each, str) for each in levels)
-                else levels
-            )
+        if all(isinstance(level, str) and truth_of(level) is not None for level in levels):
+            levels = _one_spelling_each(levels, totals)
         check_spellings(levels, name)
     _check_varies(name, levels)
     if len(levels) > most:

@@ -26,6 +26,8 @@ from lrstats.sample.weights import RowWeights
 
 ClassRule = Callable[[str, Labels, Totals, Options], list[Level]]
 
+_FEWEST_IDENTIFIERS = 50  # fewer rows may be a small table, fitted in full on purpose
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -96,15 +98,16 @@ def prepare(
         spec.syntax.response.name, spec.response, spec.failures, options.trials, spec.own
     )
     screened = tables.map(Screen(spec, options, response)).cached()
-    found = screened.reduce(lambda each: each.findings) or Findings()
+    found = screened.reduce(lambda each: each.findings) or Findings(0, 0, {}, {})
     _check_missing(found, options, refit=parent is not None)
     assert found.outcome is not None
 
     classes = class_rule(response.name, found.outcome.labels, found.outcome.totals, options)
     outcome = Outcome(response, tuple(classes))
-    design = build_design(
-        spec, {name: _shape(each) for name, each in found.shapes.items()}, intercept
-    )
+    shapes = {name: _shape(each) for name, each in found.shapes.items()}
+    if not response.is_count:
+        _check_no_identifier(shapes, found.nobs)
+    design = build_design(spec, shapes, intercept)
     batcher = Batcher(design, outcome, options, found.nobs / found.weight)
     tally = _tally(found, batcher)
     notices = _empty_classes(found.outcome, outcome, options)
@@ -156,11 +159,20 @@ def _check_missing(found: Findings, options: Options, refit: bool) -> None:
 def _shape(seen: Seen | Width) -> Shape:
     if isinstance(seen, Width):
         return seen.columns
-    if seen.labels.doubt:
-        raise DataError(seen.labels.doubt)
+    seen.labels.refuse_if_doubted()
     if not seen.labels.declared:
         check_meant_as_labels(seen.levels, seen.name)
     return (False, True) if seen.labels.is_boolean and len(seen.levels) == 1 else seen.levels
+
+
+def _check_no_identifier(shapes: dict[str, Shape], nobs: float) -> None:
+    for name, shape in shapes.items():
+        if isinstance(shape, tuple) and len(shape) == nobs >= _FEWEST_IDENTIFIERS:
+            raise DataError(
+                f"{name} has a different value in each of the {len(shape):,} rows, so as a factor "
+                "it would only memorise the outcome. If it is an identifier, leave it out; if it "
+                "is a measurement, use it as a number."
+            )
 
 
 def _tally(found: Findings, batcher: Batcher) -> Tally:
@@ -178,12 +190,11 @@ def _tally(found: Findings, batcher: Batcher) -> Tally:
 
 
 def _empty_classes(seen: Seen, outcome: Outcome, options: Options) -> list[str]:
-    named = (
-        seen.labels.levels if seen.labels.declared and options.model in ("mlogit", "ologit") else ()
-    )
-    named = (
-        named if options.order is None else tuple(np.array(options.order, object).ravel().tolist())
-    )
+    named: Sequence[Level] = ()
+    if options.order is not None:
+        named = np.array(options.order, object).ravel().tolist()
+    elif seen.labels.declared and options.model in ("mlogit", "ologit"):
+        named = seen.labels.levels
     empty = [level for level, at in zip(named, outcome.classes_of(named), strict=True) if at < 0]
     if not empty:
         return []
@@ -219,12 +230,12 @@ def _informative_sets(
     total, caseless, kept, nobs, cases = map(int, judged.reduce(lambda each: each[2]))
     if not kept:
         raise DataError(
-            f"No set in {name} has both a case and a control, so there is nothing to compare. Check "
-            "that groups= names the matched sets."
+            f"No set in {name} has both a case and a control, so there is nothing to compare. "
+            "Check that groups= names the matched sets."
         )
     notice = (
-        f"{total - kept:,} of {total:,} matched sets ({tally.nobs - nobs:,} rows) say nothing and are "
-        f"left out: {caseless:,} have no case and {total - kept - caseless:,} have no control."
+        f"{total - kept:,} of {total:,} matched sets ({tally.nobs - nobs:,} rows) say nothing and "
+        f"are left out: {caseless:,} have no case and {total - kept - caseless:,} have no control."
     )
     tally = replace(tally, nobs=nobs, sets=kept, class_totals=(nobs - cases, cases))
     return judged.map(informative), tally, [notice] if kept < total else []

@@ -1,5 +1,6 @@
 """The first look at the rows: which are complete, whether they are possible, what levels occur."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from scipy.special import gammaln, xlogy
 from lrstats import limits
 from lrstats.data.columns import Column, Labels, Level, Numbers, Table, sort_key
 from lrstats.data.labels import as_labels, level_counts
+from lrstats.data.series import to_series
 from lrstats.errors import DataError, listed
 from lrstats.formula.interpreter import evaluate
 from lrstats.formula.specification import Specification
@@ -70,11 +72,11 @@ class Width:
 class Findings(NamedTuple):
     """Sums over the rows, so that the findings of batches add."""
 
-    rows: int = 0  # in the data
+    rows: int  # in the data
+    dropped: float  # as missing
+    missing: dict[str, float]  # by column
+    shapes: dict[str, Seen | Width]
     kept: int = 0
-    dropped: float = 0  # as missing
-    missing: dict[str, float] = {}  # noqa: RUF012  (never changed in place)
-    shapes: dict[str, Seen | Width] = {}  # noqa: RUF012
     outcome: Seen | None = None
     nobs: float = 0
     weight: float = 0
@@ -118,7 +120,7 @@ class Screen:
             usable = _both(usable, trials.values != 0)
             self.response.check_counts(outcome, trials, gaps.usable())
         keep = None if usable is None or usable.all() else np.flatnonzero(usable)
-        findings = Findings(len(table), 0, *gaps.counts(weights.counts))
+        findings = Findings(len(table), *gaps.counts(weights.counts), shapes={})
         if len(table) if keep is None else len(keep):
             rows = slice(None) if keep is None else keep
             gaps.refuse_impossible(keep)
@@ -203,11 +205,8 @@ class _Gaps:
             rows = np.flatnonzero(wrong) if keep is None else keep[wrong[keep]]
             if len(rows):
                 row = self.table.take(rows[:1]).columns
-                values = listed(
-                    f"{each} is {as_labels(row[each]).levels[as_labels(row[each]).codes[0]]}"
-                    for each in inputs
-                    if not row[each].missing()[0]
-                )
+                present = (each for each in inputs if not row[each].missing()[0])
+                values = listed(f"{each} is {to_series(row[each])[0]}" for each in present)
                 raise DataError(
                     f"{name} is infinite, undefined or beyond 1e±100 in a row where {values}. "
                     "Correct or drop such rows, or change the term."
@@ -217,15 +216,15 @@ class _Gaps:
         """Blame the columns that are missing there, and the term itself for the other rows."""
         if not missing.any():
             return
-        for each in (*inputs, name):
-            blamed = missing & self.table.columns[each].missing() if each in inputs else missing
-            if each not in inputs:
-                blamed = missing & ~np.logical_or.reduce([self.by_name[c] for c in inputs])
-            self.by_name[each] = blamed | self.by_name.get(each, False)
+        blame = {each: missing & self.table.columns[each].missing() for each in inputs}
+        if name not in blame:
+            blame[name] = missing & ~np.logical_or.reduce(list(blame.values()))
+        for each, rows in blame.items():
+            self.by_name[each] = rows | self.by_name.get(each, False)
 
 
 def _is_ordinary(values: np.ndarray) -> bool:
-    """One fast pass that vouches for most columns: all finite, and of a size that can be squared."""
+    """One fast pass that vouches for most columns: finite, and of a size that can be squared."""
     if values.dtype.kind != "f":
         return True
     flat = values.reshape(-1)
@@ -235,7 +234,7 @@ def _is_ordinary(values: np.ndarray) -> bool:
 def _asks_for_missing(node: Node) -> bool:
     """Whether a NaN in the result may be meant, as in ifelse(x == 99, NA, x)."""
     return any(
-        (isinstance(each, Constant) and "nan" in repr(each.value))
+        (isinstance(each, Constant) and re.search(r"\bnan\b", repr(each.value)))
         or getattr(each, "function", "") in (".map", "binned by")
         for each in walk(node)
     )

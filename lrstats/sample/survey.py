@@ -42,7 +42,8 @@ def survey_of(tables: Parts[Table], options: Options) -> Survey:
         placed = ~np.logical_or.reduce([table.columns[name].missing() for name in names])
         counts = RowWeights.of(table, options).counts
         counts = np.ones(len(table)) if counts is None else counts
-        table, counts = table.take(rows := np.flatnonzero(placed & (counts > 0))), counts[rows]
+        rows = np.flatnonzero(placed & (counts > 0))
+        table, counts = table.take(rows), counts[rows]
         stratum = stratum_keys(table, options)
         codes, unit = pd.factorize(unit_keys(table, options) if options.units else stratum)
         example = np.zeros(len(unit), np.intp)
@@ -69,6 +70,7 @@ def survey_of(tables: Parts[Table], options: Options) -> Survey:
     if len(lonely) and options.lonely != "adjust":
         raise DataError(
             f"In {options.strata}, the strata {listed(map(repr, lonely))} have only one sampling "
-            'unit each, so their variance is unknown. Merge them with others, or pass lonely="adjust".'
+            "unit each, so their variance is unknown. Merge them with others, or pass "
+            'lonely="adjust".'
         )
     return survey

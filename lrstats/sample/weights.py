@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lrstats.data.columns import Column, Labels, Table
+from lrstats.data.columns import Column, Table
 from lrstats.data.labels import as_labels, level_counts
 from lrstats.errors import DataError
 from lrstats.formula.functions import numeric
@@ -66,7 +66,8 @@ def _weights(column: Column, name: str, whole: bool) -> np.ndarray:
 
 
 def _membership(column: Column, name: str) -> np.ndarray:
-    labels: Labels = as_labels(column)
+    labels = as_labels(column)
+    labels.refuse_if_doubted()
     truths = [truth_of(level) for level in labels.levels]
     for level, truth, count in zip(labels.levels, truths, level_counts(labels), strict=True):
         if count and (truth is None or level == -1):

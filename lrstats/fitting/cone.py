@@ -54,11 +54,13 @@ def distinct(rows: np.ndarray, decimals: int) -> np.ndarray:
     return np.asarray(rows[np.unique(rows.round(decimals), axis=0, return_index=True)[1]])
 
 
-def independent_blocks(rows: np.ndarray, columns: np.ndarray, size: int) -> Iterator[np.ndarray]:
-    """Given where a matrix is not zero, the sets of its columns that share no row."""
+def independent_blocks(matrix: np.ndarray) -> Iterator[np.ndarray]:
+    """The sets of columns that share no row in which they are not zero."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
+    size = matrix.shape[1]
+    rows, columns = np.divmod(np.flatnonzero(matrix), size)
     same_row = rows[1:] == rows[:-1]
     links = coo_array(
         (np.ones(same_row.sum()), (columns[1:][same_row], columns[:-1][same_row])), (size, size)

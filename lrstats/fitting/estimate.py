@@ -36,8 +36,12 @@ class Estimate:
         values = np.asarray(rows @ self.theta)
         if self.limit is None:
             return values
-        rays = self.limit.rays.T
-        sizes = abs(rows) @ np.abs(rays)
+        rays, weights = self.limit.rays.T, abs(rows)
+        # A ray's small entries are known only to within the rounding of its large ones, and an
+        # edge's only to the linear programme's tolerance. Both are given as multiples of TIE.
+        noise = 0.01 * ((weights > 0) @ (np.abs(rays) * self.units[:, None]))
+        noise[:, 1:] = 0.1
+        sizes = weights @ np.abs(rays) + noise * (weights @ (1 / self.units))[:, None]
         return limit_of(values, (rows @ rays / np.where(sizes > 0, sizes, 1)).T)
 
     def errors(self, rows: LinearMap) -> np.ndarray:

@@ -91,7 +91,7 @@ def _estimate(problem: Problem, solution: Solution) -> Estimate:
     null_objective = problem.null_value(problem.objective) if options.firth else null_value
     return Estimate(
         theta=ascent.theta - limit.push if limit else ascent.theta,
-        units=total.units,
+        units=(problem.in_typical_units if limit else total).units,
         bread=bread,
         covariance=errors.matrix,
         limit=limit,

@@ -11,7 +11,7 @@ import numpy as np
 
 from lrstats.fitting.cone import Cone, distinct, independent_blocks
 from lrstats.fitting.objective import Total
-from lrstats.linalg import LinearMap, pivots, weak_columns
+from lrstats.linalg import Cholesky, LinearMap, pivots, weak_columns
 from lrstats.models.base import TIE
 from lrstats.sample.batch import Batch
 
@@ -41,7 +41,8 @@ def find_limit(
     cones = _cones(total, candidates) if len(candidates) else []
     if not cones:
         return None
-    direction = _tidy(sum(cone.inside @ cone.span @ own for cone, own in cones), total.units)
+    insides = np.array([cone.inside @ cone.span @ own for cone, own in cones])
+    direction = _tidy(insides.sum(axis=0), total.units)
     least, tied = _margins(total, direction)
     if not tied:
         raise CompleteSeparation(direction)
@@ -72,8 +73,17 @@ def _candidate_directions(total: Total, theta: np.ndarray, step: np.ndarray) -> 
     count = max(count, 1)
     is_empty = squares <= _EMPTY**2 * count * total.units**2
     sizes = np.where(is_empty, total.units, np.sqrt(squares / count))
-    directions = _tidy(weak_columns(gram, sizes * np.sqrt(count))[1], sizes)
+    directions = _tidy(_weak_directions(gram, sizes * np.sqrt(count)), sizes)
     return np.asarray(directions / (np.abs(directions) @ total.units)[:, None])
+
+
+def _weak_directions(gram: np.ndarray, norms: np.ndarray) -> np.ndarray:
+    """Each weak column less its regression on all the sound ones. These span the null space."""
+    weak, recipes = weak_columns(gram, norms)
+    sound = np.delete(np.arange(len(gram)), weak)
+    if len(weak):  # so far each is regressed on the earlier columns only
+        recipes[:, sound] -= Cholesky.of(gram[np.ix_(sound, sound)]).solve(recipes @ gram[:, sound])
+    return recipes
 
 
 def _cones(total: Total, candidates: np.ndarray) -> list[tuple[Cone, np.ndarray]]:
@@ -95,7 +105,7 @@ def _cones(total: Total, candidates: np.ndarray) -> list[tuple[Cone, np.ndarray]
     rows = np.vstack(total.batches.reduce(distinct_rows))
     rows[np.abs(rows) < TIE / 10] = 0
     cones = []
-    for block in independent_blocks(*rows.nonzero(), len(candidates)):
+    for block in independent_blocks(rows):
         if cone := Cone.of(distinct(_unit_rows(rows[:, block]), decimals=13)):
             cones.append((cone, candidates[block]))
     return cones

@@ -8,11 +8,12 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 
-from lrstats.data.columns import Level
+from lrstats.data.columns import Labels, Level
 from lrstats.linalg import LinearMap
 from lrstats.matrix import Matrix
 from lrstats.sample.batch import Batch
-from lrstats.sample.sample import ClassRule
+from lrstats.sample.options import Options
+from lrstats.sample.outcome import Totals
 
 TIE = 1e-9  # a push along a direction of separation that is smaller than this is none
 
@@ -40,12 +41,16 @@ class Likelihood(ABC):
     classes: tuple[Level, ...]
 
     title: ClassVar[str]
-    class_rule: ClassVar[ClassRule]
     keywords: ClassVar[frozenset[str]]  # of those that only some models take
     traits: ClassVar[frozenset[str]]  # "binary", "ordered", "probabilities": see Model.require
     absorbs_intercept: ClassVar[bool] = False  # cutpoints or sets stand in for it
     has_one_prediction: ClassVar[bool] = False  # and not one for each class
     offset_sign: ClassVar[float] = 1.0
+
+    @staticmethod
+    @abstractmethod
+    def class_rule(name: str, labels: Labels, totals: Totals, options: Options, /) -> list[Level]:
+        """The outcome's classes, in the model's order."""
 
     # Parameters
 

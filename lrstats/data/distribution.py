@@ -65,7 +65,10 @@ class Distribution:
             few = np.unique(part[0][:4096])
             return few if len(few) > most else np.unique(part[0])
 
-        values = self.parts.reduce(found, lambda a, b: a if len(a) > most else np.union1d(a, b))
+        def joined(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+            return a if len(a) > most else np.union1d(a, b)
+
+        values = self.parts.reduce(found, joined)
         return values if len(values) <= most else None
 
     def quantiles(self, shares: Sequence[float] | np.ndarray) -> np.ndarray:
@@ -83,7 +86,8 @@ class Distribution:
             pieces = self.parts.collect(lambda part: _condensed(part, edges))
         else:
             pieces = self.parts.collect(lambda part: part)
-        return _ranked(*map(np.concatenate, zip(*pieces, strict=True)), ranks)
+        values, weights = map(np.concatenate, zip(*pieces, strict=True))
+        return _ranked(values, weights, ranks)
 
     def _brackets(self, ranks: np.ndarray) -> np.ndarray:
         """Two values for each rank that surely enclose it: (2, ranks)."""

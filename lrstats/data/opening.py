@@ -27,7 +27,7 @@ def open_reader(data: Any, hints: Collection[str], options: FileOptions = _DEFAU
     if isinstance(data, pd.DataFrame):
         return MemoryReader(Frame(data))
     if isinstance(data, Mapping):
-        return MemoryReader(Frame(frame_of(data)))
+        return MemoryReader(Frame(frame_of(data, hints)))
     if is_path or is_dask_frame(data):
         if importlib.util.find_spec("dask") is None:
             raise missing_extra(f"Reading the folder {data} of Parquet files", "dask")

@@ -82,9 +82,15 @@ def check_names(wanted: Sequence[str], names: Sequence[str]) -> None:
             raise DataError(f"The data have more than one column named {name!r}. Rename one.")
 
 
-def frame_of(columns: Mapping[Any, Any]) -> pd.DataFrame:
-    """A dict as a frame. Single values are repeated, and a dict of them is one row."""
+def frame_of(columns: Mapping[Any, Any], read_now: Collection[str] = ()) -> pd.DataFrame:
+    """A dict as a frame. Single values are repeated, and a dict of them is one row.
+
+    Arrays that are not `read_now` are copied: the user may change them before an update reads them.
+    """
     columns = {name: _keeping_whole_numbers(values) for name, values in columns.items()}
+    for name, values in columns.items():
+        if isinstance(values, np.ndarray) and str(name) not in read_now:
+            columns[name] = values.copy()
     lengths = {name: len(c) for name, c in columns.items() if pd.api.types.is_list_like(c)}
     if len(set(lengths.values())) > 1:
         short, long = min(lengths, key=lengths.__getitem__), max(lengths, key=lengths.__getitem__)

@@ -100,7 +100,7 @@ def _factor(name: str, predictor: Predictor, shape: Shape) -> tuple[Factor, Suff
             "levels, or use the default contrast."
         )
     with blaming(name):
-        if isinstance(contrast, str | int | float):
+        if isinstance(contrast, str | int | float | dict):
             raise TypeError(
                 f"{contrast!r} is not a contrast; to choose the reference level, write "
                 f"Treatment({contrast!r}) in its place"

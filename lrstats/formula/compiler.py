@@ -60,6 +60,7 @@ _ADVICE = {
     "s": "For a smooth curve write rcs(x, 4) or ns(x, df=3).",
 }
 _OURS = FUNCTIONS.keys() | LEARNERS.keys() | {"cbind", "offset", "relevel"}
+_NUMPY_UFUNCS = {f: f"np.{f.__name__}" for f in vars(np).values() if isinstance(f, np.ufunc)}
 _ABSENT = object()
 
 
@@ -189,8 +190,8 @@ class Compiler:
             return Call(ours, args, kwargs)
         if owner := self._column_before_dot(token):
             return self._method(Ref(owner), token._replace(text=name[len(owner) :]), args, kwargs)
-        if isinstance(found, np.ufunc) and getattr(np, found.__name__, None) is found:
-            return self._call(token._replace(text=f"np.{found.__name__}"), args, kwargs)
+        if isinstance(found, np.ufunc) and _NUMPY_UFUNCS.get(found) in _OURS:
+            return Call(_NUMPY_UFUNCS[found], args, kwargs)
         found = found if callable(found) else _CONSTANTS.get(name)
         if callable(found) and not ours.startswith("np."):
             self.functions[name] = found

@@ -247,7 +247,7 @@ def _sequence(function: Function) -> Function:
 def _pandas_method(path: str) -> Function:
     def method(series: pd.Series, *args: Any, **kwargs: Any) -> Any:
         found = operator.attrgetter(path)(series)
-        return found(*args, **kwargs) if callable(found) else found
+        return found(*args, **kwargs) if callable(found) or args or kwargs else found
 
     return functools.partial(through_pandas, method)
 
@@ -326,7 +326,7 @@ _SAME_IN_R = "abs exp expm1 floor log10 log1p log2 sign sqrt sin cos tan tanh tr
 _COMPARISONS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 _METHODS = (
     "between map replace str.lower str.upper str.strip str.title str.len str.slice str.contains "
-    "str.startswith str.endswith dt.year dt.quarter dt.month dt.day dt.dayofweek dt.hour"
+    "str.startswith str.endswith dt.year dt.quarter dt.month dt.day dt.day_of_week dt.hour"
 )
 
 FUNCTIONS: dict[str, Function] = {
@@ -360,6 +360,7 @@ FUNCTIONS: dict[str, Function] = {
     "not in": lambda column, values: _not(_among(column, values)),
     ".fillna": lambda column, value: _ifelse(_is_missing(column), value, column),
     ".astype": _as_type,
+    ".dt.dayofweek": _pandas_method("dt.day_of_week"),
     "log": _log,
     "binned by": _binned,
     "level values": lambda labels: Numbers(numeric(labels), "whole"),

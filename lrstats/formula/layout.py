@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -77,7 +78,7 @@ class Layout:
                 grid = start + np.arange(math.prod(counts)).reshape(counts, order="F")
                 start += grid.size
                 coded = tuple(each for each in subterm if each[0] in self.sizes)
-                axes = [
+                axes: list[Sequence[Any]] = [
                     [slice(None)] if name in self.sizes else range(count)
                     for (name, _), count in zip(subterm, counts, strict=True)
                 ]

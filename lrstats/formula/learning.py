@@ -137,6 +137,8 @@ def _cubic_regression(
 
 
 def _tensor(*margins: Argument, constraints: Any = None) -> Node:
+    if not all(isinstance(each, Argument) for each in margins):
+        raise TypeError("it takes splines, as in te(cr(x, df=3), cr(z, df=3))")
     if math.prod(np.size(each.values.mean) for each in margins) > limits.TENSOR_COLUMNS:
         raise ValueError(f"it may have at most {limits.TENSOR_COLUMNS:,} columns")
     basis = functools.partial(call, "te basis", *(each.node for each in margins))

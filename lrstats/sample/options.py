@@ -61,7 +61,8 @@ class Options:
         if not isinstance(cluster, list | tuple):
             cluster = () if cluster is None else (cluster,)
         given = {name: value for name, value in keywords.items() if value is not None}
-        options = cls(**given | {"cluster": tuple(cluster)})
+        given["cluster"] = tuple(cluster)
+        options = cls(**given)
         options._check_values()
         options._check_combinations()
         return options

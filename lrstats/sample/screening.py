@@ -166,7 +166,7 @@ class _Gaps:
         elif not _is_ordinary(column.values):
             inputs = columns_of(node)
             sizes = np.atleast_2d(np.abs(column.values))
-            wrong = (sizes > 1e100).any(axis=0)
+            wrong = np.asarray((sizes > 1e100).any(axis=0))
             if 0 < np.fmax.reduce(sizes, axis=None) < 1e-100:
                 wrong |= sizes.any(axis=0)
             missing = column.missing()

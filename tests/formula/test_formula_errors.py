@@ -95,7 +95,8 @@ SEEDS = [
     "y ~ . - h + bs(np.log(z), knots=[1], degree=1) + pd.qcut(x, 2)",
 ]
 TOKENS = [token.text for formula in SEEDS for token in tokenize(formula)]
-TOKENS += "NA None Inf 1e400 0 | ** . ... if else not lambda \\ é ² \0 '' ; 1j 007 Poly".split()
+ODD = "NA None Inf 1e400 0 | ** . ... if else not lambda \\ é ² \0 '' ; 1j 007 Poly"
+TOKENS += ODD.split()
 
 
 def fuzzed(rng):

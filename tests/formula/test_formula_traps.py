@@ -123,7 +123,7 @@ def test_center_takes_huge_numbers():
 
 
 def test_data_and_fit_do_not_change_each_other():
-    columns = {name: DATA[name].to_numpy(copy=True) for name in "yxzkb"}
+    columns = {name: DATA[name].to_numpy(copy=True) for name in "yxzkbg"}
     shifts = {"by": [1.0]}
 
     def careless(v):
@@ -131,10 +131,10 @@ def test_data_and_fit_do_not_change_each_other():
         return v
 
     fit = lrstats.logit("y ~ x + C(k) + b + careless(z) + I(x * z + shifts['by'][0])", columns)
-    pd.testing.assert_frame_equal(pd.DataFrame(columns), DATA[list("yxzkb")])
-    before = [fit.predict(), fit.predict(DATA), fit.residuals(), fit.update(". ~ . - b").params]
+    pd.testing.assert_frame_equal(pd.DataFrame(columns), DATA[list("yxzkbg")])
+    before = [fit.predict(), fit.predict(DATA), fit.residuals(), fit.update(". ~ . + g").params]
     shifts["by"][0] = 9
     for values in columns.values():
         values[:] = 0
-    after = [fit.predict(), fit.predict(DATA), fit.residuals(), fit.update(". ~ . - b").params]
+    after = [fit.predict(), fit.predict(DATA), fit.residuals(), fit.update(". ~ . + g").params]
     assert all(map(pd.Series.equals, before, after))

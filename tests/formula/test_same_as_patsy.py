@@ -24,7 +24,8 @@ SCOPE = {
     "own_contrast": [[1, 2], [3, -4], [0, 1]],
 }
 ATOMS = [
-    *"x z k f g h b C(k) C(b) C(h) center(x) standardize(z) np.log(z) double(x) both(z)".split(),
+    "x", "z", "k", "f", "g", "h", "b", "C(k)", "C(b)", "C(h)", "center(x)", "standardize(z)",
+    "np.log(z)", "double(x)", "both(z)",
     "C(f, Sum)", "C(f, Sum('a'))", "C(h, Helmert)", "C(k, Poly)", "C(f, Diff)", "C(g,Treatment)",
     "C(f, Poly([1, 2, 5]))", "C(f, Treatment('b'))", "C(f, Treatment(reference=-1))",
     "C(k, Treatment(2))", "C(f, own_contrast)", "C(f, levels=order)", "C(f, Sum, levels=order)",

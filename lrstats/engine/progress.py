@@ -37,6 +37,8 @@ class _Meter:
 
     def close(self) -> None:
         if self.bar is not None:
+            self.bar.bar_format += "  "  # to cover the ^C that a terminal echoes
+            self.bar.refresh()
             self.bar.close()
             if warnings.showwarning == self._warn_on_clear_line:
                 warnings.showwarning = self._show_warning
@@ -61,7 +63,7 @@ class _Meter:
         self._show_warning(*args, **kwargs)
 
 
-_FORMAT = "{desc}: {bar} {n_fmt}/{total_fmt} {unit} [{elapsed}{postfix}]"
+_FORMAT = "{desc}: {bar:20} {n_fmt}/{total_fmt} {unit} [{elapsed}{postfix}]"
 _meter: ContextVar[_Meter | None] = ContextVar("meter", default=None)
 
 
@@ -90,8 +92,8 @@ def counting(unit: str, total: int | None) -> Iterator[Callable[[], None]]:
         return
     outermost = meter.depth == 0
     if outermost:
+        meter.loops = meter.loops + 1 if unit == meter.unit else 1
         meter.done, meter.total, meter.unit = 0, total, unit
-        meter.loops += 1
 
     def advance() -> None:
         meter.done += outermost

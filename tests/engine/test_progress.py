@@ -59,6 +59,9 @@ def test_a_warning_and_an_interrupt_get_a_clear_line(monkeypatch):
     with pytest.raises(KeyboardInterrupt), progress.reporting("slow"):
         list(progress.track(range(3), "turns"))
         warnings.warn("mind", stacklevel=1)
+        monkeypatch.setattr(progress._meter.get(), "due", 0)
+        list(progress.track(range(3), "turns"))
+        terminal.write("^C")
         raise KeyboardInterrupt
     assert terminal.screen() == ["mind", ""]
     assert warnings.showwarning is show

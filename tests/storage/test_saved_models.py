@@ -52,6 +52,8 @@ def test_a_loaded_model_answers_identically(name, tmp_path):
     pd.testing.assert_frame_equal(loaded.cov_params(), fit.cov_params(), check_exact=True)
     pd.testing.assert_series_equal(loaded.pseudo_r2, fit.pseudo_r2)
     pd.testing.assert_frame_equal(loaded.anova(3, "wald"), fit.anova(3, "wald"))
+    assert str(loaded.summary()) == str(fit.summary())
+    assert loaded.interpret() == fit.interpret()
     if name != "clogit":
         assert loaded.predict(NEW).equals(fit.predict(NEW))
         assert loaded.classify(NEW).equals(fit.classify(NEW))
@@ -64,6 +66,7 @@ def test_a_loaded_model_answers_identically(name, tmp_path):
 def test_version_1_files_still_answer(name):
     loaded = lrstats.load(KEPT / f"{name}.json", functions={"halved": halved})
     found = answers(loaded, pd.read_csv(KEPT / "rows.csv", parse_dates=["day"]))
+    assert loaded.formula[:20] in str(loaded.summary())
     for key, expected in json.loads((KEPT / f"{name}.expected.json").read_text()).items():
         np.testing.assert_allclose(np.array(found[key], float), np.array(expected, float), 1e-8)
 

@@ -29,6 +29,7 @@ def facts(model: Model) -> list[tuple[str, str]]:
     gaps = listed(f"{name} ({count:,})" for name, count in tally.missing.items())
     weights = {"frequency": options.freq_weights, "sampling": options.sampling_weights}
     items = {
+        "Model": model_name(model),
         "Formula": model.formula,
         "Event" if model.likelihood.has_one_prediction else "Classes": outcome(Naming(model)),
         "Rows used": used + (f", where {options.subpop} is true" if options.subpop else ""),
@@ -87,7 +88,7 @@ def ratio_notes(model: Model, found: Sequence[Effect]) -> list[str]:
     approximate = dict.fromkeys(r.comparison.subject.name for r in ratios if r.is_wald_under_firth)
     notes = {
         "An odds ratio above 1 means higher classes of the outcome.": model.has("ordered"),
-        "A curve is told between two values: its quartiles, or its extremes if those are equal.": (
+        "For a curve, the quartiles are compared, or the extremes where those do not differ.": (
             any(effect.subject.shape == "curve" for effect in found)
         ),
         "A variable in an interaction has an odds ratio for each subgroup, and none overall.": (

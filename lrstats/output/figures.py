@@ -26,8 +26,7 @@ def forest(naming: Naming, found: list[Effect]) -> doc.Figure:
     return _picture(figure, alt, "Odds ratios with 95% confidence intervals, on a log scale.")
 
 
-def effect_curves(naming: Naming) -> doc.Figure:
-    every = naming.model.design.variables
+def effect_curves(naming: Naming, every: list[str]) -> doc.Figure:
     names = every[:_MOST_CURVES]
     has_legends = not naming.model.likelihood.has_one_prediction
     across = 2 if len(names) <= 4 or has_legends else 3

@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 
 from lrstats.errors import listed
+from lrstats.formula.factors import Factor
+from lrstats.formula.tree import Call, Constant, Ref
 from lrstats.output import description
 from lrstats.output.naming import Naming
-from lrstats.output.rounding import counted
+from lrstats.output.rounding import amount, counted
 from lrstats.output.subjects import Subject, level_text
 from lrstats.version import __version__
+
+_SPLINES = {"rcs basis": "restricted cubic spline", "ns basis": "natural cubic spline"}
 
 
 def methods(naming: Naming, subjects: Sequence[Subject], checks: Sequence[str]) -> str:
@@ -26,7 +30,7 @@ def _model(naming: Naming, subjects: Sequence[Subject]) -> list[str]:
         parts.append(f"Each class was compared with {level_text(model.outcome.classes[0])}.")
     for each in subjects:
         if each.shape in ("curve", "log"):
-            forms = listed(factor.name for factor in design.factors_with(each.name))
+            forms = listed(map(_form, design.factors_with(each.name)))
             parts.append(f"We modelled {naming.subject(each)} as {forms}.")
     by_column = {name: naming.subject(each) for each in subjects for name in each.columns}
     products = dict.fromkeys(
@@ -41,6 +45,16 @@ def _model(naming: Naming, subjects: Sequence[Subject]) -> list[str]:
     if not design.has_intercept:
         parts.append("It had no intercept.")
     return parts
+
+
+def _form(factor: Factor) -> str:
+    """A spline by its name and knots; anything else as it was typed."""
+    node = factor.expression
+    if not (isinstance(node, Call) and node.function in _SPLINES and isinstance(node.args[0], Ref)):
+        return factor.name
+    knots = node.kwargs["knots"]
+    assert isinstance(knots, Constant)
+    return f"a {_SPLINES[node.function]} with knots at {listed(map(amount, knots.value), 20)}"
 
 
 def _rows(naming: Naming) -> list[str]:
@@ -61,10 +75,14 @@ def _rows(naming: Naming) -> list[str]:
 
 def _estimation(naming: Naming) -> list[str]:
     model, options = naming.model, naming.model.options
-    kind = "Firth's penalised" if options.firth else "conditional" if options.groups else ""
-    likelihood = "pseudo-likelihood" if options.sampling_weights else "likelihood"
-    aim = f"maximising {kind if options.firth else f'the {kind}'.strip()} {likelihood}"
-    parts = [f"Coefficients were estimated by {aim} with {description.ALGORITHMS[options.method]}."]
+    aims = {
+        "Firth's penalised likelihood": options.firth,
+        "the exact conditional likelihood": options.groups,
+        "the weighted pseudo-likelihood": options.sampling_weights,
+    }
+    aim = next((name for name, applies in aims.items() if applies), "the likelihood")
+    algorithm = description.ALGORITHMS[options.method]
+    parts = [f"Coefficients were estimated by maximising {aim} with {algorithm}."]
     if not model.has("convergence"):
         return [*parts, "The fit did not converge, so no inference is reported."]
     labels, parameters = model.parameters.labels, model.parameters

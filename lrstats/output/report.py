@@ -30,7 +30,7 @@ from lrstats.output.table import paper_table
 from lrstats.version import __version__
 
 _ALPHA = 0.05
-_MOST_ROWS = 50  # of one term or variable in a table
+_MOST_ROWS = 60  # of one term or variable in a table
 _MOST_SENTENCES = 40
 _REFITTED_CELLS = 20_000_000  # rows by coefficients by refits; beyond it, tests are Wald's
 
@@ -73,7 +73,7 @@ def _odds_ratios(naming: Naming, found: list[Effect]) -> _Section:
     is_adjusted = len({effect.subject for effect in found}) > 1
     caption = "Odds ratios" + ", each adjusted for the other variables" * is_adjusted
     blocks: list[doc.Block] = [replace(table, caption=f"{caption}."), figures.forest(naming, found)]
-    return _Section("Odds ratios", [*blocks, *description.hints(naming.model)])
+    return _Section("Odds ratios", blocks)
 
 
 def _effects(naming: Naming, found: list[Effect]) -> _Section:
@@ -85,8 +85,10 @@ def _effects(naming: Naming, found: list[Effect]) -> _Section:
     if total > len(told):
         caution += f" They are {len(told)} of {total:,} comparisons; interpret() gives all."
     blocks: list[doc.Block] = [doc.Bullets(told), doc.Paragraph(caution)]
-    if naming.model.has("probabilities"):
-        blocks.append(figures.effect_curves(naming))
+    estimated = (e for e in found if any(abs(ratio.estimate) > 0 for ratio in e.ratios))
+    names = list(dict.fromkeys(name for effect in estimated for name in effect.subject.columns))
+    if names and naming.model.has("probabilities"):
+        blocks.append(figures.effect_curves(naming, names))
     return _Section("Effects", blocks)
 
 

@@ -19,7 +19,7 @@ class Summary(Printed):
 def summary(model: Model, alpha: float) -> Summary:
     blocks: list[doc.Block] = [
         *map(doc.Notice, model.notices),
-        _facts(model),
+        doc.Facts(description.facts(model)),
         log_odds_table(model, coefficient_frame(model, alpha), _MOST_ROWS),
     ]
     facts = goodness_facts(model)
@@ -43,17 +43,13 @@ def pooled_summary(models: Models, alpha: float) -> Summary:
     ]
     blocks: list[doc.Block] = [
         *map(doc.Notice, notices),
-        _facts(first),
+        doc.Facts(description.facts(first)),
         log_odds_table(first, pooled_table(models, alpha), _MOST_ROWS),
         *_odds_ratios(models, alpha),
         doc.Facts(facts),
         *description.hints(first),
     ]
     return Summary(doc.Document("", blocks))
-
-
-def _facts(model: Model) -> doc.Facts:
-    return doc.Facts([("Model", description.model_name(model)), *description.facts(model)])
 
 
 def _odds_ratios(models: Models, alpha: float) -> list[doc.Block]:

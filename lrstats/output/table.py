@@ -137,7 +137,7 @@ def _are_alike(a: Model, b: Model, crude: bool) -> bool:
 def _merged(lines: Sequence[list[Line]]) -> list[Line]:
     """Every model's rows, with those of one outcome and of one subject together."""
     unique = {line.key: line for each in lines for line in each}
-    first: dict[tuple[str, ...], int] = {}
+    first: dict[tuple[str, ...], int] = {("",): -1}  # or they would fall under a class's heading
     for place, key in enumerate(unique):
         first.setdefault(key[:1], place)
         first.setdefault(key[:2], place)
@@ -182,7 +182,7 @@ def _counted_at(model: Model, line: Line) -> tuple[str, int] | None:
 
 def _about(models: Models, naming: Naming) -> str:
     model = models[0]
-    text = f"{description.model_name(model)} of {description.outcome(naming)}."
+    text = f"{description.model_name(model)}. Outcome: {description.outcome(naming)}."
     if model.options.is_robust:
         text += f" Standard errors are {description.errors(model)}."
     if model.options.sampling_weights:

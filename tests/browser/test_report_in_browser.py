@@ -1,37 +1,28 @@
 """The HTML report in a real Chromium, which must be on PATH."""
 
-import io
 import os
 import shutil
 
+import numpy as np
 import pytest
-from matplotlib.figure import Figure
 from playwright.sync_api import sync_playwright
 
-from lrstats.output import document as doc
-from lrstats.output.writers import REPORT_ENDINGS, save
+import lrstats
 
 WIDTHS = {"desktop": 1280, "phone": 360}
 
 
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
-    """A report with what tends to overflow: a wide table, a wide figure and a long name."""
-    name, png = "a_very_long_name_" * 8, io.BytesIO()
-    figure = Figure(figsize=(9, 3))
-    figure.subplots().plot([1, 3, 2])
-    figure.savefig(png)
-    rows = [doc.Row([name, *["2.33 (0.94, 5.77)", "<0.001"] * 4])]
-    blocks = [
-        doc.Facts([(name, name)]),
-        doc.Notice(f"<script>console.error('{name}')</script>"),
-        doc.Bullets([name]),
-        doc.Code(f"low ~ {name}"),
-        doc.Table(name, ["Term", *["OR (95% CI)", "p"] * 4], rows, footnotes=[doc.Footnote(name)]),
-        doc.Figure(png.getvalue(), (9, 3), "A line through three points", name),
-    ]
+    """A report with what tends to overflow or to run: long names, a warning and markup."""
+    name, random = "a_very_long_name_" * 8, np.random.default_rng(0)
+    levels = ["plain", name, "<script>console.error('run')</script>"]
+    x = random.normal(size=300)
+    data = {"y": random.integers(0, 2, 300), name: x, "twin": x, "g": random.choice(levels, 300)}
+    with pytest.warns(lrstats.LrstatsWarning, match="twin"):
+        fit = lrstats.logit(f"y ~ {name} * g + twin", data)
     path = tmp_path_factory.mktemp("report") / "report.html"
-    save(doc.Document(name, blocks), path, REPORT_ENDINGS)
+    fit.report(path, title=name)
     return path
 
 

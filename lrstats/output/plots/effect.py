@@ -9,6 +9,7 @@ from lrstats.errors import LrstatsError
 from lrstats.inference.odds import part_with, subgroup_values
 from lrstats.inference.prediction import Prediction
 from lrstats.inference.variables import Variable, variable, variables
+from lrstats.matrix import Matrix
 from lrstats.output.naming import Naming
 from lrstats.output.plots import style
 from lrstats.output.subjects import level_text, point_of, table_of, typical
@@ -74,7 +75,11 @@ def _curves(
     held = {each: [typical(model, each)] * count for each in known if each not in (name, by)}
     for group in [None] if by is None else subgroup_values(model, by)[:_MOST_SUBGROUPS]:
         settings = held | {name: values} | ({} if by is None else {by: [group] * count})
-        found = prediction.of_table(table_of(known, settings, count))[0]
+        table = table_of(known, settings, count)
+        found = prediction.of_table(table)[0]
+        if model.basis.relations:  # an aliased effect is unknown, and must not look flat
+            x = model.design.matrix(model.design.values(table, True), count).toarray()
+            found[:, model.basis.is_undetermined(Matrix.of(x - x[:, :1]))] = np.nan
         curves = found.reshape(-1, 3, count) if has_bands else np.stack([found] * 3, axis=1)
         if by is None:
             yield from zip(map(level_text, prediction.names), curves, strict=False)

@@ -84,8 +84,10 @@ def _ticks(low: float, high: float) -> np.ndarray:
     """Round numbers, 1 among them, that are far enough apart on a log axis."""
     from matplotlib.ticker import MaxNLocator
 
-    if high - low < 1.5:
-        ticks = MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(np.exp(low), np.exp(high))
+    if high - low < 1.2:
+        ticks = np.array(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(*np.exp([low, high])))
+    elif high - low < 2.5:
+        ticks = np.array([0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 7, 10])
     elif high - low < 4.7:
         ticks = np.outer(10.0 ** np.arange(-3, 3), [1, 2, 5]).ravel()
     else:

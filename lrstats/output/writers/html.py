@@ -44,6 +44,10 @@ _PAGE_STYLE = """
 html { color: #1a1a1a; background: #fff; -webkit-text-size-adjust: 100%; }
 body { font-family: -apple-system, "Segoe UI", Roboto, Helvetica, Arial, sans-serif;
   max-width: 56rem; margin: 0 auto; padding: 2rem 1rem; }
+@media screen and (max-width: 30rem) {
+  .lrstats .scroll { font-size: .8em; }
+  .lrstats .scroll :is(th, td) { padding-inline: .35em; }
+}
 @page { margin: 18mm; }
 @media print {
   body { font-size: 10pt; max-width: none; padding: 0; }

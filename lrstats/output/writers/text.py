@@ -8,10 +8,11 @@ from lrstats.output import document as doc
 from lrstats.output.writers.characters import cited, display_width, numbered, one_line, printable
 
 _GAP = "  "
+_LABEL_WIDTH = 54
 
 
 def render(document: doc.Document, width: int = 80) -> str:
-    """Prose is wrapped at `width`; tables and code are as wide as they need to be."""
+    """Prose is wrapped at `width`; in a table only long labels wrap, and code never does."""
     parts = [_underlined(document.title, "=", width)] if document.title else []
     parts += [_block(block, width) for block in document.blocks]
     return "\n\n".join(filter(None, parts)) + "\n"
@@ -45,10 +46,7 @@ def _block(block: doc.Block, width: int) -> str:
 
 def _table(table: doc.Table, width: int) -> str:
     header = list(map(cited, map(one_line, table.header), table.header_marks()))
-    body = [
-        [_GAP * (row.kind == "level") + one_line(row.cells[0]), *map(one_line, row.cells[1:])]
-        for row in table.rows
-    ]
+    body = [cells for row in table.rows for cells in _row_lines(row)]
     widths = [max(map(display_width, column)) for column in zip(header, *body, strict=True)]
 
     def room(start: int, columns: int) -> int:
@@ -69,6 +67,14 @@ def _table(table: doc.Table, width: int) -> str:
     notes = [_wrapped(numbered(mark, note.text), width) for mark, note in table.marked_footnotes()]
     lines = [*above, line(header), rule, *map(line, body), rule, *notes]
     return "\n".join(map(str.rstrip, lines))
+
+
+def _row_lines(row: doc.Row) -> list[list[str]]:
+    """A long label runs on below its row, indented."""
+    label, *values = map(one_line, row.cells)
+    indent = _GAP * (row.kind == "level")
+    first, *rest = _wrapped(label, _LABEL_WIDTH).split("\n")
+    return [[indent + first, *values], *([indent + _GAP + s, *[""] * len(values)] for s in rest)]
 
 
 def _padded(text: str, width: int, align: doc.Align) -> str:

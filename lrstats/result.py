@@ -149,6 +149,7 @@ class Fit:
         self, alpha: float = 0.05, method: str | None = None, per: Mapping[str, float] | None = None
     ) -> pd.DataFrame:
         """Odds ratios by coefficient, with intervals; `per={"age": 10}` is per 10 units."""
+        self._model.require("odds_ratios()", "odds")
         return coefficients.odds_ratios(self.tidy(alpha, method), per)
 
     # The fit as a whole

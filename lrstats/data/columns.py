@@ -100,6 +100,10 @@ class Table:
         return Table({name: c.take(rows) for name, c in self.columns.items()}, self.index[rows])
 
 
+def is_date(column: Column) -> bool:
+    return isinstance(column, Numbers) and column.kind == "date"
+
+
 def code_type(levels: int) -> np.dtype:
     """The narrowest signed integer that holds the codes of so many levels."""
     return np.min_scalar_type(-levels - 1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,8 @@ from lrstats.engine.parts import Parts
 Weighted = tuple[np.ndarray, np.ndarray]  # finite values, and how many times each counts
 
 _MARKS = 257  # order statistics that each part sends to bracket a quantile
+_FEW_ENOUGH = 4_000_000  # values to bring together; with more, the brackets are narrowed again
+_ROUNDS = 3
 
 
 def weighted(values: np.ndarray, weights: np.ndarray | None) -> Weighted | None:
@@ -63,7 +65,8 @@ class Distribution:
 
         def found(part: Weighted) -> np.ndarray:
             few = np.unique(part[0][:4096])
-            return few if len(few) > most else np.unique(part[0])
+            values = few if len(few) > most else np.unique(part[0])
+            return values[: int(min(most, len(values))) + 1]
 
         def joined(a: np.ndarray, b: np.ndarray) -> np.ndarray:
             return a if len(a) > most else np.union1d(a, b)
@@ -81,37 +84,57 @@ class Distribution:
     def ranked(self, ranks: np.ndarray) -> np.ndarray:
         """The values at these ranks, counted from 0."""
         ranks = np.clip(ranks, 0, max(self.count - 1, 0))
-        if self.parts.streamed or len(self._totals[0]) > 1:
-            edges = self._brackets(ranks)
-            pieces = self.parts.collect(lambda part: _condensed(part, edges))
-        else:
-            pieces = self.parts.collect(lambda part: part)
-        values, weights = map(np.concatenate, zip(*pieces, strict=True))
-        return _ranked(values, weights, ranks)
+        if not self.parts.streamed and len(self._totals[0]) == 1:
+            return _ranked(*self.parts.reduce(lambda part: part), ranks)
+        edges, enclosed = np.array([[-np.inf], [np.inf]]), self.count
+        for _ in range(_ROUNDS):
+            edges, share = self._brackets(ranks, edges)
+            if (enclosed := enclosed * share) < _FEW_ENOUGH:
+                break
+        pieces = self.parts.reduce(partial(_condensed, edges))
+        return _ranked(*_joined(pieces), ranks)
 
-    def _brackets(self, ranks: np.ndarray) -> np.ndarray:
-        """Two values for each rank that surely enclose it: (2, ranks)."""
+    def _brackets(self, ranks: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, float]:
+        """Narrower edges, (2, ranks), that surely enclose each rank; and the share they keep."""
 
-        def marks(part: Weighted) -> Weighted:
-            total = part[1].sum()
-            values = _ranked(*part, np.linspace(0, total, _MARKS))
-            return values, np.full(_MARKS, total / (_MARKS - 1))
+        def marks(part: Weighted) -> tuple[list[Weighted], float]:
+            inside, outside = _parted(edges, part)
+            if not (total := inside[1].sum()):
+                return [outside], 0.0
+            values = _ranked(*inside, np.linspace(0, total, _MARKS))
+            return [outside, (values, np.full(_MARKS, total / (_MARKS - 1)))], total
 
-        values, weights = map(np.concatenate, zip(*self.parts.collect(marks), strict=True))
-        slack = 2 * self.count / (_MARKS - 1)  # each part misplaces at most one mark's weight
-        return np.array([_ranked(values, weights, ranks + side * slack) for side in (-1, 1)])
+        pieces, total = self.parts.reduce(marks)
+        slack = 2 * total / (_MARKS - 1)  # each part misplaces at most one mark's weight
+        lows, highs = (_ranked(*_joined(pieces), ranks + side * slack) for side in (-1, 1))
+        # A slack that reaches a stand-in has reached the old edge, which is as far as is needed.
+        old_lows, old_highs = np.broadcast_to(edges, (2, len(ranks)))
+        narrower = np.array([np.maximum(lows, old_lows), np.minimum(highs, old_highs)])
+        return narrower, 2 * len(ranks) / (_MARKS - 1)
 
 
-def _condensed(part: Weighted, edges: np.ndarray) -> Weighted:
-    """The values inside the brackets; the others' weight, at one value for each gap between."""
+def _parted(edges: np.ndarray, part: Weighted) -> tuple[Weighted, Weighted]:
+    """The values inside the brackets; and the others' weight, at a stand-in for each gap."""
     values, weights = part
+    if np.isinf(edges).all():
+        return part, (values[:0], weights[:0])
     lows, highs = np.sort(edges, axis=1)
     gap = np.searchsorted(lows, values, side="right")
     outside = gap == np.searchsorted(highs, values, side="left")
     stand_ins = np.append(-np.inf, np.nextafter(highs, np.inf))
-    inside, codes = np.unique(values[~outside], return_inverse=True)
     totals = np.bincount(gap[outside], weights[outside], len(stand_ins))
-    return np.append(inside, stand_ins), np.append(np.bincount(codes, weights[~outside]), totals)
+    return (values[~outside], weights[~outside]), (stand_ins, totals)
+
+
+def _condensed(edges: np.ndarray, part: Weighted) -> list[Weighted]:
+    (values, weights), outside = _parted(edges, part)
+    distinct, codes = np.unique(values, return_inverse=True)
+    return [(distinct, np.bincount(codes, weights)), outside]
+
+
+def _joined(pieces: Sequence[Weighted]) -> Weighted:
+    values, weights = map(np.concatenate, zip(*pieces, strict=True))
+    return values, weights
 
 
 def _ranked(values: np.ndarray, weights: np.ndarray, ranks: np.ndarray) -> np.ndarray:

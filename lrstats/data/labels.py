@@ -1,6 +1,7 @@
 """Columns used as labels: their levels, their keys, and doubts about them."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -106,10 +107,11 @@ def check_meant_as_labels(levels: Sequence[Level], name: str) -> None:
 def check_spellings(levels: Sequence[Level], name: str) -> None:
     spellings = defaultdict(list)
     for level in levels:
-        spellings[str(level).strip().casefold()].append(level)
+        plain = unicodedata.normalize("NFKC", str(level)).strip().casefold()
+        spellings[plain.removesuffix(".") or plain].append(level)
     if twins := [" / ".join(map(repr, group)) for group in spellings.values() if len(group) > 1]:
         raise DataError(
-            f"Column {name!r} has levels that differ only in letter case or spaces: "
+            f"Column {name!r} has levels that differ only in letter case, spaces or a full stop: "
             f"{listed(twins)}. Give them one spelling, or write C({name}) to keep them apart."
         )
 

@@ -27,7 +27,7 @@ class PartitionReader:
     def __init__(self, data: Any) -> None:
         self._is_folder = isinstance(data, str | os.PathLike)
         self.frame = _folder_frame(data) if self._is_folder else data.copy()
-        self.names = list(map(str, self.frame.columns))
+        self.names: Sequence[str] = list(map(str, self.frame.columns))
         self._kinds = {str(name): dtype.kind for name, dtype in self.frame.dtypes.items()}
 
     def tables(self, names: Sequence[str], together: str | None = None) -> Parts[Table]:

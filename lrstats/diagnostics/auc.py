@@ -11,7 +11,7 @@ from lrstats.errors import LrstatsError
 from lrstats.fitting.covariance import Scores, between_units
 from lrstats.fitting.model import Model
 from lrstats.inference.compare import check_same_rows
-from lrstats.inference.distributions import two_sided
+from lrstats.inference.distributions import critical, two_sided
 from lrstats.matrix import Matrix
 from lrstats.sample.batch import Batch
 
@@ -52,6 +52,12 @@ def area_error(rows: Scored, influence: np.ndarray) -> float:
         return float(np.sqrt(design.matrix[0, 0]))
     sizes = np.bincount(rows.y, rows.counts)
     return float(np.sqrt(scores.products(batch, (sizes / (sizes - 1)).take(rows.y))[0, 0]))
+
+
+def area_with_interval(rows: Scored, alpha: float) -> tuple[float, float, float]:
+    auc, error = area(rows.totals), area_error(rows, influence_on_area(rows))
+    half = critical(alpha, rows.survey and rows.survey.df) * error
+    return auc, np.maximum(auc - half, 0), np.minimum(auc + half, 1)
 
 
 def compare_auc(a: Model, b: Model, new: Any = None) -> AucComparison:

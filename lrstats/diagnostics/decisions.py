@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lrstats.diagnostics.scored import scored
+from lrstats.diagnostics.scored import Scored, scored
 from lrstats.errors import LrstatsError
 from lrstats.fitting.model import Model
 from lrstats.inference.distributions import check_threshold
@@ -36,8 +36,12 @@ def net_benefit(model: Model, thresholds: Any = None, new: Any = None) -> pd.Dat
         raise LrstatsError(
             "thresholds= takes risks from 0 up to but not including 1, such as [0.1, 0.2]."
         )
-    chosen = np.array(given, float)
-    rows = scored(model, new, "net_benefit()", both_classes=False)
+    return decision_curve(
+        scored(model, new, "net_benefit()", both_classes=False), np.array(given, float)
+    )
+
+
+def decision_curve(rows: Scored, chosen: np.ndarray) -> pd.DataFrame:
     (false, true), (others, events) = rows.above(chosen), rows.above(-1)
     odds, total = chosen / (1 - chosen), others + events
     columns = {

@@ -64,14 +64,6 @@ class Basis:
     def without_intercept(self) -> "Basis":
         return replace(self, kept=self.kept[self.kept > 0])
 
-    def is_undetermined(self, x: Matrix) -> np.ndarray:
-        """The rows of the design that use an aliased column in a way that no fitted row did."""
-        undetermined = np.zeros(x.rows, bool)
-        for column, relation in self.relations.items():
-            broken, used = x.dot(np.array([relation, np.arange(self.width) == column]))
-            undetermined |= (np.abs(broken) > 1e-7) & (used != 0)
-        return undetermined
-
     @cached_property
     def _replaced(self) -> np.ndarray:
         return np.searchsorted(self.kept, list(self.recipes)).astype(np.intp)

@@ -35,6 +35,7 @@ _REFUSALS = {
     "sampling weights rule out. Judge calibration by performance() and plot.calibration().",
     "memory": "refits many times, which needs the data in memory. Fit a pandas frame or a sample.",
     "binary": "needs an unmatched outcome with two classes. Use it on a logit fit.",
+    "odds": "needs coefficients that are log-odds. Use tidy() or margins().",
     "ordered": "is about ordered classes. Use it on an ologit fit.",
     "probabilities": "needs probabilities, and matching leaves each set's own risk unknown. Use "
     'odds_ratios(), odds_ratios_for() or predict(scale="log_odds").',

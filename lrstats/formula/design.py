@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from lrstats.data.columns import Column, Labels, Level, Numbers, Table, code_type
+from lrstats.data.columns import Column, Labels, Level, Numbers, Table, code_type, is_date
 from lrstats.data.labels import as_labels, level_counts, places
 from lrstats.errors import DataError, listed
 from lrstats.formula.factors import Factor, Term
@@ -29,6 +29,7 @@ class Design:
     names: tuple[str, ...]  # of the columns
     offsets: dict[str, Node]
     own: OwnFunctions = field(default_factory=dict)
+    dates: frozenset[str] = frozenset()  # the columns that held dates in the fit
 
     @property
     def width(self) -> int:
@@ -79,6 +80,18 @@ class Design:
         kept = tuple(terms)
         factors = {name: self.factors[name] for term in kept for name in term.factors}
         return replace(self, factors=factors, terms=kept, offsets=offsets or {})
+
+    def check_dates(self, table: Table) -> None:
+        """A date is a number of days to us, so only this keeps one from passing for the other."""
+        for name in self.inputs:
+            column = table.columns[name]
+            if isinstance(column, Numbers) and is_date(column) != (name in self.dates):
+                then, now = ("numbers", "dates") if is_date(column) else ("dates", "numbers")
+                if not column.missing().all():
+                    raise DataError(
+                        f"Column {name!r} held {then} in the fit, but here it holds {now}. "
+                        f"Convert it to {then}."
+                    )
 
     def values(self, table: Table, unseen_is_missing: bool = False) -> Values:
         return {

@@ -88,7 +88,7 @@ def adjusted_probabilities(
         )
         ends = {end: expit(wald[end]) for end in ("lower", "upper")}
         tables[group] = {"estimate": means, "std_error": errors, **ends}
-    return _long_table(model, {"value": chosen}, tables, by)
+    return _long_table(model, {"value": list(map(subject.shown, chosen))}, tables, by)
 
 
 def _errors(model: Model, estimates: np.ndarray, gradients: np.ndarray) -> np.ndarray:
@@ -118,10 +118,10 @@ def _long_table(
 
 
 def _shown(model: Model, scenario: Scenario) -> str:
-    value = scenario.value
-    if isinstance(value, str | bool | None):
+    value = variable(model, scenario.variable).shown(scenario.value)
+    if isinstance(value, pd.Timestamp):
+        return str(value).removesuffix(" 00:00:00")
+    if isinstance(value, str | bool):
         return str(value)
-    if variable(model, scenario.variable).stored == "date":
-        return str(pd.Timestamp(value, unit="D").round("s")).removesuffix(" 00:00:00")
     text = f"{value:.6g}" if isinstance(value, float) else str(value)
     return f"({text})" if value < 0 else text

@@ -27,7 +27,7 @@ def odds_ratios_for(
     at: Mapping[str, Any] | None = None,
     alpha: float = 0.05,
 ) -> pd.DataFrame:
-    model.require("odds_ratios_for()", "convergence")
+    model.require("odds_ratios_for()", "odds", "convergence")
     subject, fixed, design = variable(model, name), settings(model, at), part_with(model, name)
     groups: Sequence[Level | None] = [None] if by is None else subgroup_values(model, by)
     if name in (by, *fixed) or by in fixed:
@@ -55,19 +55,36 @@ def odds_ratios_for(
     )
     if not np.isfinite(differences := x - base).all():
         raise DataError(f"A term is not defined at these values of {name}. Choose others.")
-    undetermined = breaks(relations_of(model.basis, model.design, [name]), Matrix.of(differences.T))
-    shift = np.where(undetermined, np.nan, offset - base_offset)
-    estimate, tables = model.estimate, []
-    equations = model.parameters.by_equation(differences)
-    for outcome, rows in zip(model.outcome.classes[1:], equations, strict=False):
-        errors = estimate.errors(rows)
-        wald = wald_columns(estimate.linear(rows) + shift, errors, alpha, estimate.df_design)
+    effects = linear_effects(model, differences, offset - base_offset, [name])
+    tables = []
+    for outcome, estimates, errors in zip(model.outcome.classes[1:], *effects, strict=False):
+        wald = wald_columns(estimates, errors, alpha, model.estimate.df_design)
         keys: dict[str, Any] = {"outcome": outcome} if model.parameters.names.nlevels > 1 else {}
         if by is not None:
-            keys[group_column(by, ("value", "reference", *keys))] = others[by]
-        keys |= {"value": [value for _, value in pairs], "reference": reference}
+            keys[group_column(by, ("value", "reference", *keys))] = list(
+                map(variable(model, by).shown, others[by])
+            )
+        keys |= {
+            "value": [subject.shown(v) for _, v in pairs],
+            "reference": subject.shown(reference),
+        }
         tables.append(pd.DataFrame(keys | as_odds_ratios(wald)))
     return pd.concat(tables, ignore_index=True)
+
+
+def linear_effects(
+    model: Model, change: np.ndarray, offset: Any, variables: Sequence[str]
+) -> np.ndarray:
+    """Estimates and errors, (2, equations, rows), for changes of the design by these variables.
+
+    NaN where a change is not finite, or is one that the data do not determine.
+    """
+    is_unknown = ~np.isfinite(change).all(axis=1)
+    change = np.where(is_unknown[:, None], 0.0, change)
+    is_unknown |= breaks(relations_of(model.basis, model.design, variables), Matrix.of(change.T))
+    estimate, equations = model.estimate, model.parameters.by_equation(change)
+    estimates = [estimate.linear(rows) + offset for rows in equations]
+    return np.where(is_unknown, np.nan, [estimates, list(map(estimate.errors, equations))])
 
 
 def part_with(model: Model, name: str) -> Design:

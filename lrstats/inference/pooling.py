@@ -50,17 +50,23 @@ def _kind(model: Model) -> tuple[object, ...]:
 
 
 def pooled_table(models: Sequence[Model], alpha: float = 0.05) -> pd.DataFrame:
-    """With Barnard and Rubin's degrees of freedom, as R's mice."""
-    count, first = len(models), models[0]
     estimates = np.array([model.coefficients for model in models])
-    within = np.mean([errors(model) ** 2 for model in models], axis=0)
+    columns = rubins_rules(models[0], estimates, np.array(list(map(errors, models))), alpha)
+    columns["z"] = columns["estimate"] / columns["std_error"]
+    order = ("estimate", "std_error", "z", "p_value", "lower", "upper", "df", "fmi")
+    return pd.DataFrame({name: columns[name] for name in order}, models[0].parameters.names)
+
+
+def rubins_rules(
+    first: Model, estimates: np.ndarray, std_errors: np.ndarray, alpha: float
+) -> dict[str, np.ndarray]:
+    """Over the first axis, with Barnard and Rubin's degrees of freedom, as R's mice."""
+    count = len(estimates)
     between = (1 + 1 / count) * estimates.var(axis=0, ddof=1)
-    share = between / (within + between)
+    total = (std_errors**2).mean(axis=0) + between
+    share = between / total
     complete = max(first.estimate.df_design or Goodness(first).df_resid, 1)
     observed = (complete + 1) / (complete + 3) * complete * (1 - share)
     df = 1 / (share**2 / (count - 1) + 1 / observed)
-    columns = wald_columns(estimates.mean(axis=0), np.sqrt(within + between), alpha, df)
-    columns |= {"z": columns["estimate"] / columns["std_error"], "df": df}
-    columns["fmi"] = share + (1 - share) * 2 / (df + 3)
-    order = ("estimate", "std_error", "z", "p_value", "lower", "upper", "df", "fmi")
-    return pd.DataFrame({name: columns[name] for name in order}, first.parameters.names)
+    columns = wald_columns(estimates.mean(axis=0), np.sqrt(total), alpha, df)
+    return columns | {"df": df, "fmi": share + (1 - share) * 2 / (df + 3)}

@@ -44,6 +44,7 @@ class Predictor:
 
     def rows(self, table: Table, unseen_is_missing: bool = False) -> Rows:
         design = self.design
+        design.check_dates(table)
         values, offset = design.values(table, unseen_is_missing), design.offset(table)
         missing = np.zeros(len(table), bool)
         for name, each in values.items():

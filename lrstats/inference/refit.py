@@ -1,6 +1,6 @@
 """Other models on a fit's own rows, with its keywords."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +10,7 @@ from lrstats.engine.progress import track
 from lrstats.errors import DataError, LrstatsError
 from lrstats.fitting.fit import fit
 from lrstats.fitting.model import Model
+from lrstats.formula.factors import Term
 from lrstats.formula.specification import specify
 from lrstats.formula.terms import updated
 from lrstats.inference.coefficients import tidy
@@ -32,21 +33,23 @@ def update(model: Model, change: str, scope: Mapping[str, Any]) -> Model:
     return fit(spec, options, sample.reader, sample)
 
 
+def with_terms(model: Model, terms: Sequence[Term]) -> Model:
+    """The fit of only these of the model's terms, with an intercept and the offsets."""
+    sample = model.sample
+    predictors = {name: sample.spec.predictors[name] for term in terms for name in term.factors}
+    syntax = replace(sample.spec.syntax, terms=tuple(t.factors for t in terms), intercept=True)
+    spec = replace(sample.spec, syntax=syntax, predictors=predictors)
+    return fit(spec, replace(model.options, start=None), sample.reader, sample)
+
+
 def crude(model: Model, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
     """Like `tidy`, with each term fitted alone; an interaction, with the terms that it contains."""
-    model.require("crude()", "rows", "convergence")
-    sample, options, tables = model.sample, replace(model.options, start=None), []
+    model.require("crude()", "odds", "rows", "convergence")
+    tables = []
     if not (terms := [term for term in model.design.terms if term.factors]):
         raise LrstatsError("crude() needs a model with at least one term.")
     for term in track(terms, "terms"):
-        parts = (
-            *(each.factors for each in model.design.effects if term.contains(each)),
-            term.factors,
-        )
-        predictors = {name: sample.spec.predictors[name] for name in term.factors}
-        syntax = replace(sample.spec.syntax, terms=parts, intercept=True)
-        spec = replace(sample.spec, syntax=syntax, predictors=predictors)
-        alone = fit(spec, options, sample.reader, sample)
+        alone = with_terms(model, [*filter(term.contains, model.design.effects), term])
         (own,) = (each for each in alone.design.terms if each.factors == term.factors)
         columns = alone.parameters.columns
         tables.append(tidy(alone, alpha, method)[(own.start <= columns) & (columns < own.stop)])

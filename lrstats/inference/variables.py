@@ -59,6 +59,11 @@ class Variable:
             raise DataError(f"{given!r} is not a value of {self.name}. {advice}")
         return given
 
+    def shown(self, value: Any) -> Any:
+        """A value as users know it: a date is not its number of days."""
+        is_date = self.stored == "date" and not isinstance(value, str)
+        return pd.Timestamp(value, unit="D").round("s") if is_date else value
+
     def column(self, values: Sequence[Level] | np.ndarray, repeat: int = 1) -> Column:
         if self.stored == "labels" or self.stored == "ordered":
             codes = np.array(places(list(values), self.order), np.int32)

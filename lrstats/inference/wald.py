@@ -55,7 +55,7 @@ def wald_test(model: Model, hypotheses: str | Sequence[str]) -> Test:
 
 
 def contrast(model: Model, expression: str | Sequence[str], alpha: float = 0.05) -> pd.DataFrame:
-    model.require("A contrast", "convergence")
+    model.require("A contrast", "odds", "convergence")
     weights, targets = _constraints(model, expression)
     rows, estimate = weights @ model.parameters.report, model.estimate
     wald = wald_columns(

@@ -42,7 +42,7 @@ class Likelihood(ABC):
 
     title: ClassVar[str]
     keywords: ClassVar[frozenset[str]]  # of those that only some models take
-    traits: ClassVar[frozenset[str]]  # "binary", "ordered", "probabilities": see Model.require
+    traits: ClassVar[frozenset[str]]  # such as "binary" or "ordered": see Model.require
     absorbs_intercept: ClassVar[bool] = False  # cutpoints or sets stand in for it
     has_one_prediction: ClassVar[bool] = False  # and not one for each class
     offset_sign: ClassVar[float] = 1.0

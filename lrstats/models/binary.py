@@ -25,7 +25,7 @@ class Binary(Likelihood):
     title = "Logistic regression"
     class_rule = staticmethod(two_classes)
     keywords = frozenset({"event", "trials", "firth"})
-    traits = frozenset({"binary", "probabilities"})
+    traits = frozenset({"binary", "odds", "probabilities"})
     has_one_prediction = True
 
     def rows(self, batch: Batch, theta: np.ndarray, curvature: bool = True) -> RowTerms:

@@ -32,7 +32,7 @@ class Conditional(Likelihood):
     title = "Conditional logistic regression (matched sets)"
     class_rule = staticmethod(two_classes)
     keywords = frozenset({"event", "groups"})
-    traits = frozenset()
+    traits = frozenset({"odds"})
     absorbs_intercept = True
     has_one_prediction = True
 

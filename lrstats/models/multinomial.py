@@ -17,7 +17,7 @@ class Multinomial(Likelihood):
     title = "Multinomial logistic regression"
     class_rule = staticmethod(unordered_classes)
     keywords = frozenset({"reference"})
-    traits = frozenset({"probabilities"})
+    traits = frozenset({"odds", "probabilities"})
 
     @property
     def _count(self) -> int:

@@ -24,7 +24,7 @@ class Ordinal(Likelihood):
     title = "Ordinal logistic regression (proportional odds)"
     class_rule = staticmethod(ordered_classes)
     keywords = frozenset({"order"})
-    traits = frozenset({"ordered", "probabilities"})
+    traits = frozenset({"ordered", "odds", "probabilities"})
     absorbs_intercept = True
     offset_sign = -1.0
 

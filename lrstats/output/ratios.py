@@ -2,20 +2,20 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lrstats.data.columns import Level
 from lrstats.engine.progress import track
-from lrstats.fitting.fit import fit
 from lrstats.fitting.model import Model
 from lrstats.inference import coefficients
 from lrstats.inference.distributions import wald_columns
-from lrstats.inference.goodness import Goodness
+from lrstats.inference.odds import linear_effects
+from lrstats.inference.pooling import rubins_rules
+from lrstats.inference.refit import with_terms
 from lrstats.inference.variables import Variable, variables
-from lrstats.matrix import Matrix
 from lrstats.output import rounding
 from lrstats.output.subjects import (
     Comparison,
@@ -75,7 +75,7 @@ def effects(
 ) -> list[Effect]:
     """By outcome, then by subject, with at most `most` comparisons of each."""
     first = models[0]
-    first.require("An odds ratio's interval", "convergence")
+    first.require("An odds ratio's interval", "odds", "convergence")
     is_multinomial = first.parameters.names.nlevels > 1
     outcomes = first.outcome.classes[1:] if is_multinomial else (None,)
     found: list[list[Effect]] = [[] for _ in outcomes]
@@ -100,11 +100,11 @@ def _estimated(
 ) -> Columns:
     first = models[0]
     changes = [_changes(model, known, chosen) for model in models]
-    estimates, errors = np.stack(
-        [_linear(model, *change) for model, change in zip(models, changes, strict=True)], axis=1
-    )
+    names = chosen[0].subject.columns
+    found = [linear_effects(m, *change, names) for m, change in zip(models, changes, strict=True)]
+    estimates, errors = np.stack(found, axis=1)
     if len(models) > 1:
-        columns = _pooled(first, estimates, errors, alpha)
+        columns = rubins_rules(first, estimates, errors, alpha)
     else:
         columns = wald_columns(estimates[0], errors[0], alpha, first.estimate.df_design)
     columns["is_wald_under_firth"] = np.zeros(estimates[0].shape, bool)
@@ -139,31 +139,6 @@ def _changes(
     return (x - base) * subject.multiple, (offset - base_offset) * subject.multiple
 
 
-def _linear(model: Model, change: np.ndarray, offset: np.ndarray) -> np.ndarray:
-    """Estimates and errors: (2, outcomes, comparisons)."""
-    is_unknown = ~np.isfinite(change).all(axis=1)
-    change = np.where(is_unknown[:, None], 0.0, change)
-    # Aliasing is judged on a row of unit size, whatever the units of the variable.
-    sizes = np.abs(change).max(axis=1, keepdims=True)
-    is_unknown |= model.basis.is_undetermined(Matrix.of((change / np.where(sizes, sizes, 1)).T))
-    shift, estimate = np.where(is_unknown, np.nan, offset), model.estimate
-    equations = model.parameters.by_equation(change)
-    return np.array(
-        [[estimate.linear(e) + shift for e in equations], [estimate.errors(e) for e in equations]]
-    )
-
-
-def _pooled(first: Model, estimates: np.ndarray, errors: np.ndarray, alpha: float) -> Columns:
-    """Rubin's rules, applied to each comparison as `pooled_table` applies them to coefficients."""
-    count = len(estimates)
-    between = (1 + 1 / count) * estimates.var(axis=0, ddof=1)
-    total = (errors**2).mean(axis=0) + between
-    complete = max(first.estimate.df_design or Goodness(first).df_resid, 1)
-    observed = (complete + 1) / (complete + 3) * complete * (1 - between / total)
-    df = 1 / ((between / total) ** 2 / (count - 1) + 1 / observed)
-    return wald_columns(estimates.mean(axis=0), np.sqrt(total), alpha, df)
-
-
 def _take_profile(
     model: Model, change: np.ndarray, offset: np.ndarray, alpha: float, columns: Columns
 ) -> None:
@@ -182,10 +157,6 @@ def _take_profile(
 def _alone(model: Model, subject: Subject) -> Model:
     """The fit, on the same rows, of only the subject and what it interacts with."""
     model.require("crude=True", "rows")
-    design, sample = model.design, model.sample
+    design = model.design
     inputs = set(part_for(design, subject).inputs)
-    terms = [term.factors for term in design.effects if inputs >= set(design.variables_of(term))]
-    predictors = {name: sample.spec.predictors[name] for term in terms for name in term}
-    syntax = replace(sample.spec.syntax, terms=tuple(terms), intercept=True)
-    spec = replace(sample.spec, syntax=syntax, predictors=predictors)
-    return fit(spec, replace(model.options, start=None), sample.reader, sample)
+    return with_terms(model, [t for t in design.effects if inputs >= set(design.variables_of(t))])

@@ -10,14 +10,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from lrstats.diagnostics.auc import area, area_error, influence_on_area
+from lrstats.diagnostics.auc import area_with_interval
 from lrstats.diagnostics.brant import proportional_odds_test
 from lrstats.diagnostics.performance import brier
 from lrstats.diagnostics.scored import scored
 from lrstats.errors import LrstatsError, LrstatsWarning
 from lrstats.fitting.model import Model
 from lrstats.inference.anova import anova
-from lrstats.inference.distributions import critical
 from lrstats.output import description, figures, rounding, writers
 from lrstats.output import document as doc
 from lrstats.output.estimates import coefficient_frame, goodness_facts, log_odds_table
@@ -140,10 +139,8 @@ def _performance(model: Model) -> _Section:
     if not (model.has("binary") and model.has("rows")):
         return _Section(heading, [])
     rows = scored(model, None, "report()")
-    auc, error = area(rows.totals), area_error(rows, influence_on_area(rows))
-    half = critical(_ALPHA, rows.survey and rows.survey.df) * error
     facts = [
-        ("AUC", f"{auc:.3f} (95% CI {max(auc - half, 0):.3f} to {min(auc + half, 1):.3f})"),
+        ("AUC", "{:.3f} (95% CI {:.3f} to {:.3f})".format(*area_with_interval(rows, _ALPHA))),
         ("Brier score", rounding.number(brier(rows.log_odds, rows.y, rows.weights))),
     ]
     caution = (

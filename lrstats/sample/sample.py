@@ -107,7 +107,7 @@ def prepare(
     shapes = {name: _shape(each) for name, each in found.shapes.items()}
     if not response.is_count:
         _check_no_identifier(shapes, found.nobs)
-    design = build_design(spec, shapes, intercept)
+    design = replace(build_design(spec, shapes, intercept), dates=frozenset(found.dates or ()))
     batcher = Batcher(design, outcome, options, found.nobs / found.weight)
     tally = _tally(found, batcher)
     notices = _empty_classes(found.outcome, outcome, options)
@@ -199,8 +199,8 @@ def _empty_classes(seen: Seen, outcome: Outcome, options: Options) -> list[str]:
     if not empty:
         return []
     return [
-        f"{len(empty)} of the classes of {outcome.name} never occur in the rows used, and are left "
-        f"out: {listed(map(repr, empty))}."
+        f"Classes of {outcome.name} that never occur in the rows used are left out "
+        f"({len(empty)} of {len(named)}): {listed(map(repr, empty))}."
     ]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import gammaln, xlogy
 
 from lrstats import limits
-from lrstats.data.columns import Column, Labels, Level, Numbers, Table, sort_key
+from lrstats.data.columns import Column, Labels, Level, Numbers, Table, is_date, sort_key
 from lrstats.data.labels import as_labels, level_counts
 from lrstats.data.series import to_series
 from lrstats.errors import DataError, listed
@@ -50,6 +50,11 @@ class Seen:
         _check_level_count(self.name, len(totals), self.labels.doubt)
         labels = max(self.labels, other.labels, key=lambda each: len(each.levels))
         if self.labels.levels != other.labels.levels and not totals.keys() <= set(labels.levels):
+            if labels.ordered:
+                raise DataError(
+                    f"{self.name} is ordered, but partitions list different categories, so its "
+                    "order is unknown. Give the whole column one CategoricalDtype."
+                )
             labels = replace(labels, levels=tuple(sorted(totals, key=sort_key)))
         return Seen(self.name, labels, dict(totals))
 
@@ -77,6 +82,7 @@ class Findings(NamedTuple):
     missing: dict[str, float]  # by column
     shapes: dict[str, Seen | Width]
     kept: int = 0
+    dates: list[str] | None = None  # the columns that hold them
     outcome: Seen | None = None
     nobs: float = 0
     weight: float = 0
@@ -126,7 +132,8 @@ class Screen:
             gaps.refuse_impossible(keep)
             shapes = {name: _shape(name, column, rows) for name, column in predictors.items()}
             sums = self._sums(outcome.take(rows), trials and trials.take(rows), weights.take(rows))
-            findings = findings._replace(shapes=shapes, **sums)
+            dates = [name for name, column in table.columns.items() if is_date(column)]
+            findings = findings._replace(shapes=shapes, dates=dates, **sums)
         return Screened(table, keep, findings)
 
     def _sums(self, outcome: Column, trials: Numbers | None, weights: RowWeights) -> dict[str, Any]:

@@ -69,8 +69,8 @@ def survey_of(tables: Parts[Table], options: Options) -> Survey:
         )
     if len(lonely) and options.lonely != "adjust":
         raise DataError(
-            f"In {options.strata}, the strata {listed(map(repr, lonely))} have only one sampling "
-            "unit each, so their variance is unknown. Merge them with others, or pass "
+            f"A stratum with only one sampling unit has no variance, and in {options.strata} that "
+            f"is so for {listed(map(repr, lonely))}. Merge such strata with others, or pass "
             'lonely="adjust".'
         )
     return survey

@@ -1,6 +1,7 @@
 """A `Model` from the JSON values of format version 1. Nothing in them is run as code."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,8 @@ def own_names(content: dict[str, Any]) -> set[str]:
 def read_model(content: dict[str, Any], own: OwnFunctions) -> Model:
     options = Options.of(content["options"])
     outcome, design = _outcome(content["outcome"], options, own), _design(content["design"], own)
+    dates = frozenset(each["name"] for each in content["variables"] if each["stored"] == "date")
+    design = replace(design, dates=dates)
     likelihood = LIKELIHOODS[options.model](outcome.classes)
     parameters = Parameters(design, likelihood, _basis(content["basis"], design.width))
     estimate = _estimate(content["estimate"])

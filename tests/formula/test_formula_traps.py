@@ -33,7 +33,7 @@ def test_levels_without_rows_get_no_column():
     [
         (DATA.k.astype(str), "numbers stored as text"),
         ("2020-01-0" + DATA.k.astype(str), "dates stored as text"),
-        (DATA.f.mask(DATA.b, "A "), "letter case or spaces"),
+        (DATA.f.mask(DATA.b, "A "), "letter case, spaces"),
     ],
 )
 def test_text_that_is_not_labels_needs_c(values, message):

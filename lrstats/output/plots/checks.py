@@ -5,6 +5,7 @@ import numpy as np
 from lrstats.diagnostics import residuals as by_row
 from lrstats.diagnostics.auc import area
 from lrstats.diagnostics.calibration import risk_groups
+from lrstats.diagnostics.decisions import decision_curve
 from lrstats.diagnostics.scored import Scored
 from lrstats.fitting.model import Model
 from lrstats.inference.distributions import critical
@@ -53,13 +54,12 @@ def calibration(ax: Axes | None, rows: Scored, groups: int = 10) -> Axes:
 def decision(ax: Axes | None, rows: Scored) -> Axes:
     ax = style.axes(ax)
     thresholds = np.linspace(0, min(rows.risks[-1] * 1.05, 0.99), 100)
-    odds, (others, events) = thresholds / (1 - thresholds), rows.above(-1)
-    total, (false, true) = others + events, rows.above(thresholds)
-    ax.plot(thresholds, (true - false * odds) / total, color=style.BLUE, label="Model", zorder=3)
-    everyone = (events - others * odds) / total
+    curve = decision_curve(rows, thresholds)
+    everyone = curve["treat_all"].to_numpy()
+    ax.plot(thresholds, curve["model"].to_numpy(), color=style.BLUE, label="Model", zorder=3)
     ax.plot(thresholds, everyone, color=style.ORANGE, linestyle="-.", lw=1.1, label="Treat all")
     ax.axhline(0, label="Treat none", **style.GUIDE)
-    ax.set(xlim=(0, thresholds[-1]), ylim=(-0.15 * events / total, 1.35 * events / total))
+    ax.set(xlim=(0, thresholds[-1]), ylim=(-0.15 * everyone[0], 1.35 * everyone[0]))
     style.legend(ax, loc="upper right")
     return style.finish(ax, "Threshold risk", "Net benefit")
 

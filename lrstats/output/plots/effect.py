@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from lrstats.errors import LrstatsError
+from lrstats.inference.aliasing import breaks, relations_of
 from lrstats.inference.odds import part_with, subgroup_values
 from lrstats.inference.prediction import Prediction
 from lrstats.inference.variables import Variable, variable, variables
@@ -77,9 +78,11 @@ def _curves(
         settings = held | {name: values} | ({} if by is None else {by: [group] * count})
         table = table_of(known, settings, count)
         found = prediction.of_table(table)[0]
-        if model.basis.relations:  # an aliased effect is unknown, and must not look flat
+        if relations := relations_of(
+            model.basis, model.design, [name]
+        ):  # an aliased effect is unknown, and must not look flat
             x = model.design.matrix(model.design.values(table, True), count).toarray()
-            found[:, model.basis.is_undetermined(Matrix.of(x - x[:, :1]))] = np.nan
+            found[:, breaks(relations, Matrix.of(x - x[:, :1]))] = np.nan
         curves = found.reshape(-1, 3, count) if has_bands else np.stack([found] * 3, axis=1)
         if by is None:
             yield from zip(map(level_text, prediction.names), curves, strict=False)

@@ -1,0 +1,74 @@
+"""Rules that several layers must keep together."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import lrstats
+from lrstats.data import distribution
+from lrstats.engine.parts import InMemory
+
+
+@pytest.fixture
+def data():
+    rng = np.random.default_rng(0)
+    days = rng.integers(1000, size=400)
+    return pd.DataFrame(
+        {
+            "y": rng.integers(2, size=400),
+            "days": days,
+            "seen": pd.Timestamp("2020-01-01") + pd.to_timedelta(days, unit="D"),
+            "arm": rng.choice(["a", "b"], 400),
+            "site": rng.choice(["east", "north", "west"], 400),
+        }
+    )
+
+
+@pytest.mark.parametrize(("fitted", "given"), [("days", "seen"), ("seen", "days")])
+def test_dates_and_numbers_do_not_pass_for_each_other(fitted, given, data, tmp_path):
+    fit = lrstats.logit(f"y ~ {fitted}", data)
+    fit.save(tmp_path / "model.json")
+    for model in (fit, lrstats.load(tmp_path / "model.json")):
+        assert np.allclose(model.predict(data), fit.predict())
+        with pytest.raises(lrstats.DataError, match="dates"):
+            model.predict({fitted: data[given]})
+
+
+def test_effects_of_a_date_are_shown_as_dates(data):
+    table = lrstats.logit("y ~ seen", data).odds_ratios_for("seen", "2021-01-01", "2020-01-01")
+    assert table.loc[0, "value"] == pd.Timestamp("2021-01-01")
+    slope = lrstats.logit("y ~ days", data).params["days"]
+    assert table.loc[0, "odds_ratio"] == pytest.approx(np.exp(366 * slope))
+
+
+def test_a_comparison_with_an_empty_reference_cell_is_never_told(data):
+    with pytest.warns(lrstats.LrstatsWarning, match="Aliased"):
+        fit = lrstats.logit("y ~ arm * site", data.query("arm == 'b' or site != 'north'"))
+    (told,) = [s for s in fit.interpret() if "site = north" in s and "b rather than a" in s]
+    assert "CI" not in told
+    assert fit.odds_ratios_for("arm", by="site")["odds_ratio"].isna().tolist() == [
+        False,
+        True,
+        False,
+    ]
+
+
+@pytest.mark.parametrize("twin", ["east.", "\uff45ast"])
+def test_a_level_with_a_stray_mark_is_not_a_new_level(twin, data):
+    data.loc[0, "site"] = twin
+    with pytest.raises(lrstats.DataError, match="one spelling"):
+        lrstats.logit("y ~ site", data)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_quantiles_stay_exact_when_brackets_are_narrowed_again(seed, monkeypatch):
+    monkeypatch.setattr(distribution, "_FEW_ENOUGH", 0)
+    rng = np.random.default_rng(seed)
+    values = rng.lognormal(size=6000).round(seed % 6)
+    values, counts = np.sort(values) if seed % 2 else values, rng.integers(1, 4, 6000)
+    parts = InMemory(
+        [(values[k : k + 1000], counts[k : k + 1000] * 1.0) for k in range(0, 6000, 1000)]
+    )
+    shares = [0, *rng.random(3), 1]
+    found = distribution.Distribution(parts).quantiles(shares)
+    np.testing.assert_allclose(found, np.quantile(values.repeat(counts), shares), rtol=1e-9)

@@ -1,5 +1,6 @@
 """Tables of calls at several sizes, as multiples of one plain fit of the same data."""
 
+import contextlib
 import functools
 from collections.abc import Callable
 
@@ -31,15 +32,11 @@ def tabulate(title: str, cases: dict[str, Case]) -> None:
     usual = [plain_fit(rows) for rows in SIZES]
     row("one plain fit", *map(duration, usual), times(usual[-1] / usual[-2]))
     for name, case in cases.items():
-        found: list[float | None] = []
+        found: dict[int, float] = {}
         for rows in SIZES:
-            try:
-                too_slow = found and (found[-1] or 0) > SLOWEST
-                found.append(None if too_slow else seconds(case(data_of(rows)), budget=0.5))
-            except lrstats.LrstatsError:  # too few rows for this model
-                found.append(None)
-            if too_slow:
-                break
-        known = [each for each in found[1:] if each]
-        cells = [times(a / b) if a else "" for a, b in zip(found + [None] * 3, usual, strict=False)]
-        row(name, *cells, times(known[-1] / known[-2]) if len(known) > 1 else "")
+            if max(found.values(), default=0) < SLOWEST:
+                with contextlib.suppress(lrstats.LrstatsError):  # too few rows, or too many
+                    found[rows] = seconds(case(data_of(rows)), budget=0.5)
+        cells = [times(found[rows] / plain_fit(rows)) if rows in found else "" for rows in SIZES]
+        *_, smaller, larger = None, None, *(found[rows] for rows in SIZES[1:] if rows in found)
+        row(name, *cells, times(larger / smaller) if smaller else "")

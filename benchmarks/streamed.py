@@ -25,9 +25,11 @@ def by_lrstats(folder: str) -> float:
 
 def by_dask_glm(folder: str) -> float:
     """Estimates alone, by Newton's method, which is its fastest here."""
+    import dask
     import dask.dataframe as dd
     from dask_glm.algorithms import newton
 
+    dask.config.set({"optimization.tune.active": False})  # or the arrays lose their partitions
     data = dd.read_parquet(folder)
     lengths = [ROWS] * FILES
     x = data.drop(columns="y").assign(one=1.0).to_dask_array(lengths)

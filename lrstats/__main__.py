@@ -1,5 +1,5 @@
 import sys
 
-from lrstats.cli import main
+from lrstats.cli import run
 
-sys.exit(main())
+sys.exit(run())

@@ -7,6 +7,7 @@ import pytest
 import lrstats
 from lrstats.data import distribution
 from lrstats.engine.parts import InMemory
+from lrstats.sample import keeping
 
 
 @pytest.fixture
@@ -72,3 +73,17 @@ def test_quantiles_stay_exact_when_brackets_are_narrowed_again(seed, monkeypatch
     shares = [0, *rng.random(3), 1]
     found = distribution.Distribution(parts).quantiles(shares)
     np.testing.assert_allclose(found, np.quantile(values.repeat(counts), shares), rtol=1e-9)
+
+
+def test_a_matrix_too_large_to_keep_gives_the_same_results(monkeypatch):
+    rng = np.random.default_rng(1)
+    rows = pd.DataFrame({"x": rng.normal(size=70_000), "site": rng.choice(list("abc"), 70_000)})
+    rows["y"] = np.sin(rows["x"]) + rng.logistic(size=70_000) > 0
+    rows.loc[::50, "x"] = np.nan
+    kept = lrstats.logit("y ~ ns(x, df=6) + site", rows)
+    monkeypatch.setattr(keeping, "_SPARE_BYTES", 0)
+    rebuilt = lrstats.logit("y ~ ns(x, df=6) + site", rows)
+    rows["x"] *= 2
+    assert rebuilt._model.sample.is_rebuilt and not kept._model.sample.is_rebuilt
+    for result in (lambda fit: fit.tidy(), lambda fit: fit.anova(), lambda fit: fit.influence()):
+        np.testing.assert_allclose(result(rebuilt), result(kept), rtol=1e-6, atol=1e-12)

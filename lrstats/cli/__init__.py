@@ -1,5 +1,6 @@
 """The command line. Results go to standard output, and everything else to standard error."""
 
+import gc
 import io
 import os
 import re
@@ -25,6 +26,12 @@ _KEYWORDS = [
 ]
 _KEYWORD = re.compile(rf"(?<![\w(])({'|'.join(_KEYWORDS)})=(True)?")
 _CALL = re.compile(r"\w\([^()]*$")  # text that ends inside a function's brackets
+
+
+def run() -> int:
+    """The program itself. `main` is the same, for a process that goes on afterwards."""
+    gc.freeze()  # collecting the imports' objects, at exit above all, costs a tenth of a small fit
+    return main()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

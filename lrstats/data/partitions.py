@@ -136,8 +136,11 @@ def _checksums(table: Table) -> dict[str, int]:
     for name, column in table.columns.items():
         bits = _bits(column)
         if weights is None:
-            weights = 2 * (bits ^ (bits >> 32)) + 1  # odd, so that no bit is lost
-        checksums[name] = len(table) + int(bits @ weights)
+            weights = bits >> 32
+            weights ^= bits
+            weights <<= 1
+            weights |= 1  # odd, so that no bit is lost
+        checksums[name] = len(table) + int(np.einsum("i,i", bits, weights))
     return checksums
 
 
@@ -145,7 +148,9 @@ def _bits(column: Column) -> np.ndarray:
     if isinstance(column, Labels):
         return level_keys(column.levels).take(column.codes)
     values = column.values
-    return values.view(np.int64) if values.dtype.kind == "f" else values.astype(np.int64)
+    return (
+        values.view(np.int64) if values.dtype.kind == "f" else values.astype(np.int64, copy=False)
+    )
 
 
 def _folder_frame(folder: Any) -> Any:

@@ -41,7 +41,7 @@ class _Shrunk:
     whole: Total
     precision: np.ndarray
     units: np.ndarray
-    information_is_costly = True
+    information_is_costly: bool
     information_is_exact = True
 
     def __call__(self, theta: np.ndarray, information: bool) -> Evaluation:
@@ -56,5 +56,6 @@ def warm_start(
     pilot: Total, null: np.ndarray, guess: Cholesky, is_level: np.ndarray
 ) -> tuple[np.ndarray, Cholesky | None]:
     """The pilot's estimate and information; or the null model, if the pilot has no estimate."""
-    ascent = newton(_Shrunk(pilot, is_level * 1.0, pilot.units), null, guess, 1e-3, max_iter=25)
+    shrunk = _Shrunk(pilot, is_level * 1.0, pilot.units, pilot.information_is_costly)
+    ascent = newton(shrunk, null, guess, 1e-3, max_iter=25)
     return (ascent.theta, ascent.factor) if ascent.status == "converged" else (null, None)

@@ -44,7 +44,9 @@ class Problem:
 
         sums, units = self.sample.sums, np.append(sizes, 1.0)[likelihood.columns(len(sizes))]
         cells = len(units) * sample.rows if sample.sums is sample.batches else 0
-        costly = not sums.streamed and (cells > _COSTLY_CELLS or len(units) > _COSTLY_PARAMETERS)
+        costly = not sample.is_rebuilt and (
+            cells > _COSTLY_CELLS or len(units) > _COSTLY_PARAMETERS
+        )
         self.total = Total(likelihood, sums, units, costly)
         self.objective = Firth(likelihood, sums, units) if self.options.firth else self.total
         offset, weight = (self.pilot or sums).reduce(_offset_sum) if design.offsets else (0.0, 1.0)

@@ -1,6 +1,8 @@
 """Splines and polynomials, given their knots or coefficients. Each returns (columns, rows)."""
 
+import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -33,18 +35,12 @@ def monic(x: np.ndarray, centres: Floats, norms: Floats) -> np.ndarray:
 
 def b_spline(x: np.ndarray, knots: Floats, degree: int, intercept: bool) -> np.ndarray:
     """patsy's and R's bs(). Beyond the outer knots the end pieces continue, as in R."""
-    return _splines(knots, degree)(x).T[not intercept :]
+    return _piecewise(x, *_b_pieces(tuple(knots), degree))[not intercept :]
 
 
 def natural(x: np.ndarray, knots: Floats, intercept: bool) -> np.ndarray:
     """R's ns(): cubic between the outer knots and straight beyond them."""
-    cubic, ends = _splines(knots, 3), np.array([knots[0], knots[-1]])
-    straight_ends = np.linalg.qr(cubic(ends, nu=2).T[not intercept :], mode="complete")[0][:, 2:]
-    inside = np.clip(x, *ends)
-    values = cubic(inside)
-    if len(beyond := np.flatnonzero(x != inside)):
-        values[beyond] += (x - inside)[beyond, None] * cubic(inside[beyond], nu=1)
-    return straight_ends.T @ values.T[not intercept :]
+    return _piecewise(x, *_natural_pieces(tuple(knots), intercept))
 
 
 def restricted_cubic(x: np.ndarray, knots: Floats) -> np.ndarray:
@@ -64,6 +60,42 @@ def cubic_regression(x: np.ndarray, knots: Floats, cyclic: bool, constraints: An
 
 def tensor(*margins: np.ndarray, constraints: Any) -> np.ndarray:
     return np.asarray(patsy.te(*(each.T for each in margins), constraints=constraints)).T
+
+
+Pieces = tuple[np.ndarray, np.ndarray]  # where each starts; (powers, columns, pieces) about there
+
+
+@lru_cache(maxsize=256)
+def _b_pieces(knots: tuple[float, ...], degree: int) -> Pieces:
+    starts = np.unique(knots)[:-1]
+    return starts, _taylor(_splines(knots, degree), starts, degree)
+
+
+@lru_cache(maxsize=256)
+def _natural_pieces(knots: tuple[float, ...], intercept: bool) -> Pieces:
+    cubic, ends = _splines(knots, 3), np.array([knots[0], knots[-1]])
+    straight_ends = np.linalg.qr(cubic(ends, nu=2).T[not intercept :], mode="complete")[0][:, 2:]
+    starts = np.append(knots[0], np.unique(knots))  # a first and last piece for the straight ends
+    powers = straight_ends.T @ _taylor(cubic, starts, 3)[:, not intercept :]
+    powers[2:, :, [0, -1]] = 0
+    return starts, powers
+
+
+def _taylor(splines: Any, points: np.ndarray, degree: int) -> np.ndarray:
+    return np.array([splines(points, nu=k).T / math.factorial(k) for k in range(degree + 1)])
+
+
+def _piecewise(x: np.ndarray, starts: np.ndarray, powers: np.ndarray) -> np.ndarray:
+    """Horner's rule. SciPy's own evaluation is slower, and holds the interpreter's lock."""
+    piece = np.zeros(len(x), np.int8)
+    for start in starts[1:]:
+        piece += x >= start
+    places = piece.astype(np.intp)
+    distance, result = x - starts.take(places), powers[-1].take(places, axis=1)
+    for coefficients in powers[-2::-1]:
+        result *= distance
+        result += coefficients.take(places, axis=1, mode="clip")
+    return np.asarray(result)
 
 
 def _splines(knots: Floats, degree: int) -> Any:

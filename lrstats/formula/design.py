@@ -65,6 +65,11 @@ class Design:
     def offset_inputs(self) -> list[str]:
         return columns_of(*self.offsets.values())
 
+    @property
+    def numbers_per_row(self) -> int:
+        """That a large matrix stores."""
+        return self._layout.numbers_per_row
+
     def factors_with(self, variable: str) -> list[Factor]:
         return [factor for factor in self.factors.values() if variable in factor.variables]
 

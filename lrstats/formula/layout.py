@@ -48,6 +48,10 @@ class Layout:
             if group.factors:
                 self._tabulate(group)
 
+    @property
+    def numbers_per_row(self) -> int:
+        return len(self.dense_columns) + sum(1 + bool(group.numbers) for group in self.coded)
+
     def matrix(self, values: Mapping[str, np.ndarray], rows: int) -> Matrix:
         crossings = {group.factors for group in (*self.dense, *self.coded) if group.factors}
         cells = {factors: self._cell_codes(factors, values) for factors in crossings}

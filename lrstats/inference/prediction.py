@@ -85,10 +85,10 @@ class Prediction:
     def frame(self, values: np.ndarray, index: pd.Index) -> pd.Series | pd.DataFrame:
         if self.covariance is not None:
             by_name = pd.MultiIndex.from_product([self.names, _INTERVAL])
-            return pd.DataFrame(values.T, index, _INTERVAL if self.has_one else by_name)
+            return pd.DataFrame(values.T, index, _INTERVAL if self.has_one else by_name, copy=False)
         if self.has_one:
-            return pd.Series(values[0], index, name=self.scale)
-        return pd.DataFrame(values.T, index, self.names)
+            return pd.Series(values[0], index, name=self.scale, copy=False)
+        return pd.DataFrame(values.T, index, self.names, copy=False)
 
     def _ends(self, log_odds: np.ndarray, errors: np.ndarray) -> np.ndarray:
         half = np.where(np.isfinite(log_odds), self.multiplier * errors, np.nan)

@@ -88,7 +88,7 @@ class Batcher:
 
         A number that enters the model as it is has its one copy in the matrix.
         """
-        plain = self._plain_numbers
+        plain = self.plain_numbers
         columns = {name: c if name in plain else c.copy() for name, c in table.columns.items()}
         batch = self(Table(columns, table.index))
         stored = batch.x.stored_columns()
@@ -99,7 +99,7 @@ class Batcher:
         return batch
 
     @cached_property
-    def _plain_numbers(self) -> dict[str, int]:
+    def plain_numbers(self) -> dict[str, int]:
         """The data's columns that are used only as predictors, with their places in the matrix."""
         design = self.design
         others = {*self.options.columns, *self.outcome.response.columns, *design.offset_inputs}

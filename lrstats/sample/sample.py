@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from operator import attrgetter
 
 import numpy as np
 import pandas as pd
@@ -10,13 +9,13 @@ import pandas as pd
 from lrstats.data.columns import Labels, Level, Table
 from lrstats.data.labels import check_meant_as_labels
 from lrstats.data.readers import Reader
-from lrstats.engine.parts import InMemory, Parts
+from lrstats.engine.parts import Parts
 from lrstats.errors import DataError, listed
 from lrstats.formula.coding import Shape, build_design
 from lrstats.formula.interpreter import Teacher
 from lrstats.formula.specification import Specification
 from lrstats.sample.batch import Batch, Batcher
-from lrstats.sample.cells import collapsed
+from lrstats.sample.keeping import keep
 from lrstats.sample.options import Options
 from lrstats.sample.outcome import Outcome, Response, Totals
 from lrstats.sample.screening import Findings, Screen, Screened, Seen, Width
@@ -49,16 +48,19 @@ class Sample:
     reader: Reader
     tally: Tally
     rows: int
+    positions: int  # the rows of the data, fitted or not
     held: frozenset[str]  # the columns of `tables`
     tables: Parts[Table]  # the complete rows
     batches: Parts[Batch]
     sums: Parts[Batch]  # the same likelihood as `batches`, perhaps in fewer rows
+    is_rebuilt: bool  # whether each pass over `sums` builds matrices anew
     survey: Survey | None
     notices: tuple[str, ...]
 
     def through(self, change: Callable[[Batch], Batch]) -> "Sample":
         """With every batch changed, as by a change of basis."""
-        sums = self.sums.map(change).cached()
+        sums = self.sums.map(change)
+        sums = sums if self.is_rebuilt else sums.cached()
         batches = sums if self.sums is self.batches else self.batches.map(change)
         return replace(self, batches=batches, sums=sums)
 
@@ -112,31 +114,20 @@ def prepare(
     tally = _tally(found, batcher)
     notices = _empty_classes(found.outcome, outcome, options)
     survey = parent.survey if parent else survey_of(tables, options) if options.is_survey else None
-    complete = screened.map(Screened.complete)
+    # Streamed data would be screened again on every pass, and mostly for nothing.
+    is_whole = tables.streamed and found.kept == found.rows
+    complete = tables if is_whole else screened.map(Screened.complete)
     if options.groups:
         complete, tally, told = _informative_sets(complete, batcher, tally)
         notices += told
     if parent:
         tally = replace(tally, dropped=parent.tally.dropped, missing=parent.tally.missing)
-    stored = _stored(complete, batcher, found.kept, is_ours=parent is not None)
     held = frozenset(names).union(parent.held if parent else ())
-    return Sample(spec, batcher, reader, tally, found.kept, held, *stored, survey, tuple(notices))
-
-
-def _stored(
-    tables: Parts[Table], batcher: Batcher, rows: int, is_ours: bool
-) -> tuple[Parts[Table], Parts[Batch], Parts[Batch]]:
-    """Our own copy of the rows, as tables, as batches, and as batches for sums."""
-    must_copy = not (is_ours or tables.streamed)
-    if cells := collapsed(tables, batcher, rows):
-        tables = (tables.map(_copy) if must_copy else tables).cached()
-        return tables, tables.map(batcher), InMemory([cells])
-    batches = tables.map(batcher.owned if must_copy else batcher).cached()
-    return tables if tables.streamed else batches.map(attrgetter("table")), batches, batches
-
-
-def _copy(table: Table) -> Table:
-    return Table({name: column.copy() for name, column in table.columns.items()}, table.index)
+    positions = parent.positions if parent else found.rows
+    kept = keep(complete, batcher, len(names), found.kept, positions, is_ours=parent is not None)
+    return Sample(
+        spec, batcher, reader, tally, found.kept, positions, held, *kept, survey, tuple(notices)
+    )
 
 
 def _check_missing(found: Findings, options: Options, refit: bool) -> None:

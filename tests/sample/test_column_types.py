@@ -78,7 +78,7 @@ def test_type_is_read(values, plain):
         pd.cut(K, 2).astype("interval"),
         K.map(lambda k: [k]),
         K.map(bytes),
-        K.map(lambda k: 10 ** (400 + k)),
+        pd.Series([10 ** (400 + k) for k in K], dtype=object),
         K.astype(object).mask(K == 1, "?"),
         K.astype(object).mask(K == 1, datetime.date(2020, 1, 1)),
         arrow(K.map(lambda k: [k]), pa.list_(pa.int64())),

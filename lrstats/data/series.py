@@ -82,7 +82,8 @@ def _unpacked(series: pd.Series) -> pd.Series:
 
 def _from_objects(series: pd.Series, name: str) -> Column:
     try:
-        codes, uniques = pd.factorize(series)
+        # As an array, so that pandas infers no other type for the distinct values.
+        codes, uniques = pd.factorize(series.to_numpy() if series.dtype == object else series)
     except (TypeError, ValueError, NotImplementedError):
         raise _unreadable(name, "holds lists or other containers") from None
     found = np.asarray(uniques, dtype=object)
@@ -115,7 +116,7 @@ def _from_objects(series: pd.Series, name: str) -> Column:
     return replace(sorted_labels(codes, levels), doubt=doubt)
 
 
-def _sorted_text(codes: np.ndarray, words: pd.Index) -> Labels:
+def _sorted_text(codes: np.ndarray, words: pd.Index | np.ndarray) -> Labels:
     """Sorted by pandas, since a column of identifiers can have millions of different words."""
     order = words.argsort()
     ranks = np.full(len(order) + 1, -1, code_type(len(order)))

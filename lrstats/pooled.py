@@ -49,6 +49,7 @@ class Pooled:
         self, alpha: float = 0.05, per: Mapping[str, float] | None = None
     ) -> pd.DataFrame:
         """As `Fit.odds_ratios`."""
+        self._models[0].require("odds_ratios()", "odds")
         return coefficients.odds_ratios(self.tidy(alpha), per)
 
     @public

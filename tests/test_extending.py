@@ -57,5 +57,11 @@ def test_probit(monkeypatch):
     assert fit.anova().loc["g", "statistic"] == pytest.approx(2 * (theirs.llf - without.llf))
     slope = theirs.get_margeff().summary_frame().loc["x"].iloc[:2]
     assert_allclose(fit.margins("x").loc[0, ["estimate", "std_error"]].astype(float), slope)
-    with pytest.raises(lrstats.LrstatsError, match="log-odds"):
-        fit.odds_ratios()
+    assert fit.validate().passed is None
+    for speaks_of_odds in (
+        fit.odds_ratios,
+        lrstats.pool([fit, fit]).odds_ratios,
+        lambda: fit.predict(scale="log_odds"),
+    ):
+        with pytest.raises(lrstats.LrstatsError, match="log-odds"):
+            speaks_of_odds()

@@ -10,6 +10,7 @@ from lrstats.data.labels import keys
 from lrstats.fitting.model import Model
 from lrstats.sample.batch import Batch
 
+_MOST_CELLS = 100_000_000  # it needs the dense matrix, several times over
 _LARGEST_SET = 200  # its conditional likelihood recurses once for each row of a set
 _NEWTON = {"method": "newton", "maxiter": 100, "disp": False}
 
@@ -36,6 +37,25 @@ def second_opinion(model: Model) -> Opinion:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         return _REFITS[model.options.model](model, _rows(model))
+
+
+def obstacle(model: Model) -> str | None:
+    """Why statsmodels cannot judge this fit, if it cannot."""
+    options, size = model.options, len(model.estimate.theta)
+    refit = _REFITS.get(options.model)
+    takes_weights = refit is _binary  # the others need each row repeated
+    rows = model.sample.rows if takes_weights else model.tally.nobs
+    obstacles = {
+        "this model has no counterpart there": refit is None,
+        "it has no Firth's method": options.firth,
+        "it has no infinite estimates, and the data are separated": model.estimate.limit,
+        "the fit did not converge": not model.estimate.converged,
+        "there are no slopes to compare": not len(model.basis.kept),
+        "the data are too large for it; validate a sample": rows * size > _MOST_CELLS,
+        "it has no sampling weights for this model": options.sampling_weights and not takes_weights,
+        "it has no offset for this model": model.design.offsets and refit is _multinomial,
+    }
+    return next((reason for reason, applies in obstacles.items() if applies), None)
 
 
 def _rows(model: Model) -> _Rows:

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from lrstats.diagnostics.second_opinion import Opinion, second_opinion
+from lrstats.diagnostics.second_opinion import Opinion, obstacle, second_opinion
 from lrstats.fitting.model import Model
 from lrstats.inference.distributions import two_sided
 from lrstats.inference.goodness import Goodness
 from lrstats.linalg import dense
 
-_MOST_CELLS = 100_000_000  # statsmodels needs the dense matrix, several times over
 _QUANTITIES = ("estimate", "std_error", "p_value")
 
 
@@ -37,28 +36,13 @@ class Validation:
 def validate(model: Model) -> Validation:
     model.require("validate()", "rows")
     tolerance = 1e-4 if model.options.method == "gd" else 1e-6
-    if not (obstacle := _obstacle(model)):
+    if not (why := obstacle(model)):
         try:
             return _compared(model, second_opinion(model), tolerance)
         except (np.linalg.LinAlgError, ArithmeticError) as error:
-            obstacle = f"its own fit failed ({error})"
+            why = f"its own fit failed ({error})"
     table = pd.DataFrame(columns=["lrstats", "statsmodels", "difference"], dtype=float)
-    return Validation(None, f"statsmodels cannot judge this fit: {obstacle}.", table, tolerance)
-
-
-def _obstacle(model: Model) -> str | None:
-    options, size, is_binary = model.options, len(model.estimate.theta), model.has("binary")
-    rows = model.sample.rows if is_binary else model.tally.nobs
-    obstacles = {
-        "it has no Firth's method": options.firth,
-        "it has no infinite estimates, and the data are separated": model.estimate.limit,
-        "the fit did not converge": not model.estimate.converged,
-        "there are no slopes to compare": not len(model.basis.kept),
-        "the data are too large for it; validate a sample": rows * size > _MOST_CELLS,
-        "it has no sampling weights for this model": options.sampling_weights and not is_binary,
-        "it has no offset for this model": model.design.offsets and options.model == "mlogit",
-    }
-    return next((reason for reason, applies in obstacles.items() if applies), None)
+    return Validation(None, f"statsmodels cannot judge this fit: {why}.", table, tolerance)
 
 
 def _compared(model: Model, opinion: Opinion, tolerance: float) -> Validation:

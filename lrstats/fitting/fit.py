@@ -34,8 +34,7 @@ def fit(
     """With a `parent`, on exactly that sample's rows."""
     kind = LIKELIHOODS[options.model]
     check_offered(kind, options, spec)
-    intercept = spec.syntax.intercept or kind.absorbs_intercept
-    sample = prepare(spec, options, reader, kind.class_rule, intercept, parent)
+    sample = prepare(spec, options, reader, kind, parent)
     likelihood, design = kind(sample.batcher.outcome.classes), sample.batcher.design
     size = len(likelihood.columns(design.width - kind.absorbs_intercept))
     check_size(likelihood, size)

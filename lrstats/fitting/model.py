@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,12 +15,17 @@ from lrstats.fitting.parameters import Parameters
 from lrstats.fitting.restriction import Supremum, supremum
 from lrstats.formula.design import Design
 from lrstats.linalg import Cholesky
-from lrstats.models.base import Likelihood
+from lrstats.models.base import Likelihood, Trait
 from lrstats.sample.options import Options
 from lrstats.sample.outcome import Outcome
 from lrstats.sample.sample import Sample, Tally
 
-_REFUSALS = {
+Circumstance = Literal[
+    "rows", "convergence", "likelihood", "unweighted", "unpenalised", "independence", "memory"
+]
+Need = Trait | Circumstance
+
+_REFUSALS: dict[Need, str] = {
     "rows": "needs the rows that were fitted, which a loaded model does not have. Fit it again, or "
     "pass new= where that is offered.",
     "convergence": "is not valid for a fit that did not converge. Fit again with a higher "
@@ -80,9 +85,9 @@ class Model:
         assert self.fitted_objective is not None
         return self.fitted_objective
 
-    def has(self, need: str) -> bool:
+    def has(self, need: Need) -> bool:
         options = self.options
-        return need in self.likelihood.traits or {
+        circumstances: dict[Need, bool] = {
             "rows": self.fitted is not None,
             "convergence": self.estimate.converged,
             "likelihood": not options.is_robust,
@@ -90,9 +95,10 @@ class Model:
             "independence": not (options.sampling_weights or options.strata or options.cluster),
             "memory": self.fitted is not None and not self.fitted.tables.streamed,
             "unpenalised": not options.firth,
-        }.get(need, False)
+        }
+        return need in self.likelihood.traits or circumstances.get(need, False)
 
-    def require(self, what: str, *needs: str) -> None:
+    def require(self, what: str, *needs: Need) -> None:
         for need in needs:
             if not self.has(need):
                 raise LrstatsError(f"{what} {_REFUSALS[need]}")

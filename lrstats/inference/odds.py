@@ -59,7 +59,7 @@ def odds_ratios_for(
     tables = []
     for outcome, estimates, errors in zip(model.outcome.classes[1:], *effects, strict=False):
         wald = wald_columns(estimates, errors, alpha, model.estimate.df_design)
-        keys: dict[str, Any] = {"outcome": outcome} if model.parameters.names.nlevels > 1 else {}
+        keys: dict[str, Any] = {"outcome": outcome} if model.likelihood.has_effects_by_class else {}
         if by is not None:
             keys[group_column(by, ("value", "reference", *keys))] = list(
                 map(variable(model, by).shown, others[by])

@@ -39,8 +39,7 @@ class Prediction:
         if not isinstance(interval, np.bool_):
             check_choice("interval", interval, (False, True))
         check_choice("unseen", unseen, ("raise", "missing"))
-        if scale == "probability":
-            model.require("This prediction", "probabilities")
+        model.require("This prediction", "probabilities" if scale == "probability" else "odds")
         if interval:
             model.require("A prediction interval", "convergence")
         multiplier = float(critical(alpha, model.estimate.df_design))

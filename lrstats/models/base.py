@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,14 @@ from lrstats.sample.options import Options
 from lrstats.sample.outcome import Totals
 
 TIE = 1e-9  # a push along a direction of separation that is smaller than this is none
+
+# What a model is, for `Model.require`. A statistic that names a trait may rely on all of it.
+Trait = Literal[
+    "binary",  # independent events on the logistic curve; another link must not claim it
+    "odds",  # the coefficients are log-odds
+    "ordered",  # the classes have an order
+    "probabilities",  # a row's own risk is known, as it is not in matched sets
+]
 
 
 class Evaluation(NamedTuple):
@@ -42,9 +50,10 @@ class Likelihood(ABC):
 
     title: ClassVar[str]
     keywords: ClassVar[frozenset[str]]  # of those that only some models take
-    traits: ClassVar[frozenset[str]]  # such as "binary" or "ordered": see Model.require
+    traits: ClassVar[frozenset[Trait]]
     absorbs_intercept: ClassVar[bool] = False  # cutpoints or sets stand in for it
     has_one_prediction: ClassVar[bool] = False  # and not one for each class
+    has_effects_by_class: ClassVar[bool] = False  # a set of coefficients for each but the first
     offset_sign: ClassVar[float] = 1.0
 
     @staticmethod

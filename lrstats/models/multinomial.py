@@ -18,6 +18,7 @@ class Multinomial(Likelihood):
     class_rule = staticmethod(unordered_classes)
     keywords = frozenset({"reference"})
     traits = frozenset({"odds", "probabilities"})
+    has_effects_by_class = True
 
     @property
     def _count(self) -> int:

@@ -40,7 +40,7 @@ def log_odds_table(model: Model, frame: pd.DataFrame, most: int) -> doc.Table:
     header = ["t" if name == "z" and is_t else _FORMATS[name][0] for name in shown]
     blank, parameters, rows = [""] * len(shown), model.parameters, []
     values, names = frame[shown].to_numpy(), frame.index.get_level_values(-1)
-    outcomes = frame.index.get_level_values(0) if frame.index.nlevels > 1 else None
+    outcomes = frame.index.get_level_values(0) if model.likelihood.has_effects_by_class else None
     for place, name in enumerate(names):
         term, column = parameters.term_at(place), parameters.columns[place]
         if outcomes is not None and column == 0:

@@ -26,7 +26,7 @@ def _model(naming: Naming, subjects: Sequence[Subject]) -> list[str]:
     predictors = listed(map(naming.subject, subjects), 40) or "no predictors"
     outcome = naming.event() if model.likelihood.has_one_prediction else naming(model.outcome.name)
     parts = [f"We used {title[0].lower()}{title[1:]} to relate {outcome} to {predictors}."]
-    if model.parameters.names.nlevels > 1:
+    if model.likelihood.has_effects_by_class:
         parts.append(f"Each class was compared with {level_text(model.outcome.classes[0])}.")
     for each in subjects:
         if each.shape in ("curve", "log"):

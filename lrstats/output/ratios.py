@@ -76,7 +76,7 @@ def effects(
     """By outcome, then by subject, with at most `most` comparisons of each."""
     first = models[0]
     first.require("An odds ratio's interval", "odds", "convergence")
-    is_multinomial = first.parameters.names.nlevels > 1
+    is_multinomial = first.likelihood.has_effects_by_class
     outcomes = first.outcome.classes[1:] if is_multinomial else (None,)
     found: list[list[Effect]] = [[] for _ in outcomes]
     subjects, known = subjects_of(first, per), variables(first)

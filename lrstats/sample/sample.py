@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -23,9 +24,21 @@ from lrstats.sample.sets import Sets
 from lrstats.sample.survey import Survey, survey_of
 from lrstats.sample.weights import RowWeights
 
-ClassRule = Callable[[str, Labels, Totals, Options], list[Level]]
-
 _FEWEST_IDENTIFIERS = 50  # fewer rows may be a small table, fitted in full on purpose
+
+
+class ModelKind(Protocol):
+    """What a sample must know of the model. Each class of `Likelihood` supplies it."""
+
+    @property
+    def absorbs_intercept(self) -> bool: ...
+
+    @property
+    def has_one_prediction(self) -> bool: ...
+
+    def class_rule(
+        self, name: str, labels: Labels, totals: Totals, options: Options, /
+    ) -> list[Level]: ...
 
 
 @dataclass(frozen=True)
@@ -87,8 +100,7 @@ def prepare(
     spec: Specification,
     options: Options,
     reader: Reader,
-    class_rule: ClassRule,
-    intercept: bool,
+    kind: ModelKind,
     parent: Sample | None = None,
 ) -> Sample:
     """With a `parent`, the sample has exactly its rows, its knots and its survey design."""
@@ -104,15 +116,16 @@ def prepare(
     _check_missing(found, options, refit=parent is not None)
     assert found.outcome is not None
 
-    classes = class_rule(response.name, found.outcome.labels, found.outcome.totals, options)
+    classes = kind.class_rule(response.name, found.outcome.labels, found.outcome.totals, options)
     outcome = Outcome(response, tuple(classes))
     shapes = {name: _shape(each) for name, each in found.shapes.items()}
     if not response.is_count:
         _check_no_identifier(shapes, found.nobs)
+    intercept = spec.syntax.intercept or kind.absorbs_intercept
     design = replace(build_design(spec, shapes, intercept), dates=frozenset(found.dates or ()))
     batcher = Batcher(design, outcome, options, found.nobs / found.weight)
     tally = _tally(found, batcher)
-    notices = _empty_classes(found.outcome, outcome, options)
+    notices = [] if kind.has_one_prediction else _empty_classes(found.outcome, outcome, options)
     survey = parent.survey if parent else survey_of(tables, options) if options.is_survey else None
     # Streamed data would be screened again on every pass, and mostly for nothing.
     is_whole = tables.streamed and found.kept == found.rows
@@ -184,7 +197,7 @@ def _empty_classes(seen: Seen, outcome: Outcome, options: Options) -> list[str]:
     named: Sequence[Level] = ()
     if options.order is not None:
         named = np.array(options.order, object).ravel().tolist()
-    elif seen.labels.declared and options.model in ("mlogit", "ologit"):
+    elif seen.labels.declared:
         named = seen.labels.levels
     empty = [level for level, at in zip(named, outcome.classes_of(named), strict=True) if at < 0]
     if not empty:

@@ -6,8 +6,8 @@ import pandas as pd
 from lrstats.data.opening import open_reader
 from lrstats.engine.threads import working
 from lrstats.formula.specification import specify
+from lrstats.models.binary import Binary
 from lrstats.sample.options import Options
-from lrstats.sample.outcome import two_classes
 from lrstats.sample.sample import prepare
 
 
@@ -31,7 +31,7 @@ def sample_of(formula, data, scope=None, **keywords):
     with working("test"):
         options, reader = Options.of(keywords), open_reader(data, ())
         spec = specify(formula, reader.names, scope or {}, options.columns)
-        return prepare(spec, options, reader, two_classes, spec.syntax.intercept)
+        return prepare(spec, options, reader, Binary)
 
 
 def matrix_of(terms, data, scope=None, **keywords):

@@ -85,6 +85,13 @@ class Cholesky:
         return self.pivot > 0 and lapack.dpocon(self.lower, 1.0, uplo="L")[0] > _WEAK**-2
 
 
+def inverse_within(matrix: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """The inverse of a symmetric matrix's block of `chosen` rows and columns; zero elsewhere."""
+    block, result = np.ix_(chosen, chosen), np.zeros_like(matrix)
+    result[block] = Cholesky.of(matrix[block]).inverse()
+    return result
+
+
 def weak_columns(gram: np.ndarray, norms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The columns that earlier ones nearly determine, and a recipe for what is left of each.
 

@@ -86,5 +86,5 @@ def compare_auc(a: Model, b: Model, new: Any = None) -> AucComparison:
 
 def _are_reordered(a: Model, b: Model) -> bool:
     """Rows sorted by their outcome can differ in order and still have outcomes that line up."""
-    first, second = (model.sample.by_row(lambda batch: batch.y)[1] for model in (a, b))
+    first, second = a.sample.row_labels(), b.sample.row_labels()
     return not first.equals(second) and bool(first.isin(second).all())

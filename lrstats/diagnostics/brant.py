@@ -10,12 +10,13 @@ from scipy.special import expit
 from lrstats import limits
 from lrstats.engine.progress import track
 from lrstats.errors import LrstatsError
-from lrstats.fitting.covariance import Scores, between_units
+from lrstats.fitting.covariance import Scores, between_units, corrected
 from lrstats.fitting.model import Model
 from lrstats.fitting.newton import newton
 from lrstats.fitting.objective import Total
-from lrstats.inference.distributions import chi_square_test
-from lrstats.linalg import Cholesky, dense
+from lrstats.inference.distributions import Test, chi_square_test, table_of_tests
+from lrstats.inference.wald import squared_distance
+from lrstats.linalg import dense
 from lrstats.matrix import Matrix
 from lrstats.models.binary import Binary
 from lrstats.sample.batch import Batch
@@ -37,19 +38,15 @@ def proportional_odds_test(model: Model) -> pd.DataFrame:
     joint = slopes[:, None] @ meat @ slopes.transpose(0, 2, 1)  # (cut, cut, slope, slope)
     gaps, variance = np.diff(thetas[:, :width], axis=0), np.diff(np.diff(joint, axis=0), axis=1)
 
-    def test(rows: np.ndarray) -> tuple[float, ...]:
+    def test(rows: np.ndarray) -> Test:
         gap = (gaps @ rows.T).ravel()
-        factor = Cholesky.of((rows @ variance @ rows.T).transpose(0, 2, 1, 3).reshape(len(gap), -1))
-        found = chi_square_test(
-            gap @ factor.solve(gap) if factor.pivot > 1e-11 else np.nan,
-            len(gap),
-            model.estimate.df_design,
-        )
-        return found.df, found.statistic, found.p_value
+        covariance = (rows @ variance @ rows.T).transpose(0, 2, 1, 3).reshape(len(gap), -1)
+        statistic = squared_distance(gap, covariance)
+        return chi_square_test(statistic, len(gap), model.estimate.df_design)
 
     rows = {"Omnibus": test(np.eye(width))}
     rows |= {model.design.names[c]: test(dense(model.basis.map[[c]])) for c in model.basis.kept}
-    return pd.DataFrame(list(rows.values()), list(rows), ["df", "statistic", "p_value"])
+    return table_of_tests(rows)
 
 
 def _with_intercept(x: Matrix) -> Matrix:
@@ -96,6 +93,5 @@ def _meat(model: Model, thetas: np.ndarray) -> np.ndarray:
     observed = Scores(scores, thetas.size)
     if design := between_units(sample.batches, model.options, sample.survey, observed):
         return design.matrix
-    count, options = sample.tally.nobs, model.options
-    lost = 1 if options.sampling_weights else thetas.shape[1] if options.cov_type == "HC1" else 0
-    return sample.batches.reduce(observed.products) * count / (count - lost)
+    meat = sample.batches.reduce(observed.products)
+    return corrected(meat, sample.tally.nobs, thetas.shape[1], model.options)

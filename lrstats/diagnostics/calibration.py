@@ -34,7 +34,8 @@ def recalibration(log_odds: np.ndarray, y: np.ndarray, weights: np.ndarray, slop
         log_odds, y, weights = log_odds[~certain], y[~certain], weights[~certain]
     if not len(y):
         return np.nan
-    x = np.array([np.ones(len(y)), log_odds - log_odds.mean()][: 1 + slope])
+    ones = np.ones(len(y))
+    x = np.array([ones, log_odds - log_odds.mean()] if slope else [ones])
     rows = Batch(Matrix.of(x), y, weights=weights, offset=log_odds)
     batches: InMemory[Batch] = InMemory([rows.take(some) for some in row_chunks(len(y), 1)])
     ascent = newton(
@@ -43,7 +44,9 @@ def recalibration(log_odds: np.ndarray, y: np.ndarray, weights: np.ndarray, slop
         max_iter=60,
         patience=None,
     )
-    return float(ascent.theta[-1] + slope) if ascent.status == "converged" else np.nan
+    if ascent.status != "converged":
+        return np.nan
+    return float(ascent.theta[1] + 1 if slope else ascent.theta[0])  # the offset has a slope of 1
 
 
 def risk_groups(rows: Scored, groups: int) -> pd.DataFrame:

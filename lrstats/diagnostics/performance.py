@@ -19,10 +19,11 @@ def brier(log_odds: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
 def performance(model: Model, new: Any = None, alpha: float = 0.05) -> pd.Series:
     rows = scored(model, new, "performance()")
     log_odds, y, weights = rows.log_odds, rows.y, rows.weights
+    auc, lower, upper = area_with_interval(rows, alpha)
     measures = {
-        **dict(
-            zip(("auc", "auc_lower", "auc_upper"), area_with_interval(rows, alpha), strict=True)
-        ),
+        "auc": auc,
+        "auc_lower": lower,
+        "auc_upper": upper,
         "brier": brier(log_odds, y, weights),
         "log_loss": -log_expit(log_odds * (2.0 * y - 1)) @ weights / weights.sum(),
         "calibration_intercept": recalibration(log_odds, y, weights, slope=False),

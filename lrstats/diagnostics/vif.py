@@ -17,12 +17,10 @@ def vif(model: Model) -> pd.DataFrame:
     rows = []
     for term in terms:
         places = parameters.of_terms([term])
-        own = np.ix_(*[np.searchsorted(finite, places)] * 2)
-        is_defined = len(places) and np.isin(places, finite).all()
-        logs = (
-            [Cholesky.of(each[own]).log_determinant() for each in (covariance, inverse)]
-            if is_defined
-            else [np.nan]
-        )
-        rows.append((np.exp(sum(logs)), len(places)))
+        gvif = np.nan
+        if len(places) and np.isin(places, finite).all():
+            own = np.searchsorted(finite, places)
+            blocks = (each[np.ix_(own, own)] for each in (covariance, inverse))
+            gvif = np.exp(sum(Cholesky.of(block).log_determinant() for block in blocks))
+        rows.append((gvif, len(places)))
     return pd.DataFrame(rows, pd.Index([term.name for term in terms], name="term"), ["gvif", "df"])

@@ -105,7 +105,15 @@ def _between_rows(
     else:
         count = sample.tally.nobs
         meat = sample.batches.reduce(lambda batch: scores.products(batch, inflation(batch)))
-    lost = 1 if options.sampling_weights else len(theta) if options.cov_type == "HC1" else 0
+    return corrected(meat, count, len(theta), options)
+
+
+def corrected(meat: np.ndarray, count: int, size: int, options: Options) -> np.ndarray:
+    """The small-sample factor, for `count` independent observations and `size` coefficients."""
+    if options.sampling_weights:
+        lost = 1
+    else:
+        lost = size if options.cov_type == "HC1" else 0
     if count <= lost:
         raise DataError("Robust errors need more rows than coefficients. Use fewer terms.")
     return np.asarray(meat * count / (count - lost))
@@ -160,7 +168,8 @@ def _survey_meat(
 
     by_stratum, by_unit = batches.reduce(totals)
     if isinstance(by_unit, KeyedSums):
-        by_unit = (each := by_unit.merged()[1]).T @ each
+        _, unit_sums = by_unit.merged()
+        by_unit = unit_sums.T @ unit_sums
     strata, sums = by_stratum.merged()
     sizes = survey.units[survey.strata.get_indexer(strata)]
     return np.asarray(by_unit - (sums.T * (sizes > 1) / sizes) @ sums)

@@ -31,6 +31,11 @@ class Estimate:
         """Parameters at which the fitted rows are at their limits, to rounding."""
         return self.theta if self.limit is None else self.theta + self.limit.push
 
+    @property
+    def free(self) -> np.ndarray:
+        """The places of the parameters that separation has not pinned."""
+        return np.flatnonzero(self.bread.diagonal())
+
     def linear(self, rows: LinearMap) -> np.ndarray:
         """Linear functions of the parameters: infinite or NaN where separation leaves them so."""
         values = np.asarray(rows @ self.theta)

@@ -14,7 +14,7 @@ from lrstats.fitting.objective import Total
 from lrstats.fitting.parameters import Parameters
 from lrstats.fitting.restriction import Supremum, supremum
 from lrstats.formula.design import Design
-from lrstats.linalg import Cholesky
+from lrstats.linalg import inverse_within
 from lrstats.models.base import Likelihood, Trait
 from lrstats.sample.options import Options
 from lrstats.sample.outcome import Outcome
@@ -120,20 +120,14 @@ class Model:
     @cached_property
     def maximum(self) -> float:
         """The objective's value at the estimate: with Firth's method, the penalised one."""
-        return (
-            self.objective(self.estimate.point, False).value
-            if self.options.firth
-            else self.estimate.value
-        )
+        if self.options.firth:
+            return self.objective(self.estimate.point, False).value
+        return self.estimate.value
 
     @cached_property
     def information(self) -> np.ndarray:
         """Zero in the parameters that separation has pinned."""
-        bread = self.estimate.bread
-        free = np.ix_(*[np.flatnonzero(bread.diagonal())] * 2)
-        result = np.zeros_like(bread)
-        result[free] = Cholesky.of(bread[free]).inverse()
-        return result
+        return inverse_within(self.estimate.bread, self.estimate.free)
 
     def held(self, constraints: np.ndarray, targets: np.ndarray | None = None) -> Supremum:
         """The best fit with `constraints @ theta` at `targets`, or at zero."""

@@ -10,6 +10,8 @@ from lrstats.formula.functions import numeric
 from lrstats.formula.interpreter import OwnFunctions, evaluate
 from lrstats.formula.tree import Call, Constant, Node, Ref, columns_of
 
+STEP = 1e-6  # of a variable's range, where a slope must be taken by differences
+
 # For each function, its partial derivative in each argument, given the arguments' values.
 _PARTIALS: dict[str, tuple[Callable[..., Any], ...]] = {
     "I": (lambda a: 1.0,),

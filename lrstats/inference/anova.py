@@ -11,7 +11,7 @@ from lrstats.fitting.model import Model
 from lrstats.fitting.objective import Restricted
 from lrstats.fitting.restriction import Supremum
 from lrstats.formula.factors import Term
-from lrstats.inference.distributions import chi_square_test
+from lrstats.inference.distributions import chi_square_test, table_of_tests
 from lrstats.inference.wald import wald_statistic
 from lrstats.linalg import Cholesky, solutions
 
@@ -32,24 +32,20 @@ def anova(model: Model, type: int = 2, test: str | None = None) -> pd.DataFrame:
         model.require(f'anova(test="{test}")', "likelihood", "rows")
     if test == "score":
         model.require("The score test", "unpenalised")
-    statistic, terms, results = getattr(_Statistics(model), test), model.design.effects, {}
+    statistics, terms, results = _Statistics(model), model.design.effects, {}
+    statistic = {"lr": statistics.lr, "wald": statistics.wald, "score": statistics.score}[test]
     for place, term in enumerate(track(terms, "terms")):
         absent = {1: terms[place + 1 :], 2: [t for t in terms if t.contains(term)], 3: []}[type]
         df = len(model.parameters.of_terms([term]))
         value = statistic(frozenset(absent), frozenset([*absent, term])) if df else np.nan
         results[term.name] = chi_square_test(value, df, model.estimate.df_design)
-    if undefined := [
-        name for name, each in results.items() if each.df and np.isnan(each.statistic)
-    ]:
+    undefined = [name for name, each in results.items() if each.df and np.isnan(each.statistic)]
+    if undefined:
         warn(
             f"There is no Wald test for {listed(undefined)}: a coefficient is infinite, or there "
             "are fewer clusters than coefficients to test."
         )
-    columns = {
-        name: [getattr(r, name) for r in results.values()]
-        for name in ("df", "statistic", "p_value")
-    }
-    return pd.DataFrame(columns, pd.Index(list(results), name="term"))
+    return table_of_tests(results).rename_axis("term")
 
 
 class _Statistics:

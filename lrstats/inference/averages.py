@@ -16,7 +16,7 @@ from lrstats.engine.progress import track
 from lrstats.errors import DataError, LrstatsError, suggestion, warn
 from lrstats.fitting.model import Model
 from lrstats.formula.design import Design
-from lrstats.formula.slopes import slope
+from lrstats.formula.slopes import STEP, slope
 from lrstats.inference.aliasing import breaks, relations_of
 from lrstats.inference.odds import part_with
 from lrstats.inference.predictor import Predictor, Rows
@@ -25,8 +25,6 @@ from lrstats.matrix import Matrix
 from lrstats.models.base import TIE, Change
 from lrstats.sample.screening import Seen
 from lrstats.sample.weights import RowWeights
-
-_STEP = 1e-6  # of a variable's range, where a slope must be taken by differences
 
 
 class Scenario(NamedTuple):
@@ -103,7 +101,7 @@ class _Slope:
 
     def change(self, table: Table, predictor: Predictor) -> tuple[Change, np.ndarray]:
         """The change, and where it would move a row along a direction of separation."""
-        raw, step = Matrix([], len(table), self.part.width), _STEP * self.span
+        raw, step = Matrix([], len(table), self.part.width), STEP * self.span
         for factor, design in self.by_factor.items():
             raw += design.slope_matrix(factor, self.variable, step, table)
         x, likelihood = predictor.basis.apply(raw), predictor.likelihood

@@ -93,7 +93,7 @@ def _same_positions(a: Model, b: Model) -> bool:
     """Where both fits dropped rows from data of one length, whether they dropped the same ones."""
     if not (a.tally.dropped == b.tally.dropped > 0 and a.has("memory") and b.has("memory")):
         return True
-    first, second = (model.sample.by_row(lambda batch: batch.y)[1] for model in (a, b))
+    first, second = a.sample.row_labels(), b.sample.row_labels()
     return len(first.difference(second)) == 0 or a.sample.rows != b.sample.rows
 
 

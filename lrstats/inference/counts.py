@@ -20,7 +20,7 @@ def class_counts(model: Model) -> dict[str, np.ndarray]:
     def compute() -> dict[str, np.ndarray]:
         known = variables(model)
         sizes = {
-            name: len(factor.levels or "01")
+            name: len(factor.levels) if factor.levels else 2
             for name, factor in design.factors.items()
             if factor.levels
             or (factor.is_plain_number and known[factor.variables[0]].kind == "factor")
@@ -33,9 +33,8 @@ def class_counts(model: Model) -> dict[str, np.ndarray]:
 
             def by_class(codes: np.ndarray, size: int) -> np.ndarray:
                 if trials is None:
-                    return np.bincount(codes * classes + y, copies, size * classes).reshape(
-                        size, -1
-                    )
+                    cells = np.bincount(codes * classes + y, copies, size * classes)
+                    return cells.reshape(size, classes)
                 return np.transpose([np.bincount(codes, copies * n, size) for n in (trials - y, y)])
 
             found = {

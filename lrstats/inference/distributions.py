@@ -1,10 +1,12 @@
 """p-values and critical values: normal and chi-square, or t and F where there is a `df`."""
 
 import numbers
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from lrstats.errors import LrstatsError, warn
@@ -32,6 +34,12 @@ def chi_square_test(statistic: float, df: int, df_design: int | None = None) -> 
         return Test(statistic, df, float(special.chdtrc(df, statistic)))
     statistic /= max(df, 1)
     return Test(statistic, df, float(special.fdtrc(df, df_design, statistic)), df_design)
+
+
+def table_of_tests(tests: Mapping[str, Test]) -> pd.DataFrame:
+    names = ("df", "statistic", "p_value")
+    columns = {name: [getattr(test, name) for test in tests.values()] for name in names}
+    return pd.DataFrame(columns, pd.Index(list(tests)))
 
 
 def two_sided(z: Any, df: Any = None) -> Any:

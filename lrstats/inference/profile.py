@@ -5,7 +5,7 @@ import numpy as np
 from lrstats.engine.progress import track
 from lrstats.fitting.model import Model
 from lrstats.inference.distributions import critical
-from lrstats.linalg import Cholesky
+from lrstats.linalg import inverse_within
 
 _CHEAP_STEPS = 6  # made with the information at the maximum
 _STEPS = 16
@@ -39,7 +39,6 @@ def _bound(model: Model, place: int, side: int, target: float) -> float:
 def _by_newton(model: Model, row: np.ndarray, side: int, target: float) -> float | None:
     """Venzon and Moolgavkar's method: step to the bound of the local quadratic, until it stays."""
     theta, inverse = model.estimate.point, model.estimate.bread
-    free = np.ix_(*[np.flatnonzero(inverse.diagonal())] * 2)
     value, score = model.maximum, np.zeros(len(theta))
     is_costly = model.objective.information_is_costly
     for step in range(_STEPS):
@@ -54,8 +53,7 @@ def _by_newton(model: Model, row: np.ndarray, side: int, target: float) -> float
             return float(row @ theta)
         value, score, information = model.objective(theta, not is_costly or step >= _CHEAP_STEPS)
         if information is not None and np.isfinite(value):
-            inverse = np.zeros_like(inverse)
-            inverse[free] = Cholesky.of(information[free]).inverse()
+            inverse = inverse_within(information, model.estimate.free)
     return None
 
 

@@ -5,10 +5,9 @@ import numpy as np
 from lrstats.data.columns import Numbers, Table
 from lrstats.errors import LrstatsError
 from lrstats.formula.design import Design
-from lrstats.formula.slopes import slope
+from lrstats.formula.slopes import STEP, slope
 from lrstats.formula.tree import Call, Node, columns_of, walk
 
-_STEP = 1e-6  # of the number's range
 _JUMPING = """
     == != < <= > >= eq ne lt le gt ge equal not_equal less less_equal greater greater_equal in isin
     between ifelse where floor ceil ceiling trunc rint round sign heaviside // floor_divide % mod
@@ -35,7 +34,7 @@ def flat_expressions(design: Design, name: str, table: Table) -> frozenset[int]:
     column = table.columns[name]
     if not suspects or not isinstance(column, Numbers) or has_steps(design, name):
         return frozenset()
-    step = _STEP * (float(np.ptp(column.floats())) or 1.0)
+    step = STEP * (float(np.ptp(column.floats())) or 1.0)
     # Beside the rows, since a row may sit on a threshold itself.
     beside = Table(table.columns | {name: Numbers(column.floats() + 2 * step)}, table.index)
 

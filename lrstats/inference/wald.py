@@ -27,7 +27,12 @@ def wald_statistic(model: Model, rows: np.ndarray, targets: np.ndarray | None = 
         rows = orthonormal.T * estimate.units
         gaps = rows @ estimate.theta
         gaps -= 0 if targets is None else solve_triangular(triangle, targets, trans="T")
-    factor = Cholesky.of(sandwich(rows, estimate.covariance))
+    return squared_distance(gaps, sandwich(rows, estimate.covariance))
+
+
+def squared_distance(gaps: np.ndarray, covariance: np.ndarray) -> float:
+    """g' V^-1 g, or NaN if V is singular."""
+    factor = Cholesky.of(covariance)
     return float(gaps @ factor.solve(gaps)) if factor.pivot > 1e-11 else np.nan
 
 

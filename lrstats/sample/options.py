@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
+import numpy as np
+
 from lrstats.errors import LrstatsError, check_choice, suggestion
 
 METHODS = ("newton", "irls", "gd")
@@ -73,6 +75,11 @@ class Options:
         named = {getattr(self, keyword): keyword for keyword in _COLUMN_KEYWORDS}
         named |= dict.fromkeys(self.cluster, "cluster")
         return {column: keyword for column, keyword in named.items() if column is not None}
+
+    @property
+    def order_as_list(self) -> list[Any]:
+        """`order` as plain values, whether it came as a list, an array or a Series."""
+        return list(np.array(self.order, object).ravel().tolist())
 
     @property
     def is_survey(self) -> bool:

@@ -153,7 +153,7 @@ def ordered_classes(name: str, labels: Labels, totals: Totals, options: Options)
             f"({listed(map(repr, levels))}) from lowest to highest, or make it an ordered "
             "categorical."
         )
-    order = np.array(options.order, object).ravel().tolist()
+    order = options.order_as_list
     ranks = places(levels, order)
     if -1 in ranks or len(set(order)) < len(order):
         raise DataError(

@@ -87,6 +87,9 @@ class Sample:
         pieces = self.batches.collect(lambda batch: (function(batch), batch.table.index))
         return joined(pieces, self.reader)
 
+    def row_labels(self) -> pd.Index:
+        return self.by_row(lambda batch: batch.y)[1]
+
 
 def joined(
     pieces: Sequence[tuple[np.ndarray, pd.Index]], reader: Reader
@@ -126,7 +129,9 @@ def prepare(
     batcher = Batcher(design, outcome, options, found.nobs / found.weight)
     tally = _tally(found, batcher)
     notices = [] if kind.has_one_prediction else _empty_classes(found.outcome, outcome, options)
-    survey = parent.survey if parent else survey_of(tables, options) if options.is_survey else None
+    survey = None
+    if options.is_survey:
+        survey = parent.survey if parent else survey_of(tables, options)
     # Streamed data would be screened again on every pass, and mostly for nothing.
     is_whole = tables.streamed and found.kept == found.rows
     complete = tables if is_whole else screened.map(Screened.complete)
@@ -196,7 +201,7 @@ def _tally(found: Findings, batcher: Batcher) -> Tally:
 def _empty_classes(seen: Seen, outcome: Outcome, options: Options) -> list[str]:
     named: Sequence[Level] = ()
     if options.order is not None:
-        named = np.array(options.order, object).ravel().tolist()
+        named = options.order_as_list
     elif seen.labels.declared:
         named = seen.labels.levels
     empty = [level for level, at in zip(named, outcome.classes_of(named), strict=True) if at < 0]

@@ -13,7 +13,8 @@ from lrstats.errors import LrstatsError
 from lrstats.fitting.model import Model
 from lrstats.fitting.newton import newton
 from lrstats.fitting.objective import Total
-from lrstats.inference.distributions import Test, brief, chi_square_test
+from lrstats.inference.arguments import brief
+from lrstats.inference.distributions import Test, chi_square_test
 from lrstats.matrix import Matrix, row_chunks
 from lrstats.models.binary import Binary
 from lrstats.sample.batch import Batch

@@ -9,8 +9,7 @@ import pandas as pd
 from lrstats.diagnostics.scored import Scored, scored
 from lrstats.errors import LrstatsError
 from lrstats.fitting.model import Model
-from lrstats.inference.distributions import check_threshold
-from lrstats.inference.variables import as_list
+from lrstats.inference.arguments import as_list, check_threshold
 
 
 def confusion(model: Model, new: Any = None, threshold: float = 0.5) -> pd.Series:

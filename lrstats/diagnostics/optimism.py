@@ -16,7 +16,7 @@ from lrstats.engine.progress import track
 from lrstats.errors import LrstatsError, warn
 from lrstats.fitting.model import Model
 from lrstats.fitting.newton import newton
-from lrstats.inference.distributions import brief
+from lrstats.inference.arguments import brief
 from lrstats.linalg import Cholesky
 from lrstats.sample.batch import Batch
 from lrstats.sample.options import Options

@@ -18,9 +18,9 @@ from lrstats.fitting.model import Model
 from lrstats.formula.design import Design
 from lrstats.formula.slopes import STEP, slope
 from lrstats.inference.aliasing import breaks, relations_of
-from lrstats.inference.odds import part_with
 from lrstats.inference.predictor import Predictor, Rows
-from lrstats.inference.variables import Variable, assigned, variables
+from lrstats.inference.settings import assigned, part_with
+from lrstats.inference.variables import Variable, variables
 from lrstats.matrix import Matrix
 from lrstats.models.base import TIE, Change
 from lrstats.sample.screening import Seen

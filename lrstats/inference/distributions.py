@@ -1,6 +1,5 @@
 """p-values and critical values: normal and chi-square, or t and F where there is a `df`."""
 
-import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from lrstats.errors import LrstatsError, warn
+from lrstats.inference.arguments import check_alpha
 
 
 @dataclass(frozen=True)
@@ -47,9 +46,7 @@ def two_sided(z: Any, df: Any = None) -> Any:
 
 
 def critical(alpha: float, df: Any = None) -> Any:
-    check_share("alpha", alpha, " For a 95% interval it is 0.05.")
-    if alpha > 0.5:
-        warn(f"alpha={alpha:g} gives a {1 - alpha:.0%} interval. For a 95% interval it is 0.05.")
+    check_alpha(alpha)
     return -(special.ndtri(alpha / 2) if df is None else special.stdtrit(df, alpha / 2))
 
 
@@ -68,18 +65,3 @@ def as_odds_ratios(columns: Any) -> dict[str, Any]:
     """From columns on the scale of log-odds."""
     ends = {name: np.exp(columns[name]) for name in ("lower", "upper")}
     return {"odds_ratio": np.exp(columns["estimate"]), **ends, "p_value": columns["p_value"]}
-
-
-def check_share(name: str, value: Any, advice: str = "") -> None:
-    if not (isinstance(value, numbers.Real) and 0 < float(value) < 1):
-        raise LrstatsError(f"{name} must lie between 0 and 1, not {brief(value)}.{advice}")
-
-
-def check_threshold(value: Any) -> None:
-    if not (isinstance(value, numbers.Real) and 0 <= float(value) <= 1):
-        raise LrstatsError(f"threshold must be one risk between 0 and 1, not {brief(value)}.")
-
-
-def brief(value: Any) -> str:
-    """A wrong argument, for a message: a whole data frame would bury the advice."""
-    return repr(value) if np.isscalar(value) else f"a value of the type {type(value).__name__}"

@@ -10,10 +10,11 @@ from scipy.special import expit, logit
 from lrstats.data.columns import Level
 from lrstats.errors import LrstatsError, check_choice
 from lrstats.fitting.model import Model
+from lrstats.inference.arguments import as_list
 from lrstats.inference.averages import Scenario, averages
 from lrstats.inference.distributions import wald_columns
-from lrstats.inference.odds import group_column
-from lrstats.inference.variables import as_list, quartiles, settings, usual_contrast, variable
+from lrstats.inference.settings import group_column, settings, subgroup_values, usual_contrast
+from lrstats.inference.variables import variable
 
 
 def margins(
@@ -76,7 +77,7 @@ def adjusted_probabilities(
     if name in fixed:
         raise LrstatsError(f"at= is for the other variables. Give those of {name} as values=.")
     if values is None:
-        values = subject.levels or dict.fromkeys(quartiles(model, name))
+        values = subgroup_values(model, name)
     if not (chosen := list(map(subject.value, as_list(values)))):
         raise LrstatsError("values= is empty. Give at least one value, or leave it out.")
     scenarios, tables = [Scenario(name, value) for value in chosen], {}

@@ -5,7 +5,7 @@ import numpy as np
 from lrstats.errors import LrstatsError
 from lrstats.fitting.model import Model
 from lrstats.inference.distributions import Test
-from lrstats.inference.odds import design_rows, part_with
+from lrstats.inference.settings import design_rows, part_with
 from lrstats.inference.variables import quartiles, variable
 from lrstats.inference.wald import joint_test
 

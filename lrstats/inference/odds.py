@@ -7,14 +7,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lrstats.data.columns import Level, Table
+from lrstats.data.columns import Level
 from lrstats.errors import DataError, LrstatsError, listed
 from lrstats.fitting.model import Model
-from lrstats.formula.design import Design
-from lrstats.formula.tree import columns_of
 from lrstats.inference.aliasing import breaks, relations_of
+from lrstats.inference.arguments import as_list
 from lrstats.inference.distributions import as_odds_ratios, wald_columns
-from lrstats.inference.variables import as_list, quartiles, settings, usual_contrast, variable
+from lrstats.inference.settings import (
+    design_rows,
+    group_column,
+    part_with,
+    settings,
+    subgroup_values,
+    usual_contrast,
+)
+from lrstats.inference.variables import variable
 from lrstats.matrix import Matrix
 
 
@@ -85,35 +92,3 @@ def linear_effects(
     estimate, equations = model.estimate, model.parameters.by_equation(change)
     estimates = [estimate.linear(rows) + offset for rows in equations]
     return np.where(is_unknown, np.nan, [estimates, list(map(estimate.errors, equations))])
-
-
-def part_with(model: Model, name: str) -> Design:
-    """The terms and offsets that a variable is in."""
-    design = model.design
-    offsets = {key: node for key, node in design.offsets.items() if name in columns_of(node)}
-    return design.only(design.terms_with(name), offsets)
-
-
-def subgroup_values(model: Model, name: str) -> list[Level]:
-    """A variable's levels or few values; otherwise its quartiles and median."""
-    return list(variable(model, name).levels or dict.fromkeys(quartiles(model, name)))
-
-
-def group_column(by: str, taken: Sequence[str]) -> str:
-    """The name of the `by` column, which must not hide a column of results."""
-    results = ("estimate", "std_error", "odds_ratio", "lower", "upper", "p_value")
-    return f"by_{by}" if by in (*taken, *results) else by
-
-
-def design_rows(
-    model: Model, design: Design, values: Mapping[str, Sequence[Any] | np.ndarray]
-) -> tuple[np.ndarray, Any]:
-    """The design's (rows, columns) at these values of its variables, and the offset."""
-    columns = {name: variable(model, name).column(each) for name, each in values.items()}
-    table = Table(columns, pd.RangeIndex(len(next(iter(values.values())))))
-    encoded, offset = design.values(table), design.offset(table)
-    rows = design.matrix(encoded, len(table)).toarray().T
-    for name, codes in encoded.items():
-        if design.factors[name].levels:
-            rows[codes < 0] = np.nan
-    return rows, 0.0 if offset is None else offset

@@ -13,7 +13,8 @@ from lrstats.data.files import FileOptions
 from lrstats.data.opening import is_dask_frame, open_reader
 from lrstats.errors import LrstatsError, check_choice, warn
 from lrstats.fitting.model import Model
-from lrstats.inference.distributions import check_threshold, critical
+from lrstats.inference.arguments import check_threshold
+from lrstats.inference.distributions import critical
 from lrstats.inference.predictor import Predictor, Rows
 from lrstats.sample.sample import joined
 

@@ -1,8 +1,8 @@
-"""What kind each variable of a model is, and tables in which variables are set to chosen values."""
+"""What kind each variable of a model is, and what values it takes in the fitted rows."""
 
 import contextlib
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -15,10 +15,9 @@ from lrstats.data.labels import as_labels, places
 from lrstats.data.series import from_series
 from lrstats.errors import DataError, LrstatsError, suggestion
 from lrstats.fitting.model import Model
-from lrstats.formula.design import Design, encode
+from lrstats.formula.design import Design
 from lrstats.formula.factors import Factor
 from lrstats.formula.functions import numeric
-from lrstats.formula.interpreter import evaluate
 from lrstats.formula.tree import Call, Ref
 from lrstats.inference.steps import flat_expressions, has_steps
 from lrstats.sample.screening import Seen
@@ -98,47 +97,6 @@ def quartiles(model: Model, name: str) -> tuple[float, float, float]:
 
     lower, median, upper = map(float, model.remember(f"quartiles {name}", compute))
     return lower, median, upper
-
-
-def usual_contrast(model: Model, name: str) -> tuple[list[Level], Level]:
-    """The values to compare and their reference: other levels, or the upper and lower quartile.
-
-    Quartiles that the model cannot tell apart give way to the extremes.
-    """
-    each = variable(model, name)
-    if each.kind == "factor":
-        return list(each.levels[1:]), each.levels[0]
-    lower, _, upper = quartiles(model, name)
-    if lower == upper or (each.kind == "steps" and _on_one_step(model.design, each, lower, upper)):
-        return [each.high], each.low
-    return [upper], lower
-
-
-def _on_one_step(design: Design, subject: Variable, lower: float, upper: float) -> bool:
-    table = Table({subject.name: subject.column([lower, upper])}, pd.RangeIndex(2))
-    for factor in design.factors_with(subject.name):
-        if len(factor.variables) == 1:
-            column = evaluate(factor.name, factor.expression, table, design.own)
-            values = encode(factor, column, unseen_is_missing=True)
-            if (values[..., 0] != values[..., 1]).any():
-                return False
-    return True
-
-
-def settings(model: Model, at: Mapping[str, Any] | None) -> dict[str, Level]:
-    if not isinstance(at, Mapping | None):
-        raise LrstatsError('at= takes a dict of one value for each variable, such as {"age": 30}.')
-    return {name: variable(model, name).value(value) for name, value in (at or {}).items()}
-
-
-def assigned(table: Table, values: Mapping[str, Level], known: Mapping[str, Variable]) -> Table:
-    """The table with each of these variables the same in every row."""
-    columns = {name: known[name].column([value], len(table)) for name, value in values.items()}
-    return Table(table.columns | columns, table.index)
-
-
-def as_list(values: Any) -> list[Any]:
-    return list(values) if pd.api.types.is_list_like(values) else [values]
 
 
 class _Extent(NamedTuple):

@@ -20,7 +20,8 @@ from lrstats.fitting.model import Model
 from lrstats.formula.design import Design, Values
 from lrstats.formula.factors import Factor, Term
 from lrstats.formula.tree import Call, Ref, columns_of
-from lrstats.inference.variables import Variable, quartiles, usual_contrast, variables
+from lrstats.inference.settings import usual_contrast
+from lrstats.inference.variables import Variable, quartiles, variables
 from lrstats.output.rounding import amount
 
 _MOST_SUBGROUPS = 12  # beyond these, further partners are held at one value

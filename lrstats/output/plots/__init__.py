@@ -7,7 +7,7 @@ from lrstats.diagnostics.scored import scored
 from lrstats.engine.threads import working
 from lrstats.errors import LrstatsError, suggestion
 from lrstats.fitting.model import Model
-from lrstats.inference.variables import as_list
+from lrstats.inference.arguments import as_list
 from lrstats.output.naming import Labels, Naming
 from lrstats.output.plots import checks, effect, forest, style
 from lrstats.output.plots.style import Axes

@@ -7,8 +7,8 @@ import numpy as np
 
 from lrstats.errors import LrstatsError
 from lrstats.inference.aliasing import breaks, relations_of
-from lrstats.inference.odds import part_with, subgroup_values
 from lrstats.inference.prediction import Prediction
+from lrstats.inference.settings import part_with, subgroup_values
 from lrstats.inference.variables import Variable, variable, variables
 from lrstats.matrix import Matrix
 from lrstats.output.naming import Naming

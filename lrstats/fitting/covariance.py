@@ -110,10 +110,9 @@ def _between_rows(
 
 def corrected(meat: np.ndarray, count: int, size: int, options: Options) -> np.ndarray:
     """The small-sample factor, for `count` independent observations and `size` coefficients."""
+    lost = size if options.cov_type == "HC1" else 0
     if options.sampling_weights:
         lost = 1
-    else:
-        lost = size if options.cov_type == "HC1" else 0
     if count <= lost:
         raise DataError("Robust errors need more rows than coefficients. Use fewer terms.")
     return np.asarray(meat * count / (count - lost))

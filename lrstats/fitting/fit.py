@@ -22,7 +22,8 @@ from lrstats.models import LIKELIHOODS
 from lrstats.models.binary import row_terms
 from lrstats.sample.batch import Batch
 from lrstats.sample.options import Options
-from lrstats.sample.sample import Sample, prepare
+from lrstats.sample.preparing import prepare
+from lrstats.sample.sample import Sample
 
 _ILL_CONDITIONED = 1e-8  # a squared pivot of the information at the maximum
 _METHOD_NAMES = {"newton": "Newton's method", "irls": "IRLS", "gd": "Gradient descent"}

@@ -8,7 +8,7 @@ from lrstats.engine.threads import working
 from lrstats.formula.specification import specify
 from lrstats.models.binary import Binary
 from lrstats.sample.options import Options
-from lrstats.sample.sample import prepare
+from lrstats.sample.preparing import prepare
 
 
 def simulated(rows=200, seed=0):

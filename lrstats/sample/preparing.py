@@ -1,0 +1,192 @@
+"""From a specification and data to the `Sample` that is fitted."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Protocol
+
+import numpy as np
+
+from lrstats.data.columns import Labels, Level, Table
+from lrstats.data.labels import check_meant_as_labels
+from lrstats.data.readers import Reader
+from lrstats.engine.parts import Parts
+from lrstats.errors import DataError, listed
+from lrstats.formula.coding import Shape, build_design
+from lrstats.formula.interpreter import Teacher
+from lrstats.formula.specification import Specification
+from lrstats.sample.batch import Batcher
+from lrstats.sample.keeping import keep
+from lrstats.sample.options import Options
+from lrstats.sample.outcome import Outcome, Response, Totals
+from lrstats.sample.sample import Sample, Tally
+from lrstats.sample.screening import Findings, Screen, Screened, Seen, Width
+from lrstats.sample.sets import Sets
+from lrstats.sample.survey import survey_of
+from lrstats.sample.weights import RowWeights
+
+_FEWEST_IDENTIFIERS = 50  # fewer rows may be a small table, fitted in full on purpose
+
+
+class ModelKind(Protocol):
+    """What a sample must know of the model. Each class of `Likelihood` supplies it."""
+
+    @property
+    def absorbs_intercept(self) -> bool: ...
+
+    @property
+    def has_one_prediction(self) -> bool: ...
+
+    def class_rule(
+        self, name: str, labels: Labels, totals: Totals, options: Options, /
+    ) -> list[Level]: ...
+
+
+def prepare(
+    spec: Specification,
+    options: Options,
+    reader: Reader,
+    kind: ModelKind,
+    parent: Sample | None = None,
+) -> Sample:
+    """With a `parent`, the sample has exactly its rows, its knots and its survey design."""
+    names = list(dict.fromkeys([*spec.columns, *options.columns]))
+    tables = parent.tables_with(names) if parent else reader.tables(names, options.groups)
+    teacher = Teacher(tables, lambda table: RowWeights.of(table, options).for_learning(), spec.own)
+    spec = spec.settled(teacher, parent.spec if parent else None)
+    response = Response(
+        spec.syntax.response.name, spec.response, spec.failures, options.trials, spec.own
+    )
+    screened = tables.map(Screen(spec, options, response)).cached()
+    found = screened.reduce(lambda each: each.findings) or Findings(0, 0, {}, {})
+    _check_missing(found, options, refit=parent is not None)
+    assert found.outcome is not None
+
+    classes = kind.class_rule(response.name, found.outcome.labels, found.outcome.totals, options)
+    outcome = Outcome(response, tuple(classes))
+    shapes = {name: _shape(each) for name, each in found.shapes.items()}
+    if not response.is_count:
+        _check_no_identifier(shapes, found.nobs)
+    intercept = spec.syntax.intercept or kind.absorbs_intercept
+    design = replace(build_design(spec, shapes, intercept), dates=frozenset(found.dates or ()))
+    batcher = Batcher(design, outcome, options, found.nobs / found.weight)
+    tally = _tally(found, batcher)
+    notices = [] if kind.has_one_prediction else _empty_classes(found.outcome, outcome, options)
+    survey = None
+    if options.is_survey:
+        survey = parent.survey if parent else survey_of(tables, options)
+    # Streamed data would be screened again on every pass, and mostly for nothing.
+    is_whole = tables.streamed and found.kept == found.rows
+    complete = tables if is_whole else screened.map(Screened.complete)
+    if options.groups:
+        complete, tally, told = _informative_sets(complete, batcher, tally)
+        notices += told
+    if parent:
+        tally = replace(tally, dropped=parent.tally.dropped, missing=parent.tally.missing)
+    held = frozenset(names).union(parent.held if parent else ())
+    positions = parent.positions if parent else found.rows
+    kept = keep(complete, batcher, len(names), found.kept, positions, is_ours=parent is not None)
+    return Sample(
+        spec, batcher, reader, tally, found.kept, positions, held, *kept, survey, tuple(notices)
+    )
+
+
+def _check_missing(found: Findings, options: Options, refit: bool) -> None:
+    gaps = listed(f"{name} ({count:,.0f})" for name, count in found.missing.items())
+    if found.missing and refit:
+        raise DataError(
+            f"Values are missing in this fit's rows: {gaps}. Fit the larger model first, and "
+            "update that one."
+        )
+    if found.missing and options.missing == "raise":
+        raise DataError(f'Values are missing in {gaps}. Fill them in, or pass missing="drop".')
+    if not found.kept:
+        cause = "every row has a weight or trials of 0, or lies outside subpop="
+        cause = f"values are missing in {gaps}; leave out the emptiest" if gaps else cause
+        raise DataError(
+            f"No rows are left to fit: {cause if found.rows else 'the data have none'}."
+        )
+
+
+def _shape(seen: Seen | Width) -> Shape:
+    if isinstance(seen, Width):
+        return seen.columns
+    seen.labels.refuse_if_doubted()
+    if not seen.labels.declared:
+        check_meant_as_labels(seen.levels, seen.name)
+    return (False, True) if seen.labels.is_boolean and len(seen.levels) == 1 else seen.levels
+
+
+def _check_no_identifier(shapes: dict[str, Shape], nobs: float) -> None:
+    for name, shape in shapes.items():
+        if isinstance(shape, tuple) and len(shape) == nobs >= _FEWEST_IDENTIFIERS:
+            raise DataError(
+                f"{name} has a different value in each of the {len(shape):,} rows, so as a factor "
+                "it would only memorise the outcome. If it is an identifier, leave it out; if it "
+                "is a measurement, use it as a number."
+            )
+
+
+def _tally(found: Findings, batcher: Batcher) -> Tally:
+    assert found.outcome is not None
+    seen, scale = found.outcome.totals, batcher.weight_scale
+    classes = batcher.outcome.classes_of(list(seen))
+    return Tally(
+        nobs=int(found.nobs),
+        dropped=int(found.dropped),
+        missing={name: int(count) for name, count in found.missing.items()},
+        class_totals=tuple((np.bincount(classes, list(seen.values())) * scale).tolist()),
+        saturated=float(found.saturated * scale),
+        constant=float(found.coefficients * scale),
+    )
+
+
+def _empty_classes(seen: Seen, outcome: Outcome, options: Options) -> list[str]:
+    named: Sequence[Level] = ()
+    if options.order is not None:
+        named = options.order_as_list
+    elif seen.labels.declared:
+        named = seen.labels.levels
+    empty = [level for level, at in zip(named, outcome.classes_of(named), strict=True) if at < 0]
+    if not empty:
+        return []
+    return [
+        f"Classes of {outcome.name} that never occur in the rows used are left out "
+        f"({len(empty)} of {len(named)}): {listed(map(repr, empty))}."
+    ]
+
+
+def _informative_sets(
+    tables: Parts[Table], batcher: Batcher, tally: Tally
+) -> tuple[Parts[Table], Tally, list[str]]:
+    options, outcome, name = batcher.options, batcher.outcome, str(batcher.options.groups)
+
+    def judge(table: Table) -> tuple[Table, np.ndarray | None, np.ndarray]:
+        sets = Sets.of(table, name, outcome.encode(table)[0], RowWeights.of(table, options).counts)
+        sets.check_whole(table, options)
+        kept = sets.informative
+        counts = [
+            len(sets),
+            (sets.cases == 0).sum(),
+            kept.sum(),
+            sets.sizes @ kept,
+            sets.cases @ kept,
+        ]
+        return table, None if kept.all() else np.flatnonzero(sets.spread(kept)), np.array(counts)
+
+    def informative(judged: tuple[Table, np.ndarray | None, np.ndarray]) -> Table | None:
+        table, rows, _ = judged
+        return table if rows is None else table.take(rows) if len(rows) else None
+
+    judged = tables.map(judge).cached()
+    total, caseless, kept, nobs, cases = map(int, judged.reduce(lambda each: each[2]))
+    if not kept:
+        raise DataError(
+            f"No set in {name} has both a case and a control, so there is nothing to compare. "
+            "Check that groups= names the matched sets."
+        )
+    notice = (
+        f"{total - kept:,} of {total:,} matched sets ({tally.nobs - nobs:,} rows) say nothing and "
+        f"are left out: {caseless:,} have no case and {total - kept - caseless:,} have no control."
+    )
+    tally = replace(tally, nobs=nobs, sets=kept, class_totals=(nobs - cases, cases))
+    return judged.map(informative), tally, [notice] if kept < total else []

@@ -118,7 +118,7 @@ def test_bad_input_exits_2_and_changes_no_file(arguments, message, monkeypatch):
 
 def test_memory_does_not_grow_with_the_file(monkeypatch):
     monkeypatch.setattr("lrstats.data.files.delimited.BLOCK", 100_000)
-    monkeypatch.setattr("pyarrow.cpu_count", lambda: 2)
+    monkeypatch.setenv("LRSTATS_THREADS", "2")
     arguments = ("predict", "m.json", "d.csv", "--keep", "id", "--output", "out.csv")
     peaks = []
     for copies in (100, 100, 600):  # the first run pays for imports

@@ -7,7 +7,6 @@ import tempfile
 import weakref
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 
 import pandas as pd
@@ -20,6 +19,7 @@ from lrstats.data.files.source import Batch, Origin, Source
 from lrstats.data.files.totals import refuse_row_of_sums
 from lrstats.data.files.typed import STAT_READERS, Parquet, StatFile
 from lrstats.data.files.workbook import WORKBOOKS, open_workbook
+from lrstats.engine.threads import in_order
 from lrstats.errors import DataError, LrstatsError, suggestion
 
 MOST_COLUMNS = 100_000
@@ -55,9 +55,9 @@ class DataFile:
             reader.survey(batch.cells[place], batch.lines)
             return reader.convert(batch.cells[place])
 
-        with _explained(self._origin), ThreadPoolExecutor(pa.cpu_count()) as pool:
-            each = pool.map if len(batch.lines) > _THREADED_ROWS else map
-            columns = dict(zip(places, each(column, places.values()), strict=True))
+        with _explained(self._origin):
+            each = in_order if len(batch.lines) > _THREADED_ROWS else map
+            columns = dict(zip(places, each(column, list(places.values())), strict=True))
         if isinstance(self._source, Delimited):
             refuse_row_of_sums(columns, batch.lines, self._origin)
         return Table(columns, pd.RangeIndex(len(batch.lines)))

@@ -20,6 +20,7 @@ from lrstats.data.files.compressed import open_bytes
 from lrstats.data.files.header import HEAD_LINES, SEPARATORS, find_header
 from lrstats.data.files.source import Batch, Cells, Origin
 from lrstats.data.files.totals import check_inner_totals, footer
+from lrstats.engine.threads import thread_count
 from lrstats.errors import DataError
 
 LONGEST_LINE = 4_000_000
@@ -145,7 +146,7 @@ class Delimited:
 
     def _split_ahead(self, places: list[int]) -> Iterator[tuple[str, list[str], Cells | None]]:
         """The blocks in order, split on threads while the next few are read."""
-        threads = min(pa.cpu_count(), 8)
+        threads = min(thread_count(), 8)
         waiting: deque[tuple[str, list[str], Future[Cells | None]]] = deque()
         with ThreadPoolExecutor(threads) as pool:
             for text, ending in self._blocks():

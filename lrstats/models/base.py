@@ -128,7 +128,9 @@ class Likelihood(ABC):
         """The log-odds of each reported class against all the others, and their errors."""
         p = self.probabilities(log_odds)
         errors = np.sqrt([each.quadratic(covariance) for each in self.gradients(x, log_odds)])
-        return np.log(p / (1 - p)), errors / (p * (1 - p))
+        is_sure = p > 0.9  # 1 - p would round to 0 in the end, while the others' sum does not
+        rest = np.where(is_sure, p.sum(axis=0, where=~is_sure), 1 - p)
+        return np.log(p / rest), errors / (p * rest)
 
     def sums(
         self, x: Matrix, log_odds: np.ndarray, weights: np.ndarray, change: Change | None = None

@@ -148,5 +148,6 @@ def _with_reference(log_odds: np.ndarray) -> np.ndarray:
 def _softmax_slopes(p: np.ndarray, k: int, scale: np.ndarray) -> np.ndarray:
     """`scale` times the derivative of log p[k] in each class's log-odds."""
     slopes = p * -scale
-    slopes[k] += scale
+    slopes[k] = 0
+    slopes[k] = -slopes.sum(axis=0)  # 1 - p[k], with its digits when p[k] is near 1
     return np.asarray(slopes)

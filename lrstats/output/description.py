@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from lrstats.errors import listed
 from lrstats.fitting.model import Model
+from lrstats.formula.tokens import quoted
 from lrstats.inference.counts import TOTAL, class_counts
 from lrstats.inference.variables import variables
 from lrstats.output import document as doc
-from lrstats.output.naming import Naming
+from lrstats.output.naming import Naming, equation, plain
 from lrstats.output.ratios import Effect
 from lrstats.output.rounding import counted
 from lrstats.output.subjects import level_text, subjects_of
@@ -35,7 +36,7 @@ def facts(model: Model) -> list[tuple[str, str]]:
         "Rows used": used + (f", where {options.subpop} is true" if options.subpop else ""),
         "Rows dropped": f"{tally.dropped:,}, for missing values in {gaps}" if tally.dropped else "",
         "Weights": ", ".join(f"{name} ({kind})" for kind, name in weights.items() if name),
-        "Offset": listed(model.design.offsets),
+        "Offset": listed(map(plain, model.design.offsets)),
     }
     return [(label, text) for label, text in items.items() if text]
 
@@ -49,7 +50,7 @@ def outcome(naming: Naming) -> str:
         share = f"{counts[1]:,} of {counts.sum():,}"
         if model.outcome.response.is_count:
             return f"{naming.event()} ({share} trials)"
-        return f"{name} = {classes[1]} ({share} rows), against {classes[0]}"
+        return f"{equation(name, classes[1])} ({share} rows), against {classes[0]}"
     sizes = [f"{level} ({count:,})" for level, count in zip(classes, counts, strict=True)]
     if model.has("ordered"):
         return f"{name}, from lowest to highest: {listed(sizes, 12)}"
@@ -94,8 +95,8 @@ def ratio_notes(model: Model, found: Sequence[Effect]) -> list[str]:
         "A variable in an interaction has an odds ratio for each subgroup, and none overall.": (
             any(ratio.comparison.subgroup for ratio in ratios)
         ),
-        f"For {listed(approximate)}, a comparison that spans several coefficients has a Wald "
-        "interval and p-value.": bool(approximate),
+        f"For {listed(map(plain, approximate))}, a comparison that spans several coefficients has "
+        "a Wald interval and p-value.": bool(approximate),
     }
     return [note for note, applies in notes.items() if applies]
 
@@ -104,13 +105,18 @@ def hints(model: Model) -> list[doc.Block]:
     """Codes such as 1, 2, 3 are often classes that were meant to be a factor."""
     known = variables(model)
     lines = (each.name for each in subjects_of(model) if each.shape == "line" and not each.factor)
-    coded = [name for name in lines if len(known[name].levels) > 2]
     return [
-        doc.Paragraph(
-            f"Hint: {name} has only the values {listed(known[name].levels)}, and is fitted as a "
-            f"straight line. If they are codes for classes, write C({factor.name})."
-        )
-        for name in coded
-        for factor in model.design.factors_with(name)
-        if factor.is_plain_number
+        doc.Paragraph(_hint(name, known[name].levels))
+        for name in lines
+        if len(known[name].levels) > 1
+        and any(factor.is_plain_number for factor in model.design.factors_with(name))
     ]
+
+
+def _hint(name: str, values: Sequence[object]) -> str:
+    term = f"C({quoted(name)})"
+    shell = " In a shell, backticks need single quotes round the formula." if "`" in term else ""
+    return (
+        f"Hint: {name} has only the values {listed(values)}, and is fitted as a straight line. "
+        f"If they are codes for classes, write {term}.{shell}"
+    )

@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 from lrstats.diagnostics.auc import area
+from lrstats.diagnostics.residuals import influence
 from lrstats.diagnostics.scored import Scored
 from lrstats.fitting.model import Model
 from lrstats.output import document as doc
@@ -30,19 +31,23 @@ def effect_curves(naming: Naming, every: list[str]) -> doc.Figure:
     names = every[:_MOST_CURVES]
     has_legends = not naming.model.likelihood.has_one_prediction
     across = 2 if len(names) <= 4 or has_legends else 3
+    held = effect.held_values(naming.model, {})
     figure, axes = _panels(len(names), across, 2.6)
     for ax, name in zip(axes, names, strict=True):
-        effect.draw(ax, naming, name, None, 0.05, legend=not has_legends or ax is axes[0])
+        by = effect.partner(naming.model, name, {})
+        effect.draw(ax, naming, name, by, held, 0.05, legend=not has_legends or ax is axes[0])
     top = max(ax.get_ylim()[1] for ax in axes)
     for place, ax in enumerate(axes):
         ax.set_ylim(0, top)
         ax.set_ylabel("" if place % across else "Probability")
     outcome = naming(naming.model.outcome.name)
     subject = f"each class of {outcome}" if has_legends else naming.event()
-    caption = (
-        f"Predicted probability of {subject}, with 95% confidence intervals. Other numbers are "
-        "held at their medians and other factors at their reference levels."
-    )
+    caption = f"Predicted probability of {subject}, with 95% confidence intervals."
+    if len(held) > 1:
+        caption += (
+            " Where a panel does not vary them, numbers are held at their medians and factors at "
+            f"their commonest levels: {naming.held(held)}."
+        )
     if len(every) > len(names):
         caption += f" The first {len(names)} of {len(every)} variables are shown."
     alt = f"Predicted probability against {', '.join(map(naming, names))}."
@@ -64,11 +69,12 @@ def performance(rows: Scored) -> doc.Figure:
 def rows(model: Model) -> doc.Figure:
     figure, (left, right) = _panels(2, 2, 2.9)
     checks.residuals(left, model)
-    checks.influence(right, model)
+    table = influence(model)
+    checks.influence(right, table)
     alt = "Scatter plots of residuals against predicted risk, and Cook's distance against leverage."
     caption = (
-        "Left: deviance residuals. Right: each row's influence on the coefficients; the most "
-        "influential are marked with their row labels."
+        "Left: deviance residuals. Right: each row's influence on the coefficients. "
+        + checks.row_labels(table.index)
     )
     return _picture(figure, alt, caption)
 

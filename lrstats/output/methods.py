@@ -6,7 +6,7 @@ from lrstats.errors import listed
 from lrstats.formula.factors import Factor
 from lrstats.formula.tree import Call, Constant, Ref
 from lrstats.output import description
-from lrstats.output.naming import Naming
+from lrstats.output.naming import Naming, plain
 from lrstats.output.rounding import amount, counted
 from lrstats.output.subjects import Subject, level_text
 from lrstats.version import __version__
@@ -41,17 +41,17 @@ def _model(naming: Naming, subjects: Sequence[Subject]) -> list[str]:
     if products:
         parts.append(f"The model included the interaction of {listed(products, 20)}.")
     if design.offsets:
-        parts.append(f"It had the offset {listed(design.offsets)}.")
+        parts.append(f"It had the offset {listed(map(plain, design.offsets))}.")
     if not design.has_intercept:
         parts.append("It had no intercept.")
     return parts
 
 
 def _form(factor: Factor) -> str:
-    """A spline by its name and knots; anything else as it was typed."""
+    """A spline by its name and knots; anything else by its expression."""
     node = factor.expression
     if not (isinstance(node, Call) and node.function in _SPLINES and isinstance(node.args[0], Ref)):
-        return factor.name
+        return plain(factor.name)
     knots = node.kwargs["knots"]
     assert isinstance(knots, Constant)
     return f"a {_SPLINES[node.function]} with knots at {listed(map(amount, knots.value), 20)}"
@@ -91,7 +91,7 @@ def _estimation(naming: Naming) -> list[str]:
         (model.is_separated, "Separation left no finite estimate for"),
     ):
         if marked.any():
-            parts.append(f"{fate} {listed(labels[k] for k in marked.nonzero()[0])}.")
+            parts.append(f"{fate} {listed(plain(labels[k]) for k in marked.nonzero()[0])}.")
     intervals = description.intervals(model).replace("Wald", "by Wald's method")
     return [
         *parts,

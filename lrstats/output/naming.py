@@ -1,17 +1,46 @@
 """What outcomes, subjects and comparisons are called, with the user's own labels."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from itertools import accumulate
+from typing import Any, Literal, NamedTuple
 
 from lrstats.data.columns import Level
+from lrstats.errors import listed
 from lrstats.fitting.model import Model
+from lrstats.inference.variables import variables
 from lrstats.output.ratios import Effect, Ratio
 from lrstats.output.rounding import amount
-from lrstats.output.subjects import Comparison, Subject, level_text
+from lrstats.output.subjects import Comparison, Subject, level_text, point_of
 from lrstats.sample.outcome import truth_of
 
 Labels = Mapping[str, str] | None
+_MOST_HELD = 8
+_CODE = re.compile(
+    r"""  `(?P<name>[^`]*)`
+        | \bQ\((?P<quote>['"])(?P<quoted>.*?)(?P=quote)\)
+        | (?<![\w.])(?<!\w[ ])I(?=\()                    # but not that of a name, Type I(a)
+        | (?P<level>\[(?:[A-Z]\.)?-?\d+)\.0(?=\])""",
+    re.VERBOSE,
+)
+
+
+def plain(term: str) -> str:
+    """A term for a reader: without backticks or I(), and with the level 2.0 as 2."""
+    text = _CODE.sub(lambda found: found["name"] or found["quoted"] or found["level"] or "", term)
+    return text[1:-1] if term.startswith("I(") and _is_bracketed(text) else text
+
+
+def _is_bracketed(text: str) -> bool:
+    """Whether the first bracket closes at the very end, unlike that of (a + b):(c + d)."""
+    depths = list(accumulate((each == "(") - (each == ")") for each in text))
+    return all(depths[:-1]) and text.endswith(")")
+
+
+def equation(name: str, value: str) -> str:
+    """A condition is bracketed, as in (age > 30) = True."""
+    return f"({name}) = {value}" if re.search("[<>=]", name) else f"{name} = {value}"
 
 
 class Line(NamedTuple):
@@ -30,7 +59,8 @@ class Naming:
     labels: Labels = None
 
     def __call__(self, name: str) -> str:
-        return (self.labels or {}).get(name, name)
+        is_column = name in self.model.design.inputs
+        return (self.labels or {}).get(name, name if is_column else plain(name))
 
     def subject(self, subject: Subject) -> str:
         labels = self.labels or {}
@@ -45,13 +75,19 @@ class Naming:
         if model.has("ordered"):
             return f"a higher class of {name}"
         if outcome is not None:
-            return f"{name} = {level_text(outcome)} rather than {level_text(classes[0])}"
+            return f"{equation(name, level_text(outcome))} rather than {level_text(classes[0])}"
         if model.outcome.response.is_count:
             return f"a success in {name}"
-        return name if truth_of(classes[1]) else f"{name} = {level_text(classes[1])}"
+        return name if truth_of(classes[1]) else equation(name, level_text(classes[1]))
 
     def subgroup(self, comparison: Comparison) -> str:
-        return ", ".join(f"{self.subject(s)} = {point.text}" for s, point in comparison.subgroup)
+        return ", ".join(equation(self.subject(s), at.text) for s, at in comparison.subgroup)
+
+    def held(self, values: Mapping[str, Any]) -> str:
+        """Variables with their values; of many, the first few."""
+        known = variables(self.model)
+        told = (equation(self(name), point_of(known[name], at).text) for name, at in values.items())
+        return listed(told, _MOST_HELD)
 
     def lines(self, effects: Sequence[Effect]) -> Iterator[Line]:
         outcome = None

@@ -1,5 +1,6 @@
 """The whole analysis as one document. A section that has no meaning for a model is left out."""
 
+import math
 import os
 import platform
 import warnings
@@ -21,7 +22,7 @@ from lrstats.output import description, figures, rounding, writers
 from lrstats.output import document as doc
 from lrstats.output.estimates import coefficient_frame, goodness_facts, log_odds_table
 from lrstats.output.methods import methods
-from lrstats.output.naming import Labels, Naming
+from lrstats.output.naming import Labels, Naming, plain
 from lrstats.output.ratios import Effect, effects
 from lrstats.output.sentences import sentences
 from lrstats.output.subjects import check_wording, subjects_of
@@ -38,6 +39,7 @@ class _Section(NamedTuple):
     heading: str
     blocks: list[doc.Block]
     method: str = ""  # what the methods paragraph says of it
+    notice: str = ""  # a trouble that it found, for the top of the report
 
 
 def report(
@@ -46,13 +48,15 @@ def report(
     labels: Labels,
     per: Mapping[str, float] | None,
     title: str | None,
+    crude: bool = False,
 ) -> None:
     writers.check_ending(path, writers.REPORT_ENDINGS)
     check_wording([model], labels, per)
     naming, sections = Naming(model, labels), []
     found = effects([model], _ALPHA, per, _MOST_ROWS) if model.has("convergence") else []
     if found:
-        sections += [_odds_ratios(naming, found), _effects(naming, found)]
+        crudes = effects([model], _ALPHA, per, _MOST_ROWS, crude=True) if crude else None
+        sections += [_odds_ratios(naming, found, crudes), _effects(naming, found)]
     sections.append(_coefficients(model))
     if found:
         sections += [_term_tests(model), _proportional_odds(model), _performance(model)]
@@ -60,17 +64,20 @@ def report(
     paragraph = methods(naming, subjects_of(model), [s.method for s in sections if s.method])
     sections.append(_Section("Methods", [doc.Paragraph(paragraph), *_provenance(model)]))
 
-    blocks: list[doc.Block] = [*map(doc.Notice, model.notices), doc.Facts(description.facts(model))]
+    notices = [*(s.notice for s in sections if s.notice), *map(plain, model.notices)]
+    blocks: list[doc.Block] = [*map(doc.Notice, notices), doc.Facts(description.facts(model))]
     for section in sections:
         blocks += [doc.Heading(section.heading), *section.blocks] if section.blocks else []
     title = title or f"{description.model_name(model)} of {naming(model.outcome.name)}"
     writers.save(doc.Document(str(title), _numbered(blocks)), path, writers.REPORT_ENDINGS)
 
 
-def _odds_ratios(naming: Naming, found: list[Effect]) -> _Section:
-    table = paper_table([[naming.model]], [""], [found], None, naming.labels, _ALPHA)
-    is_adjusted = len({effect.subject for effect in found}) > 1
-    caption = "Odds ratios" + ", each adjusted for the other variables" * is_adjusted
+def _odds_ratios(naming: Naming, found: list[Effect], crudes: list[Effect] | None) -> _Section:
+    name, alone = ("Adjusted", [crudes]) if crudes else ("", None)
+    table = paper_table([[naming.model]], [name], [found], alone, naming.labels, _ALPHA)
+    caption = "Odds ratios"
+    if len({effect.subject for effect in found}) > 1:
+        caption += f", {'crude and' if crudes else 'each'} adjusted for the other variables"
     blocks: list[doc.Block] = [replace(table, caption=f"{caption}."), figures.forest(naming, found)]
     return _Section("Odds ratios", blocks)
 
@@ -93,7 +100,8 @@ def _effects(naming: Naming, found: list[Effect]) -> _Section:
 
 def _coefficients(model: Model) -> _Section:
     table = log_odds_table(model, coefficient_frame(model, _ALPHA), _MOST_ROWS)
-    table = replace(table, caption="Coefficients, on the scale of log-odds.")
+    rows = [replace(row, cells=[plain(row.cells[0]), *row.cells[1:]]) for row in table.rows]
+    table = replace(table, rows=rows, caption="Coefficients, on the scale of log-odds.")
     return _Section("Coefficients and fit", [table, doc.Facts(goodness_facts(model))])
 
 
@@ -116,8 +124,17 @@ def _proportional_odds(model: Model) -> _Section:
     except LrstatsError as error:
         return _Section(heading, [doc.Paragraph(f"Not tested. {error}")])
     caption = "Brant's test. A small p-value says that an odds ratio differs between cutpoints."
-    method = "Proportional odds were checked by Brant's test."
-    return _Section(heading, [_test_table(model, caption, tests)], method)
+    blocks: list[doc.Block] = [_test_table(model, caption, tests)]
+    p = float(tests["p_value"].iloc[0])  # of all the coefficients together
+    if math.isnan(p):
+        return _Section(heading, blocks, "Brant's test of proportional odds was undefined.")
+    verdict = "rejected" if p < _ALPHA else "did not reject"
+    result = f"Brant's test {verdict} proportional odds ({rounding.p_statement(p)})."
+    notice = (
+        f"{result} At least one odds ratio differs between cutpoints, so its single value may "
+        "mislead. See which under Proportional odds, and consider a multinomial model (mlogit)."
+    )
+    return _Section(heading, blocks, result, notice if p < _ALPHA else "")
 
 
 def _refits_are_cheap(model: Model, count: int) -> bool:
@@ -127,7 +144,7 @@ def _refits_are_cheap(model: Model, count: int) -> bool:
 
 def _test_table(model: Model, caption: str, tests: pd.DataFrame) -> doc.Table:
     rows = [
-        doc.Row([str(name), f"{df:.0f}", rounding.fixed(statistic), rounding.p_value(p)])
+        doc.Row([plain(str(name)), f"{df:.0f}", rounding.fixed(statistic), rounding.p_value(p)])
         for name, df, statistic, p in tests[["df", "statistic", "p_value"]].itertuples()
     ]
     name = "F" if model.estimate.df_design else "Chi-square"

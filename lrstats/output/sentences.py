@@ -5,10 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from lrstats.fitting.model import Model
+from lrstats.inference.counts import class_counts
+from lrstats.inference.variables import variables
 from lrstats.output import rounding
-from lrstats.output.naming import Labels, Naming
+from lrstats.output.naming import Labels, Naming, equation
 from lrstats.output.ratios import Effect, Ratio, effects
-from lrstats.output.subjects import Comparison, check_wording
+from lrstats.output.subjects import Comparison, Subject, check_wording, counted_at
 
 
 def interpret(
@@ -43,12 +45,13 @@ def _sentence(naming: Naming, effect: Effect, ratio: Ratio, alpha: float, adjust
             "separation": naming.model.estimate.limit,
         }
         cause = " or ".join(name for name, found in causes.items() if found) or "an undefined term"
-        return f"{lead} has no estimate for {event}, because of {cause}."
-    direction = "higher" if ratio.estimate > 0 else "lower"
+        sizes = _sizes(naming.model, comparison) if causes["separation"] else ""
+        return f"{lead} has no estimate for {event}, because of {cause}.{sizes}"
     if np.isinf(ratio.estimate):
+        limit = "infinity" if ratio.estimate > 0 else "0"
         return (
-            f"{lead} is associated with {direction} odds of {event}, but separation leaves no "
-            "finite estimate of how much."
+            f"{lead} has an odds ratio of {limit} for {event}, which is not an estimate of size: "
+            f"separation leaves no finite estimate.{_sizes(naming.model, comparison)}"
         )
     odds, lower, upper = ratio.rounded()
     interval = f"{rounding.confidence(alpha)} {'Wald ' * ratio.is_wald_under_firth}CI"
@@ -61,12 +64,37 @@ def _sentence(naming: Naming, effect: Effect, ratio: Ratio, alpha: float, adjust
     )
 
 
+def _sizes(model: Model, comparison: Comparison) -> str:
+    """Of both levels, as either may be the one that is separated."""
+    subject, counts, told = comparison.subject, class_counts(model), []
+    noun = "trial" if model.outcome.response.is_count else "row"
+    for point in (comparison.point, subject.reference):
+        if not (found := counted_at(model, subject, point)):
+            return ""
+        factor, place = found
+        size = counts[factor][place].sum()
+        told.append(f"level {point.text} has {rounding.counted(size, noun)}")
+    lead = "Over all subgroups," if comparison.subgroup else "The"
+    return f" {lead} {' and '.join(told)}."
+
+
+def _two_codes(model: Model, subject: Subject) -> tuple[str, str] | None:
+    """The higher and lower value of a number that has just two, one step apart."""
+    if subject.shape != "line" or subject.factor or subject.unit != "unit":
+        return None
+    each = variables(model)[subject.name]
+    is_one_step = len(each.levels) == 2 and each.high - each.low == subject.step
+    return (str(each.levels[1]), str(each.levels[0])) if is_one_step else None
+
+
 def _change(naming: Naming, comparison: Comparison) -> str:
     subject = comparison.subject
     name, step = naming.subject(subject), rounding.amount(subject.step)
     value, reference = comparison.point.text, subject.reference.text
-    if subject.shape == "levels":
-        return f"having {name} = {value} rather than {reference}"
+    if codes := _two_codes(naming.model, subject):
+        value, reference = codes
+    if codes or subject.shape == "levels":
+        return f"having {equation(name, value)} rather than {reference}"
     if subject.shape == "curve":
         return f"on its curve, {name} at {value} rather than {reference}"
     if subject.shape == "log":

@@ -20,6 +20,7 @@ from lrstats.fitting.model import Model
 from lrstats.formula.design import Design, Values
 from lrstats.formula.factors import Factor, Term
 from lrstats.formula.tree import Call, Ref, columns_of
+from lrstats.inference.counts import class_counts
 from lrstats.inference.settings import usual_contrast
 from lrstats.inference.variables import Variable, quartiles, variables
 from lrstats.output.rounding import amount
@@ -151,14 +152,42 @@ def level_text(level: Any) -> str:
 
 
 def typical(model: Model, name: str) -> Any:
-    """A factor's reference or a number's median; without rows to ask, the middle of its range."""
+    """A factor's commonest level or a number's median; without rows, the middle of its range."""
     each = variables(model)[name]
     if each.kind == "factor":
-        return each.levels[0]
+        return _commonest(model, each)
     try:
-        return quartiles(model, name)[1]
+        middle = quartiles(model, name)[1]
     except LrstatsError:
-        return (each.low + each.high) / 2
+        middle = (each.low + each.high) / 2
+    # Between codes such as 1 and 2 lies nothing that a row could have.
+    return min(map(float, each.levels), key=lambda value: abs(value - middle), default=middle)
+
+
+def _commonest(model: Model, variable: Variable) -> Any:
+    """By the finest factor that is made of this variable alone; without one, the reference."""
+    counts, name = class_counts(model), variable.name
+    counted = [
+        factor
+        for factor in model.design.factors_with(name)
+        if factor.name in counts and factor.variables == [name]
+    ]
+    if not counted:
+        return variable.levels[0]
+    finest = max(counted, key=lambda factor: len(counts[factor.name]))
+    table = table_of({name: variable}, {name: variable.levels}, len(variable.levels))
+    codes = factor_values(model.design, [finest], table)[finest.name].astype(np.intp)
+    return variable.levels[counts[finest.name].sum(axis=1)[codes].argmax()]
+
+
+def counted_at(model: Model, subject: Subject, point: Point) -> tuple[str, int] | None:
+    """Where `class_counts` has this level, if it does: the factor, and the level's place."""
+    if subject.shape != "levels":
+        return None
+    if subject.factor:
+        return subject.factor.name, point.value
+    plain = [each for each in model.design.factors_with(subject.name) if each.is_plain_number]
+    return (plain[0].name, int(point.value)) if plain else None
 
 
 def _stands_for_itself(design: Design, factor: Factor) -> bool:

@@ -16,7 +16,7 @@ from lrstats.output import document as doc
 from lrstats.output.naming import Labels, Line, Naming
 from lrstats.output.printed import Printed
 from lrstats.output.ratios import Effect, Models, effects
-from lrstats.output.subjects import check_wording
+from lrstats.output.subjects import check_wording, counted_at
 
 Key = tuple[str, str, str]
 
@@ -169,15 +169,11 @@ def _counted_at(model: Model, line: Line) -> tuple[str, int] | None:
     """Where `class_counts` has this row: the factor and the level. Subgroups are not counted."""
     assert line.ratio
     comparison = line.ratio.comparison
-    subject, value = comparison.subject, comparison.point.value
     if comparison.subgroup:
         return None
-    if subject.shape != "levels":
+    if comparison.subject.shape != "levels":
         return TOTAL, 0
-    if subject.factor:
-        return subject.factor.name, value
-    plain = [each for each in model.design.factors_with(subject.name) if each.is_plain_number]
-    return (plain[0].name, int(value)) if plain else None
+    return counted_at(model, comparison.subject, comparison.point)
 
 
 def _about(models: Models, naming: Naming) -> str:

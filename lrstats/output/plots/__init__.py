@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from lrstats.diagnostics.residuals import influence
 from lrstats.diagnostics.scored import scored
 from lrstats.engine.threads import working
 from lrstats.errors import LrstatsError, suggestion
@@ -20,6 +21,10 @@ class Plots:
 
     def __init__(self, model: Model) -> None:
         self._model = model
+
+    def __call__(self, variables: str | Sequence[str] | None = None, **options: Any) -> Axes:
+        """`fit.plot()` is `fit.plot.forest()`."""
+        return self.forest(variables, **options)
 
     @working("forest")
     def forest(
@@ -53,16 +58,18 @@ class Plots:
         variable: str,
         by: str | None = None,
         *,
+        at: Mapping[str, Any] | None = None,
         labels: Labels = None,
         alpha: float = 0.05,
         ax: Axes | None = None,
     ) -> Axes:
-        """Predicted probability, with other numbers at their median and factors at reference.
+        """Predicted probability, with the other variables held at values that the plot names.
 
+        Numbers are at their median and factors at their commonest level, unless `at` gives values.
         There is a curve for each value of `by`: by default, a variable that it interacts with.
         """
         check_wording([self._model], labels, None)
-        return effect.draw(ax, Naming(self._model, labels), variable, by, alpha)
+        return effect.alone(ax, Naming(self._model, labels), variable, by, at, alpha)
 
     @working("roc")
     def roc(self, new: Any = None, *, ax: Axes | None = None) -> Axes:
@@ -87,7 +94,10 @@ class Plots:
     @working("influence")
     def influence(self, *, ax: Axes | None = None) -> Axes:
         """Cook's distance against leverage, with the most influential rows named."""
-        return checks.influence(ax, self._model)
+        table = influence(self._model)
+        ax = checks.influence(ax, table)
+        style.note(ax, checks.row_labels(table.index))
+        return ax
 
     @working("cost")
     def cost(self, *, ax: Axes | None = None) -> Axes:

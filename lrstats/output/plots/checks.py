@@ -1,6 +1,7 @@
 """Plots that check a fit: discrimination, calibration, net benefit, single rows and the cost."""
 
 import numpy as np
+import pandas as pd
 
 from lrstats.diagnostics import residuals as by_row
 from lrstats.diagnostics.auc import area
@@ -74,8 +75,15 @@ def residuals(ax: Axes | None, model: Model, kind: str = "deviance") -> Axes:
     return style.finish(ax, "Predicted risk", f"{kind.capitalize()} residual")
 
 
-def influence(ax: Axes | None, model: Model) -> Axes:
-    table = by_row.influence(model)
+def row_labels(index: pd.Index) -> str:
+    """What the marks of an influence plot are."""
+    text = "The most influential rows are marked with their index labels"
+    if index.name is None and index.dtype.kind == "i":
+        return f"{text}; a file's rows, like any default index, count from 0."
+    return f"{text}."
+
+
+def influence(ax: Axes | None, table: pd.DataFrame) -> Axes:
     leverage, distance = table["leverage"].to_numpy(), table["cooks_distance"].to_numpy()
     ax = style.axes(ax)
     _scatter(ax, leverage, distance)

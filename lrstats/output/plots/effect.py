@@ -1,14 +1,15 @@
 """Predicted probability against one variable, with the others held at typical values."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from lrstats.errors import LrstatsError
+from lrstats.fitting.model import Model
 from lrstats.inference.aliasing import breaks, relations_of
 from lrstats.inference.prediction import Prediction
-from lrstats.inference.settings import part_with, subgroup_values
+from lrstats.inference.settings import part_with, settings, subgroup_values
 from lrstats.inference.variables import Variable, variable, variables
 from lrstats.matrix import Matrix
 from lrstats.output.naming import Naming
@@ -20,42 +21,89 @@ _MOST_LEVELS = 20
 _MOST_SUBGROUPS = 7
 
 
+def alone(
+    ax: style.Axes | None,
+    naming: Naming,
+    name: str,
+    by: str | None,
+    at: Mapping[str, Any] | None,
+    alpha: float,
+) -> style.Axes:
+    """The plot without a caption, so it names the held values itself."""
+    model = naming.model
+    model.require("plot.effect()", "probabilities")
+    variable(model, name)
+    if by == name or (by is not None and not model.likelihood.has_one_prediction):
+        raise LrstatsError("by= takes another variable, and a model with two classes.")
+    chosen = settings(model, at)
+    by = partner(model, name, chosen) if by is None else variable(model, by).name
+    if name in chosen or by in chosen:
+        varied = name if name in chosen else by
+        raise LrstatsError(f"The plot varies {varied}, so it cannot hold it. Leave it out of at=.")
+    held = {
+        key: value for key, value in held_values(model, chosen).items() if key not in (name, by)
+    }
+    ax = draw(ax, naming, name, by, held, alpha)
+    if held:
+        style.note(ax, f"Held at {naming.held(held)}.")
+    return ax
+
+
+def held_values(model: Model, chosen: Mapping[str, Any]) -> dict[str, Any]:
+    """A value for every variable. The chosen come first, so that a short list still has them."""
+    others = {name: typical(model, name) for name in variables(model) if name not in chosen}
+    return {**chosen, **others}
+
+
+def partner(model: Model, name: str, chosen: Mapping[str, Any]) -> str | None:
+    """A variable that this one interacts with, unless the curves are needed for the classes."""
+    if not model.likelihood.has_one_prediction:
+        return None
+    free = (each for each in part_with(model, name).variables if each not in (name, *chosen))
+    return next(free, None)
+
+
 def draw(
     ax: style.Axes | None,
     naming: Naming,
     name: str,
     by: str | None,
+    held: Mapping[str, Any],
     alpha: float,
     legend: bool = True,
 ) -> style.Axes:
     model = naming.model
-    model.require("plot.effect()", "probabilities")
     subject, has_one = variable(model, name), model.likelihood.has_one_prediction
-    if by == name or (by is not None and not has_one):
-        raise LrstatsError("by= takes another variable, and a model with two classes.")
-    if by is None and has_one:
-        by = next((each for each in part_with(model, name).variables if each != name), None)
     is_factor = subject.kind == "factor"
-    values: Any = (
-        subject.order[:_MOST_LEVELS]
-        if is_factor
-        else np.linspace(subject.low, subject.high, _POINTS)
-    )
-    curves = list(_curves(naming, name, values, by, alpha))
+    values: Any
+    if is_factor:
+        values = subject.order[:_MOST_LEVELS]
+        x = np.arange(len(values), dtype=float)
+    elif subject.levels:  # nothing lies between a few whole values
+        values = x = np.array(subject.levels, float)
+    else:
+        values = x = np.linspace(subject.low, subject.high, _POINTS)
+    curves = list(_curves(model, name, values, by, held, alpha))
 
     ax, handles = style.axes(ax), []
+    spacing = min(0.15, 0.7 / len(curves)) * min(np.diff(x), default=1)
     for place, colour in enumerate(style.colours(len(curves))):
-        shift = (place - (len(curves) - 1) / 2) * min(0.15, 0.7 / len(curves))
+        shift, curve = (place - (len(curves) - 1) / 2) * spacing, curves[place][1]
         if is_factor:
-            handles.append(_points(ax, np.arange(len(values)) + shift, curves[place][1], colour))
+            handles.append(_points(ax, x + shift, curve, colour))
+        elif subject.levels:
+            handles.append(_points(ax, _as_shown(subject, x + shift), curve, colour))
         else:
-            handles.append(_band(ax, _as_shown(subject, values), curves[place][1], colour))
+            handles.append(_band(ax, _as_shown(subject, x), curve, colour))
     label = naming(name)
     style.finish(ax, label, f"Probability of {naming.event()}" if has_one else "Probability")
     if is_factor:
         _name_levels(ax, subject, label)
     elif subject.stored == "date":
         ax.tick_params(axis="x", labelrotation=45)
+    elif subject.levels:
+        ax.set_xticks(x, map(str, subject.levels))
+        ax.margins(x=0.5 / len(x))
     ax.set_ylim(0, min(ax.get_ylim()[1], 1.02))
     if legend and len(curves) > 1:
         names = [f" {style.literal(text, 20)}" for text, _ in curves]  # "_" would hide an entry
@@ -67,20 +115,19 @@ def draw(
 
 
 def _curves(
-    naming: Naming, name: str, values: Any, by: str | None, alpha: float
+    model: Model, name: str, values: Any, by: str | None, held: Mapping[str, Any], alpha: float
 ) -> Iterator[tuple[str, np.ndarray]]:
     """For each subgroup or class: its name, and the estimates with their two bounds."""
-    model, known, count = naming.model, variables(naming.model), len(values)
+    known, count = variables(model), len(values)
     has_bands = model.has("convergence")
     prediction = Prediction.of(model, "probability", has_bands, alpha, "missing")
-    held = {each: [typical(model, each)] * count for each in known if each not in (name, by)}
+    fixed = {each: [value] * count for each, value in held.items()}
     for group in [None] if by is None else subgroup_values(model, by)[:_MOST_SUBGROUPS]:
-        settings = held | {name: values} | ({} if by is None else {by: [group] * count})
-        table = table_of(known, settings, count)
+        columns = fixed | {name: values} | ({} if by is None else {by: [group] * count})
+        table = table_of(known, columns, count)
         found = prediction.of_table(table)[0]
-        if relations := relations_of(
-            model.basis, model.design, [name]
-        ):  # an aliased effect is unknown, and must not look flat
+        # An aliased effect is unknown, and must not look flat.
+        if relations := relations_of(model.basis, model.design, [name]):
             x = model.design.matrix(model.design.values(table, True), count).toarray()
             found[:, breaks(relations, Matrix.of(x - x[:, :1]))] = np.nan
         curves = found.reshape(-1, 3, count) if has_bands else np.stack([found] * 3, axis=1)

@@ -47,6 +47,14 @@ def legend(ax: Axes, **options: Any) -> None:
     ax.legend(fontsize=size, title_fontsize=size, frameon=False, **options)
 
 
+def note(ax: Axes, text: str) -> None:
+    """Small print under the label of the x axis, wrapped to the width of the axes."""
+    inches = ax.get_position().width * ax.figure.get_figwidth()
+    place = {"xycoords": ax.xaxis.label, "textcoords": "offset points", "ha": "center", "va": "top"}
+    wrapped = literal(text, max(int(17 * inches), 20), 6)
+    ax.annotate(wrapped, (0.5, 0), (0, -4), size=FONT_SIZE - 2, color=GREY, **place)
+
+
 def literal(text: str, width: int = 40, lines: int = 1) -> str:
     """Users' text, never read as mathematics. Too long a text loses its middle."""
     text, room = one_line(text), width * lines

@@ -8,7 +8,8 @@ from lrstats.output import document as doc
 from lrstats.output.writers.characters import printable
 
 # Every rule is scoped, and colours are inherited or translucent, so that a notebook keeps its
-# own look, light or dark. `!important` undoes the stripes that Jupyter puts on every table.
+# own look, light or dark. `!important` undoes the stripes that Jupyter puts on every table,
+# and the selectors of alignment are long so as to outweigh Jupyter's, which sets all to the right.
 _STYLE = """
 .lrstats { line-height: 1.5; overflow-wrap: anywhere; }
 .lrstats h1 { font-size: 1.7em; line-height: 1.2; margin: 0 0 .7em; }
@@ -34,9 +35,9 @@ _STYLE = """
 .lrstats .scroll .group th { font-weight: 600; }
 .lrstats .scroll .level th { padding-left: 1.9em; }
 .lrstats .spanner { border-bottom: 1px solid; padding-bottom: .2em; white-space: normal; }
-.lrstats .left { text-align: left; }
-.lrstats .center { text-align: center; white-space: nowrap; }
-.lrstats .right { text-align: right; white-space: nowrap; }
+.lrstats .scroll table .left { text-align: left; }
+.lrstats .scroll table .center { text-align: center; white-space: nowrap; }
+.lrstats .scroll table .right { text-align: right; white-space: nowrap; }
 .lrstats sup { line-height: 0; font-weight: 400; }
 .lrstats .footnote { font-size: .85em; margin: .35em 0 0; }
 """
@@ -57,7 +58,7 @@ body { font-family: -apple-system, "Segoe UI", Roboto, Helvetica, Arial, sans-se
   .lrstats .scroll { overflow: visible; font-size: 9.5pt; }
   .lrstats .scroll :is(th, td) { padding-inline: .5em; }
   /* Paper cannot scroll, so a table of ten columns or more wraps its cells. */
-  .lrstats tr:has(> :nth-child(10)) > * { white-space: normal; }
+  .lrstats tr:has(> :nth-child(10)) > * { white-space: normal !important; }
 }
 """
 _LOAD_NOTHING = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"

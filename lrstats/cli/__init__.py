@@ -13,6 +13,7 @@ from typing import Any
 from lrstats.calling import READING_KEYWORDS
 from lrstats.cli.arguments import parser
 from lrstats.cli.fitting import run_demo, run_fit
+from lrstats.cli.quoting import with_quoting_advice
 from lrstats.cli.scoring import run_predict
 from lrstats.engine.threads import working
 from lrstats.errors import LrstatsError, LrstatsWarning
@@ -22,7 +23,7 @@ _COMMANDS = {"fit": run_fit, "predict": run_predict, "demo": run_demo}
 _KEYWORDS = [
     *(field.name for field in fields(Options)),
     *READING_KEYWORDS,
-    *("weights", "unseen", "scale", "alpha"),
+    *("weights", "unseen", "scale", "alpha", "per", "crude"),
 ]
 _KEYWORD = re.compile(rf"(?<![\w(])({'|'.join(_KEYWORDS)})=(True)?")
 _CALL = re.compile(r"\w\([^()]*$")  # text that ends inside a function's brackets
@@ -46,7 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             sys.stdout.flush()
             return status
     except LrstatsError as error:
-        return _failed(_with_flags(str(error)))
+        return _failed(_with_flags(with_quoting_advice(error)))
     except KeyboardInterrupt:
         return 130
     except MemoryError:

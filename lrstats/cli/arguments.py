@@ -3,6 +3,7 @@
 import argparse
 from typing import Any
 
+from lrstats.cli.quoting import SINGLE_QUOTES
 from lrstats.models import LIKELIHOODS
 from lrstats.sample.options import COVARIANCES, METHODS
 from lrstats.version import __version__
@@ -14,6 +15,8 @@ _DATA = (
 _FIT_EXAMPLES = """examples:
   lrstats fit births.csv "low ~ age + C(race) + smoke" --validate
   lrstats fit births.xlsx "low ~ rcs(age, 4) + smoke" --report report.docx --save model.json
+  lrstats fit cohort.xlsx 'Died ~ `Age (years)` + Sex' --table table.docx --crude \\
+      --per 'Age (years)=10' --label 'Age (years)=Age'
   lrstats fit survey.dta "obese ~ age + sex" --sampling-weights wt --cluster psu --strata stratum
   lrstats fit pain.csv "pain ~ dose" --model ologit --order none,mild,severe
   lrstats fit pairs.csv "status ~ exposed" --model clogit --groups pair --event case --json"""
@@ -28,6 +31,16 @@ _EXAMPLES = """examples:
 Bad input exits with 2, and a failed --validate with 1."""
 
 
+class _Command(argparse.ArgumentParser):
+    """Refuses an unknown flag itself, so that the usage shown is its own and not the program's."""
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        arguments, unknown = super().parse_known_args(args, namespace)
+        if unknown:
+            self.error(f"unrecognized arguments: {' '.join(unknown)}. See {self.prog} --help.")
+        return arguments, unknown
+
+
 def parser() -> argparse.ArgumentParser:
     layout: dict[str, Any] = {"formatter_class": argparse.RawDescriptionHelpFormatter}
     top = argparse.ArgumentParser(
@@ -37,7 +50,7 @@ def parser() -> argparse.ArgumentParser:
         **layout,
     )
     top.add_argument("--version", action="version", version=f"lrstats {__version__}")
-    commands = top.add_subparsers(dest="command", required=True)
+    commands = top.add_subparsers(dest="command", required=True, parser_class=_Command)
 
     def command(name: str, purpose: str, examples: str, usage: str) -> argparse.ArgumentParser:
         usage = f"lrstats {name} {usage}"
@@ -49,7 +62,8 @@ def parser() -> argparse.ArgumentParser:
         "fit", "fit a model and print its summary", _FIT_EXAMPLES, "DATA FORMULA [options]"
     )
     fit.add_argument("data", metavar="DATA", help=_DATA)
-    fit.add_argument("formula", metavar="FORMULA", help='in quotes, such as "y ~ age + C(race)"')
+    formula = f"in quotes, such as 'y ~ age + C(race)'. {SINGLE_QUOTES}"
+    fit.add_argument("formula", metavar="FORMULA", help=formula)
     for group in (_add_output, _add_model, _add_rows, _add_errors, _add_solver, _add_reading):
         group(fit)
     predict = command(
@@ -78,6 +92,23 @@ def _add_output(command: argparse.ArgumentParser) -> None:
         "--table",
         metavar="FILE",
         help="write the paper's table as .docx, .html, .md, .tex, .xlsx or .csv",
+    )
+    add("--crude", action="store_true", help="in --table and --report, add unadjusted odds ratios")
+    add(
+        "--label",
+        action="append",
+        type=_label,
+        default=[],
+        metavar="COLUMN=TEXT",
+        help="what --table and --report call a column; may be repeated",
+    )
+    add(
+        "--per",
+        action="append",
+        type=_units,
+        default=[],
+        metavar="COLUMN=UNITS",
+        help="in --table and --report, an odds ratio per so many units; may be repeated",
     )
     add("--save", metavar="FILE", help="save the model, for lrstats predict")
     add("--validate", action="store_true", help="refit with statsmodels and compare")
@@ -209,6 +240,21 @@ def _add_prediction(command: argparse.ArgumentParser) -> None:
         default="raise",
         help="what to do with a new level",
     )
+
+
+def _label(text: str) -> tuple[str, str]:
+    column, _, label = map(str.strip, text.partition("="))
+    if not (column and label):
+        raise argparse.ArgumentTypeError("give a column and its text, as in 'age=Age in years'")
+    return column, label
+
+
+def _units(text: str) -> tuple[str, float]:
+    try:
+        column, units = text.rsplit("=", 1)
+        return column.strip(), float(units)
+    except ValueError:
+        raise argparse.ArgumentTypeError("give a column and a number, as in age=10") from None
 
 
 def _numbers(text: str) -> list[float]:

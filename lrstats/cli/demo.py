@@ -7,7 +7,7 @@ INTRODUCTION = f"""Who expected to vote for Dole rather than Clinton?
 944 respondents to the 1996 American National Election Study. Conservatism is
 self-rated from 1 to 7, and income is in 24 bands. On your own data:
 
-  lrstats fit DATA "{FORMULA}"
+  lrstats fit DATA '{FORMULA}'
 """
 _EDUCATION = ["school", "college", "postgraduate"]
 

@@ -13,9 +13,13 @@ from lrstats import api
 from lrstats.calling import READING_KEYWORDS, warned
 from lrstats.cli.demo import FORMULA, INTRODUCTION, demo_data
 from lrstats.cli.outputs import check_outputs
+from lrstats.cli.quoting import check_no_gap
 from lrstats.diagnostics.validation import Validation
 from lrstats.engine.threads import working
-from lrstats.errors import LrstatsError
+from lrstats.errors import LrstatsError, suggestion
+from lrstats.fitting.model import Model
+from lrstats.output.report import report
+from lrstats.output.subjects import check_wording, subjects_of
 from lrstats.output.writers import REPORT_ENDINGS, TABLE_ENDINGS, check_ending
 from lrstats.result import Fit
 from lrstats.sample.options import Options
@@ -27,6 +31,7 @@ _NUMBERS = (
 
 
 def run_fit(arguments: Namespace) -> int:
+    check_no_gap(arguments.formula)
     _check_outputs(arguments, arguments.data)
     names = [*(field.name for field in fields(Options)), *READING_KEYWORDS, "weights"]
     keywords = {name: value for name in names if (value := getattr(arguments, name)) is not None}
@@ -51,9 +56,27 @@ def _check_outputs(arguments: Namespace, *inputs: str) -> None:
             check_ending(path, endings)
     flags = {"--report": arguments.report, "--table": arguments.table, "--save": arguments.save}
     check_outputs(flags, inputs)
+    for name in ("crude", "label", "per"):
+        if getattr(arguments, name) and not (arguments.table or arguments.report):
+            raise LrstatsError(f"--{name} shapes a table or a report. Add --table or --report.")
+
+
+def _check_labels(model: Model, labels: dict[str, str]) -> None:
+    """The library lets one dict serve many models. With one model, a stray name is a slip."""
+    subjects = (each.name for each in subjects_of(model))
+    known = [model.outcome.name, *model.design.inputs, *subjects, *model.options.columns]
+    for name in labels:
+        if name not in known:
+            raise LrstatsError(
+                f"--label names {name!r}, which is not in the model. {suggestion(name, known)}"
+            )
 
 
 def _deliver(fit: Fit, arguments: Namespace) -> int:
+    labels, per = dict(arguments.label), dict(arguments.per)
+    if labels or per:
+        _check_labels(fit._model, labels)
+        check_wording([fit._model], labels, per)
     validation = fit.validate() if arguments.validate else None
     if arguments.json:
         text = json.dumps(_strict(_as_json(fit, validation)), indent=2, allow_nan=False)
@@ -63,9 +86,10 @@ def _deliver(fit: Fit, arguments: Namespace) -> int:
     if arguments.save:
         fit.save(arguments.save)
     if arguments.report:
-        fit.report(arguments.report)
+        with working("report"):
+            report(fit._model, arguments.report, labels, per, None, arguments.crude)
     if arguments.table:
-        api.table(fit).save(arguments.table)
+        api.table(fit, crude=arguments.crude, labels=labels, per=per).save(arguments.table)
     print(text)
     return int(validation is not None and validation.passed is False)
 

@@ -14,7 +14,7 @@ def simulate(
 ) -> pd.DataFrame:
     """The outcome `y`, numbers x0, x1, ... and factors f0, f1, ..."""
     rng = np.random.default_rng(seed)
-    common, risk, columns = rng.normal(size=rows), np.full(rows, base), {}
+    common, risk, columns = rng.normal(size=rows), np.full(rows, float(base)), {}
     for k in range(numbers):
         value = (common + 2 * rng.normal(size=rows)) / 5**0.5
         risk += value * rng.uniform(-1.5, 1.5) / numbers**0.5

@@ -8,7 +8,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from lrstats.data.files import FileOptions
 from lrstats.engine.threads import working
-from lrstats.errors import LrstatsError, callers_frame, suggestion, warn
+from lrstats.errors import callers_frame, unknown_keyword, warn
 from lrstats.fitting.model import Model
 
 P = ParamSpec("P")
@@ -32,9 +32,9 @@ def caller_scope() -> Mapping[str, Any]:
     return ChainMap(dict(frame.f_locals), frame.f_globals)
 
 
-def file_options(keywords: Mapping[str, Any]) -> FileOptions:
+def file_options(keywords: Mapping[str, Any], *also_known: str) -> FileOptions:
     for name in keywords.keys() - READING_KEYWORDS:
-        raise LrstatsError(f"There is no keyword {name}=. {suggestion(name, READING_KEYWORDS)}")
+        raise unknown_keyword(name, [*also_known, *READING_KEYWORDS])
     return FileOptions(**keywords)
 
 

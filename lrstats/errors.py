@@ -2,13 +2,21 @@
 
 import difflib
 import os
+import re
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from types import FrameType
 from typing import Any
 
 _PACKAGE = os.path.dirname(__file__) + os.sep
+_FROM_ELSEWHERE = {
+    "family": "The function chooses the model: logit, mlogit, ologit or clogit.",
+    "subset": "Filter the data first or, in a survey, name a boolean column with subpop=.",
+    "newdata": "New rows are the first argument of predict.",
+    "type": 'predict gives probabilities, or log-odds with scale="log_odds".',
+    "se_fit": "predict gives confidence intervals with interval=True.",
+}
 
 
 class LrstatsError(ValueError):
@@ -62,9 +70,24 @@ def listed(items: Iterable[object], most: int = 8) -> str:
 def suggestion(name: object, known: Iterable[object]) -> str:
     """A sentence that offers the nearest known name, or failing that lists them."""
     names = {str(each).casefold(): each for each in known}
-    if near := difflib.get_close_matches(str(name).casefold(), names, n=1):
+    typed = str(name).casefold()
+    first_word = [each for each in names if re.split(r"[\W_]", each)[0] == typed]  # Age (years)
+    if near := [typed] if typed in names else first_word or difflib.get_close_matches(typed, names):
         return f"Did you mean {names[near[0]]!r}?"
     return f"Choose among {listed(map(repr, names.values()), 12)}." if names else ""
+
+
+def quoted(name: str) -> str:
+    """A column's name as a formula must spell it."""
+    if name.isidentifier():
+        return name
+    return f"`{name}`" if name and "`" not in name else f"Q({name!r})"
+
+
+def unknown_keyword(name: str, known: Sequence[str]) -> LrstatsError:
+    near = difflib.get_close_matches(name, known, n=1)
+    advice = f"Did you mean {near[0]!r}?" if near else f"The keywords are {listed(known, 40)}."
+    return LrstatsError(f"There is no keyword {name}=. {_FROM_ELSEWHERE.get(name, advice)}")
 
 
 def check_choice(keyword: str, value: object, choices: Iterable[object]) -> None:

@@ -240,14 +240,18 @@ class Fit:
         `reading` says how to read a file, as in `logit`.
         """
         kind = prediction.Prediction.of(self._model, scale, interval, alpha, unseen)
-        return prediction.predict(self._model, kind, new, file_options(reading))
+        return prediction.predict(
+            self._model, kind, new, file_options(reading, "scale", "interval", "alpha", "unseen")
+        )
 
     @public
     def classify(
         self, new: Any = None, threshold: float = 0.5, unseen: str = "raise", **reading: Any
     ) -> Any:
         """The event where its probability exceeds `threshold`; of many classes, the likeliest."""
-        return prediction.classify(self._model, new, threshold, unseen, file_options(reading))
+        return prediction.classify(
+            self._model, new, threshold, unseen, file_options(reading, "threshold", "unseen")
+        )
 
     @public
     def update(self, formula: str) -> "Fit":
@@ -414,9 +418,10 @@ class Fit:
         labels: Mapping[str, str] | None = None,
         per: Mapping[str, float] | None = None,
         title: str | None = None,
+        crude: bool = False,
     ) -> None:
-        """Write the whole analysis as .html, .docx or .md. `labels` and `per` are as in `table`."""
-        report(self._model, path, labels, per, title)
+        """Write the whole analysis as .html, .docx or .md. The keywords are as in `table`."""
+        report(self._model, path, labels, per, title, crude)
 
     @public
     def save(self, path: str | os.PathLike[str]) -> None:

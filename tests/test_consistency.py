@@ -87,3 +87,22 @@ def test_a_matrix_too_large_to_keep_gives_the_same_results(monkeypatch):
     assert rebuilt._model.sample.is_rebuilt and not kept._model.sample.is_rebuilt
     for result in (lambda fit: fit.tidy(), lambda fit: fit.anova(), lambda fit: fit.influence()):
         np.testing.assert_allclose(result(rebuilt), result(kept), rtol=1e-6, atol=1e-12)
+
+
+def test_a_model_is_never_saved_over_a_document(data, tmp_path):
+    (path := tmp_path / "table.docx").write_text("a table")
+    with pytest.raises(lrstats.LrstatsError, match=r"\.json"):
+        lrstats.logit("y ~ days", data).save(path)
+    assert path.read_text() == "a table"
+
+
+def test_advice_fits_what_was_typed(data):
+    data = data.assign(Stage=data["days"], **{"Age (years)": data["days"].astype(str)})
+    with pytest.raises(lrstats.FormulaError, match=r"Did you mean 'Age \(years\)'"):
+        lrstats.logit("y ~ Age", data)
+    with pytest.raises(lrstats.DataError, match=r"C\(`Age \(years\)`\)"):
+        lrstats.logit("y ~ `Age (years)`", data)
+    with pytest.raises(lrstats.LrstatsError, match="subpop="):
+        lrstats.logit("y ~ days", data, subset="arm")
+    with pytest.raises(lrstats.LrstatsError, match="Did you mean 'interval'"):
+        lrstats.logit("y ~ days", data).predict(data, intervals=True)

@@ -5,6 +5,7 @@ from typing import Any
 
 from lrstats.cli.quoting import SINGLE_QUOTES
 from lrstats.models import LIKELIHOODS
+from lrstats.output.writers import REPORT_ENDINGS, TABLE_ENDINGS
 from lrstats.sample.options import COVARIANCES, METHODS
 from lrstats.version import __version__
 
@@ -87,11 +88,11 @@ def parser() -> argparse.ArgumentParser:
 def _add_output(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print one JSON object in place of the summary")
-    add("--report", metavar="FILE", help="write the whole analysis as .html, .docx or .md")
+    add("--report", metavar="FILE", help=f"write the whole analysis: {', '.join(REPORT_ENDINGS)}")
     add(
         "--table",
         metavar="FILE",
-        help="write the paper's table as .docx, .html, .md, .tex, .xlsx or .csv",
+        help=f"write the paper's table: {', '.join(TABLE_ENDINGS)}",
     )
     add("--crude", action="store_true", help="in --table and --report, add unadjusted odds ratios")
     add(

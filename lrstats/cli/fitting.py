@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lrstats import api
+from lrstats import api, storage
 from lrstats.calling import READING_KEYWORDS, warned
 from lrstats.cli.demo import FORMULA, INTRODUCTION, demo_data
 from lrstats.cli.outputs import check_outputs
@@ -56,6 +56,8 @@ def _check_outputs(arguments: Namespace, *inputs: str) -> None:
             check_ending(path, endings)
     flags = {"--report": arguments.report, "--table": arguments.table, "--save": arguments.save}
     check_outputs(flags, inputs)
+    if arguments.save:
+        storage.check_ending(arguments.save)
     for name in ("crude", "label", "per"):
         if getattr(arguments, name) and not (arguments.table or arguments.report):
             raise LrstatsError(f"--{name} shapes a table or a report. Add --table or --report.")
@@ -101,7 +103,7 @@ def _as_json(fit: Fit, validation: Validation | None) -> dict[str, Any]:
         table = fit.params.to_frame().assign(std_error=None, p_value=None)
     table["odds_ratio"] = np.exp(table["estimate"])
     keys = pd.DataFrame(index=table.index)
-    if table.index.nlevels > 1:
+    if fit._model.likelihood.has_effects_by_class:
         keys["outcome"] = table.index.get_level_values(0)
     keys["name"] = table.index.get_level_values(-1)
     result = {

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lrstats.data.columns import Column, Labels, Level, Numbers, booleans, code_type, sorted_labels
-from lrstats.errors import DataError
+from lrstats.errors import DataError, quoted
 
 _DAY = pd.Timedelta(days=1)
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
@@ -111,7 +111,7 @@ def _from_objects(series: pd.Series, name: str) -> Column:
     word = next((level for level in levels if isinstance(level, str)), levels[0])
     doubt = (
         f"Column {name!r} mixes numbers with other values, such as {word!r}. Correct those cells, "
-        f"or write C({name}) if every value is a category."
+        f"or write C({quoted(name)}) if every value is a category."
     )
     return replace(sorted_labels(codes, levels), doubt=doubt)
 

@@ -44,8 +44,7 @@ class _Meter:
                 warnings.showwarning = self._show_warning
 
     def _open(self) -> None:
-        with warnings.catch_warnings(action="ignore"):  # of a notebook that has no widgets
-            from tqdm.auto import tqdm
+        from tqdm import tqdm
 
         self.bar = tqdm(
             desc=self.label,
@@ -53,6 +52,7 @@ class _Meter:
             initial=self.done,
             unit=self.unit,
             leave=False,
+            file=_NotebookLine() if _in_notebook() else None,
             dynamic_ncols=True,
             bar_format=_FORMAT,
         )
@@ -63,6 +63,25 @@ class _Meter:
         self._show_warning(*args, **kwargs)
 
 
+class _NotebookLine:
+    """One output that is updated in place. It needs no widgets, and leaves nothing when saved."""
+
+    encoding = "utf-8"
+
+    def __init__(self) -> None:
+        self._handle = sys.modules["IPython"].display.display(
+            {"text/plain": ""}, raw=True, display_id=True
+        )
+
+    def write(self, text: str) -> None:
+        self._handle.update({"text/plain": text.strip()}, raw=True)
+
+
+def _in_notebook() -> bool:
+    shell = "ipykernel" in sys.modules and sys.modules["IPython"].get_ipython()
+    return hasattr(shell, "kernel")
+
+
 _FORMAT = "{desc}: {bar:20} {n_fmt}/{total_fmt} {unit} [{elapsed}{postfix}]"
 _meter: ContextVar[_Meter | None] = ContextVar("meter", default=None)
 
@@ -70,7 +89,7 @@ _meter: ContextVar[_Meter | None] = ContextVar("meter", default=None)
 @contextmanager
 def reporting(label: str | None) -> Iterator[None]:
     """Let the loops inside show their progress, if a person is watching."""
-    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    watched = _in_notebook() or (sys.stderr is not None and sys.stderr.isatty())
     if label is None or _meter.get() or not watched:
         yield
         return

@@ -21,12 +21,11 @@ from lrstats.formula.specification import Specification
 from lrstats.models import LIKELIHOODS
 from lrstats.models.binary import row_terms
 from lrstats.sample.batch import Batch
-from lrstats.sample.options import Options
+from lrstats.sample.options import METHODS, Options
 from lrstats.sample.preparing import prepare
 from lrstats.sample.sample import Sample
 
 _ILL_CONDITIONED = 1e-8  # a squared pivot of the information at the maximum
-_METHOD_NAMES = {"newton": "Newton's method", "irls": "IRLS", "gd": "Gradient descent"}
 
 
 def fit(
@@ -79,7 +78,7 @@ def _estimate(problem: Problem, solution: Solution) -> Estimate:
         advice = ascent.advice or _advice(costs)
         spent = "1 iteration" if len(costs) == 2 else f"{len(costs) - 1:,} iterations"
         raise ConvergenceError(
-            f"{_METHOD_NAMES[options.method]} did not converge in {spent}. "
+            f"The fit by {METHODS[options.method]} did not converge in {spent}. "
             f"{advice} To study the last iterate, pass allow_unconverged=True.",
             history_of(costs),
         )

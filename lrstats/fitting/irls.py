@@ -46,6 +46,8 @@ def _factor(batch: Batch, theta: np.ndarray) -> tuple[float, np.ndarray]:
         np.multiply(columns, roots[rows], out=problem[:-1])
         problem[-1] = working[rows]
         triangles.append(_triangle(problem.T))
+        if len(triangles) * len(theta) > problem.shape[1]:  # or a wide model's would pile up
+            triangles = [_triangle(np.vstack(triangles))]
     return -batch.total(loss), _triangle(np.vstack(triangles))
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lrstats.errors import SeparationError, listed
+from lrstats.errors import SeparationError, listed, quoted
 from lrstats.fitting.model import Model
 from lrstats.fitting.newton import newton
 from lrstats.fitting.objective import Restricted, Total
@@ -38,7 +38,7 @@ def troubles(model: Model) -> list[str]:
         if count < _FEW_CLUSTERS:
             found.append(
                 f"{name} has only {count} clusters, so clustered errors may be far too small. "
-                f"Consider C({name}) in the formula instead."
+                f"Consider C({quoted(name)}) in the formula instead."
             )
     if len(estimate.clusters) > 1:
         undefined = np.isnan(estimate.errors(parameters.report)) & np.isfinite(model.coefficients)

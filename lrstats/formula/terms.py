@@ -13,8 +13,8 @@ from typing import NamedTuple
 from patsy.tokens import normalize_token_spacing
 
 from lrstats import limits
-from lrstats.errors import FormulaError
-from lrstats.formula.tokens import Token, pointing, quoted, tokenize
+from lrstats.errors import FormulaError, quoted
+from lrstats.formula.tokens import Token, pointing, tokenize
 
 _PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "%in%": 3, ":": 4, "**": 5, "^": 5}
 _NOT_PYTHON = re.compile(

@@ -80,13 +80,6 @@ def words(formula: str) -> set[str]:
     return found - {"."}
 
 
-def quoted(name: str) -> str:
-    """A column's name as a formula must spell it."""
-    if name.isidentifier():
-        return name
-    return f"`{name}`" if name and "`" not in name else f"Q({name!r})"
-
-
 def backtick_advice(formula: str, columns: Iterable[str]) -> str:
     """Advice if the formula has, bare, a column's name that it would read as something else."""
     outside_quotes = _QUOTED.sub(" ", formula)

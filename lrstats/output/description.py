@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from lrstats.errors import listed
+from lrstats.errors import listed, quoted
 from lrstats.fitting.model import Model
-from lrstats.formula.tokens import quoted
 from lrstats.inference.counts import TOTAL, class_counts
 from lrstats.inference.variables import variables
 from lrstats.output import document as doc
@@ -12,12 +11,6 @@ from lrstats.output.naming import Naming, equation, plain
 from lrstats.output.ratios import Effect
 from lrstats.output.rounding import counted
 from lrstats.output.subjects import level_text, subjects_of
-
-ALGORITHMS = {
-    "newton": "Newton's method",
-    "irls": "iteratively reweighted least squares",
-    "gd": "gradient descent",
-}
 
 
 def model_name(model: Model) -> str:

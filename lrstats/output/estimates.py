@@ -13,8 +13,8 @@ from lrstats.inference.goodness import Goodness
 from lrstats.inference.wald import joint_test
 from lrstats.output import document as doc
 from lrstats.output import rounding
-from lrstats.output.description import ALGORITHMS
 from lrstats.output.naming import Naming
+from lrstats.sample.options import METHODS
 
 _FORMATS: dict[str, tuple[str, Callable[[float], str]]] = {
     "estimate": ("Log-odds", rounding.number),
@@ -80,7 +80,7 @@ def goodness_facts(model: Model) -> list[tuple[str, str]]:
     iterations = len(model.estimate.costs) - 1
     return [
         *items,
-        ("Iterations", f"{iterations:,} of {ALGORITHMS[model.options.method]}, {state}"),
+        ("Iterations", f"{iterations:,} of {METHODS[model.options.method]}, {state}"),
     ]
 
 

@@ -9,6 +9,7 @@ from lrstats.output import description
 from lrstats.output.naming import Naming, plain
 from lrstats.output.rounding import amount, counted
 from lrstats.output.subjects import Subject, level_text
+from lrstats.sample.options import METHODS
 from lrstats.version import __version__
 
 _SPLINES = {"rcs basis": "restricted cubic spline", "ns basis": "natural cubic spline"}
@@ -81,7 +82,7 @@ def _estimation(naming: Naming) -> list[str]:
         "the weighted pseudo-likelihood": options.sampling_weights,
     }
     aim = next((name for name, applies in aims.items() if applies), "the likelihood")
-    algorithm = description.ALGORITHMS[options.method]
+    algorithm = METHODS[options.method]
     parts = [f"Coefficients were estimated by maximising {aim} with {algorithm}."]
     if not model.has("convergence"):
         return [*parts, "The fit did not converge, so no inference is reported."]

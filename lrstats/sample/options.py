@@ -7,9 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from lrstats.errors import LrstatsError, check_choice, suggestion
+from lrstats.errors import LrstatsError, check_choice, unknown_keyword
 
-METHODS = ("newton", "irls", "gd")
+METHODS = {
+    "newton": "Newton's method",
+    "irls": "iteratively reweighted least squares",
+    "gd": "gradient descent",
+}
 COVARIANCES = ("model", "HC0", "HC1", "HC2", "HC3")
 _COLUMN_KEYWORDS = (
     "groups",
@@ -57,8 +61,7 @@ class Options:
             )
         known = [field.name for field in fields(cls)]
         for name in keywords.keys() - known:
-            advice = suggestion(name, [*known[1:], *also_known])
-            raise LrstatsError(f"There is no keyword {name}=. {advice}")
+            raise unknown_keyword(name, [*known[1:], *also_known])
         cluster = keywords.get("cluster")
         if not isinstance(cluster, list | tuple):
             cluster = () if cluster is None else (cluster,)

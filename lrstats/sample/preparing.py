@@ -63,7 +63,9 @@ def prepare(
 
     classes = kind.class_rule(response.name, found.outcome.labels, found.outcome.totals, options)
     outcome = Outcome(response, tuple(classes))
-    shapes = {name: _shape(each) for name, each in found.shapes.items()}
+    shapes = {
+        name: _shape(each, spec.syntax.atoms[name].text) for name, each in found.shapes.items()
+    }
     if not response.is_count:
         _check_no_identifier(shapes, found.nobs)
     intercept = spec.syntax.intercept or kind.absorbs_intercept
@@ -107,12 +109,12 @@ def _check_missing(found: Findings, options: Options, refit: bool) -> None:
         )
 
 
-def _shape(seen: Seen | Width) -> Shape:
+def _shape(seen: Seen | Width, as_typed: str) -> Shape:
     if isinstance(seen, Width):
         return seen.columns
     seen.labels.refuse_if_doubted()
     if not seen.labels.declared:
-        check_meant_as_labels(seen.levels, seen.name)
+        check_meant_as_labels(seen.levels, as_typed)
     return (False, True) if seen.labels.is_boolean and len(seen.levels) == 1 else seen.levels
 
 

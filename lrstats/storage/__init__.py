@@ -17,9 +17,20 @@ from lrstats.version import __version__
 
 FORMAT = "lrstats model"
 FORMAT_VERSION = 1
+_OTHER_ENDINGS = ".csv .tsv .docx .dta .html .md .parquet .pdf .sav .tex .xls .xlsx"
+
+
+def check_ending(path: str | os.PathLike[str]) -> None:
+    """A slip between save and report must not put JSON over a document or a data file."""
+    if os.path.splitext(name := _name_of(path))[1].lower() in _OTHER_ENDINGS.split():
+        raise LrstatsError(
+            f"Cannot save the model as {name}: it is JSON, so end its name in .json. For a "
+            "document, ask for a report or a table."
+        )
 
 
 def save(model: Model, path: str | os.PathLike[str]) -> None:
+    check_ending(path)
     content = model_content(model)
     document = {
         "format": FORMAT,

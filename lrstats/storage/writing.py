@@ -33,6 +33,7 @@ KEYWORDS = [
     "firth",
     "missing",
 ]
+_STATISTICS = ("tjur", "quartiles ", "profile ", "penalised p-values")  # of those remembered
 
 
 def model_content(model: Model) -> dict[str, Any]:
@@ -143,9 +144,7 @@ def _summaries(model: Model) -> dict[str, Any]:
         }
         for each in known.values()
     ]
-    others = {
-        key: each for key, each in model.remembered.items() if key not in ("variables", "counts")
-    }
+    others = {key: each for key, each in model.remembered.items() if key.startswith(_STATISTICS)}
     return {
         "variables": described,
         "counts": {name: each.tolist() for name, each in counts.items()},

@@ -13,6 +13,7 @@ from lrstats.data.columns import Column, Labels, Numbers, booleans, code_type
 from lrstats.data.files import dates
 from lrstats.data.files.source import Origin
 from lrstats.data.series import from_series
+from lrstats.errors import quoted
 
 _SIGN, _GAP = "[-+\u2212]?", "[ '\u2019\u00a0\u202f]"
 _GAPPED = rf"\d{{1,3}}({_GAP}\d{{3}})+"
@@ -174,7 +175,7 @@ class CellReader:
         return ".", None
 
     def _doubt(self, shape: str, trouble: str, way_out: str) -> tuple[str, str]:
-        term = self._name if self._name.isidentifier() else f"`{self._name}`"
+        term = quoted(self._name)
         return "labels", (
             f"Column {self._name!r} has {trouble}: {self._examples[shape][0][:60]!r} on "
             f"{self._origin.at(self._lines[shape])}. {way_out}; or write C({term}) if every "

@@ -15,7 +15,7 @@ from lrstats.data.columns import Column, Labels, Numbers, code_type
 from lrstats.data.files.cells import CellReader, distinct, labels, tidied, without_codes
 from lrstats.data.files.source import CHUNK_ROWS, Batch, Origin
 from lrstats.data.series import from_series
-from lrstats.errors import missing_extra
+from lrstats.errors import missing_extra, quoted
 
 STAT_READERS = {
     ".dta": "read_dta",
@@ -181,7 +181,7 @@ class TypedReader:
             return doubt
         return (
             f"Column {self._name!r} of {self._origin.name} has numbers or dates stored as text. "
-            f"Convert it, or write C({self._name}) if every value is a category."
+            f"Convert it, or write C({quoted(self._name)}) if every value is a category."
         )
 
 

@@ -12,17 +12,10 @@ from lrstats.errors import LrstatsError
 from lrstats.output.document import Document
 
 # By name, so that a writer's library is imported only when its format is asked for.
-WRITERS = {
-    ".csv": "csv",
-    ".docx": "word",
-    ".html": "html",
-    ".md": "markdown",
-    ".tex": "latex",
-    ".txt": "text",
-    ".xlsx": "excel",
-}
-REPORT_ENDINGS = (".html", ".docx", ".md")
-TABLE_ENDINGS = (*REPORT_ENDINGS, ".tex", ".xlsx", ".csv")
+REPORT_WRITERS = {".html": "html", ".docx": "word", ".md": "markdown"}
+WRITERS = REPORT_WRITERS | {".tex": "latex", ".xlsx": "excel", ".csv": "csv"}
+REPORT_ENDINGS = tuple(REPORT_WRITERS)
+TABLE_ENDINGS = tuple(WRITERS)
 
 
 def check_ending(path: str | os.PathLike[str], endings: Collection[str]) -> str:

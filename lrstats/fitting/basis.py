@@ -75,14 +75,14 @@ class Basis:
 class Conditioned(NamedTuple):
     basis: Basis
     sizes: np.ndarray  # the working columns' root mean squares
-    pilot_gram: np.ndarray | None = None  # X'WX of the pilot, if that is what was examined
+    mean_gram: np.ndarray  # X'WX over the total weight, in the rows that were examined
 
 
 def already_sound(pilot: Parts[Batch], basis: Basis) -> Conditioned | None:
     """The basis as it is, if a part of the rows has no weak column: the whole then has none."""
     gram, squares, weight = pilot.reduce(partial(_spread, basis))
     weak, _ = weak_columns(gram, np.sqrt(squares))
-    return None if len(weak) else Conditioned(basis, np.sqrt(squares / weight), gram)
+    return None if len(weak) else Conditioned(basis, np.sqrt(squares / weight), gram / weight)
 
 
 def condition(
@@ -95,7 +95,7 @@ def condition(
         ranked = np.argsort(np.argsort(order)[basis.kept])
         weak, recipes = weak_columns(gram[ranked[:, None], ranked], np.sqrt(squares[ranked]))
         if not len(weak):
-            return Conditioned(basis, np.sqrt(squares / weight))
+            return Conditioned(basis, np.sqrt(squares / weight), gram / weight)
         if turn == 0:
             design_norms[basis.kept] = np.sqrt(squares)
         recipes = (basis.map @ recipes[:, np.argsort(ranked)].T).T

@@ -62,7 +62,7 @@ def newton(
     """Maximise, starting with `guess` for the information if there is one.
 
     It returns as drifting after `patience` steps that did not shrink. With `enough_gain` only the
-    value is wanted: it returns once a step promises less, even if no finite maximum exists.
+    value is wanted: it returns once that is known so closely, even if it is only a limit.
     """
     is_fresh = guess is None or not objective.information_is_costly
     point = objective(theta, is_fresh)
@@ -80,7 +80,8 @@ def newton(
         stalls = stalls + 1 if gain < 1 and (rate > 0.6 or is_singular) else 0
         is_noise = size < _NOISE and not is_singular
         at_rest = (size <= tol * slack and not is_singular) or (stalls > 2 and is_noise)
-        if (is_fresh and at_rest) or abs(gain) < enough_gain:
+        shrinkage = min(rate, 1) if iteration else 1  # what the next step is expected to keep
+        if (is_fresh and at_rest) or abs(gain) * shrinkage < enough_gain:
             theta, values[-1], status = theta + step, values[-1] + gain / 2, "converged"
             break
         if patience is not None and is_fresh and stalls >= patience and not is_noise:
@@ -88,7 +89,7 @@ def newton(
             break
         if iteration == max_iter:
             break
-        nearly_there = not enough_gain and size * (min(rate, 1) if iteration else 1) <= 4 * tol
+        nearly_there = not enough_gain and size * shrinkage <= 4 * tol
         wants_fresh = not objective.information_is_costly or nearly_there or rate > _SLOW
         found = _line_search(objective, theta, point, step, wants_fresh)
         if found is None:

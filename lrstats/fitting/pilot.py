@@ -12,7 +12,7 @@ from lrstats.models.base import Evaluation
 from lrstats.sample.batch import Batch
 from lrstats.sample.sample import Sample
 
-_STRIDE = 8
+STRIDE = 8
 _RUN = 16
 _FEWEST_ROWS = 40_000
 _ROWS_PER_PARAMETER = 100
@@ -24,13 +24,13 @@ def pilot_batches(sample: Sample, parameters: int) -> Parts[Batch] | None:
     if is_collapsed or sample.rows < max(_FEWEST_ROWS, _ROWS_PER_PARAMETER * parameters):
         return None
     if sample.sums.streamed or sample.tally.sets:
-        return sample.sums.thinned(_STRIDE)
+        return sample.sums.thinned(STRIDE)
     return sample.sums.map(_thinned).cached()
 
 
 def _thinned(batch: Batch) -> Batch:
     """In short runs, since memory is read in runs."""
-    rows = np.add.outer(np.arange(0, len(batch), _RUN * _STRIDE), np.arange(_RUN)).ravel()
+    rows = np.add.outer(np.arange(0, len(batch), _RUN * STRIDE), np.arange(_RUN)).ravel()
     return batch.take(rows[rows < len(batch)])
 
 

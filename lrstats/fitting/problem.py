@@ -12,7 +12,7 @@ from lrstats.fitting.firth import Firth
 from lrstats.fitting.model import null_start
 from lrstats.fitting.objective import Total
 from lrstats.fitting.parameters import Parameters
-from lrstats.fitting.pilot import warm_start
+from lrstats.fitting.pilot import STRIDE, warm_start
 from lrstats.fitting.requests import start_values
 from lrstats.fitting.restriction import supremum
 from lrstats.linalg import Cholesky, dense
@@ -32,7 +32,7 @@ class Problem:
         columns: Conditioned,
         pilot: Parts[Batch] | None,
     ) -> None:
-        basis, sizes, self._pilot_gram = columns
+        basis, sizes, self._mean_gram = columns
         if likelihood.absorbs_intercept:
             basis, sizes = basis.without_intercept(), sizes[basis.kept > 0]
         self.options, design = sample.batcher.options, sample.batcher.design
@@ -64,17 +64,24 @@ class Problem:
             return theta, None
         if options.learning_rate is not None:  # from zeros, but for cutpoints, which must differ
             return self.null * (total.likelihood.columns(len(self.parameters.basis.kept)) < 0), None
-        if self.pilot is None or options.method == "gd":
+        if options.method == "gd" or (self.pilot is None and not total.information_is_costly):
             return self.null, None
-        pilot = total.on(self.pilot)
-        theta, guess = warm_start(pilot, self.null, self._pilot_information(), self._is_level())
+        if self.pilot is None:
+            return self.null, self._information_from_gram()
+        share = self._pilot_share
+        guess = self.null_information().times(share)
+        theta, found = warm_start(total.on(self.pilot), self.null, guess, self._is_level())
         # On streamed data a pass costs the same with the information as without.
-        return theta, None if guess is None or self.pilot.streamed else self._for_all_rows(guess)
+        return theta, None if found is None or self.pilot.streamed else found.times(1 / share)
 
     def null_information(self) -> Cholesky:
-        """Roughly the null model's: for a binary outcome, a multiple of the columns' X'X."""
-        if self.pilot is not None and (factor := self._pilot_information()).pivot:
-            return self._for_all_rows(factor)
+        """Roughly the null model's, in all the rows."""
+        if factor := self._information_from_gram():
+            return factor
+        if self.pilot is not None:
+            factor = Cholesky.of(self.total.on(self.pilot)(self.null, True).information)
+            if factor.pivot:
+                return factor.times(1 / self._pilot_share)
         return Cholesky.of(self.total(self.null, True).information)
 
     def null_value(self, objective: Total) -> float:
@@ -100,17 +107,20 @@ class Problem:
         typical = medians[total.likelihood.columns(len(basis.kept))]
         return replace(total, units=np.minimum(total.units, typical))
 
-    def _pilot_information(self) -> Cholesky:
-        assert self.pilot is not None
-        tally = self.sample.tally
-        if self._pilot_gram is not None and "binary" in self.total.likelihood.traits:
-            variance = np.prod(tally.class_totals) / self.weight / tally.nobs
-            return Cholesky.of(self._pilot_gram).times(float(variance))
-        return Cholesky.of(self.total.on(self.pilot)(self.null, True).information)
+    def _information_from_gram(self) -> Cholesky | None:
+        """For a binary outcome, every row has the same variance under the null model."""
+        if "binary" not in self.total.likelihood.traits:
+            return None
+        variances = np.prod(self.sample.tally.class_totals) / self.weight
+        return Cholesky.of(self._mean_gram).times(float(variances))
 
-    def _for_all_rows(self, factor: Cholesky) -> Cholesky:
+    @cached_property
+    def _pilot_share(self) -> float:
+        """Of the weight. Partitions are taken to weigh alike, since asking would cost a pass."""
         assert self.pilot is not None
-        return factor.times(self.sample.tally.nobs / self.pilot.reduce(lambda batch: batch.weight))
+        if self.pilot.streamed:
+            return 1 / STRIDE
+        return self.pilot.reduce(lambda batch: batch.weight) / self.sample.tally.nobs
 
     def _is_level(self) -> np.ndarray:
         parameters, factors = self.parameters, self.parameters.design.factors

@@ -10,7 +10,7 @@ from lrstats.fitting.newton import newton
 from lrstats.fitting.objective import Objective, Restricted
 from lrstats.linalg import Cholesky, sandwich, solutions
 
-_ENOUGH_GAIN = 1e-11
+_ENOUGH_GAIN = 2e-10
 
 
 class Supremum(NamedTuple):

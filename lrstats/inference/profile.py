@@ -39,7 +39,7 @@ def _bound(model: Model, place: int, side: int, target: float) -> float:
 def _by_newton(model: Model, row: np.ndarray, side: int, target: float) -> float | None:
     """Venzon and Moolgavkar's method: step to the bound of the local quadratic, until it stays."""
     theta, inverse = model.estimate.point, model.estimate.bread
-    value, score = model.maximum, np.zeros(len(theta))
+    value, score, size = model.maximum, np.zeros(len(theta)), np.inf
     is_costly = model.objective.information_is_costly
     for step in range(_STEPS):
         toward, along = inverse @ score, inverse @ row
@@ -49,7 +49,9 @@ def _by_newton(model: Model, row: np.ndarray, side: int, target: float) -> float
         pull = side * np.sqrt(room / (row @ along))
         move = toward + pull * along
         theta = theta + move
-        if move @ (score + pull * row) < 1e-10:  # the bound's error is of this second order
+        # The bound's error is the size of this move, squared, times the rate at which moves shrink.
+        size, last_size = abs(move @ (score + pull * row)), size
+        if size * min(np.sqrt(size / last_size), 1) < 1e-9 and step:
             return float(row @ theta)
         value, score, information = model.objective(theta, not is_costly or step >= _CHEAP_STEPS)
         if information is not None and np.isfinite(value):

@@ -250,8 +250,12 @@ def _dense_cross(a: np.ndarray, b: np.ndarray, weights: Scale) -> np.ndarray:
     # With square roots BLAS sees a symmetric product, and does half the work.
     roots = np.sqrt(weights) if a is b and weights.min(initial=0) >= 0 else None
     result = np.zeros((len(a), len(b)))
-    for rows in row_chunks(len(weights), len(a), cells=4 * _CHUNK_CELLS):
-        weighted = a[:, rows] * (weights if roots is None else roots)[rows]
+    chunks = row_chunks(len(weights), len(a), cells=2 * _CHUNK_CELLS, fewest=2048)
+    space = np.empty(a[:, chunks[0]].size if chunks else 0)  # reused, as new pages are slow
+    for rows in chunks:
+        part = a[:, rows]
+        weighted = space[: part.size].reshape(part.shape)
+        np.multiply(part, (weights if roots is None else roots)[rows], out=weighted)
         result += np.dot(weighted, (b[:, rows] if roots is None else weighted).T)
     return result
 

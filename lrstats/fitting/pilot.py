@@ -14,6 +14,7 @@ from lrstats.sample.sample import Sample
 
 STRIDE = 8
 _RUN = 16
+_GLANCE = 400  # rows
 _FEWEST_ROWS = 40_000
 _ROWS_PER_PARAMETER = 100
 
@@ -23,9 +24,24 @@ def pilot_batches(sample: Sample, parameters: int) -> Parts[Batch] | None:
     is_collapsed = sample.sums is not sample.batches
     if is_collapsed or sample.rows < max(_FEWEST_ROWS, _ROWS_PER_PARAMETER * parameters):
         return None
+    whole_batches = sample.sums.thinned(STRIDE)
     if sample.sums.streamed or sample.tally.sets:
-        return sample.sums.thinned(STRIDE)
+        return whole_batches
+    if whole_batches and not sample.is_rebuilt and _look_alike(whole_batches):
+        return whole_batches  # which need no copy
     return sample.sums.map(_thinned).cached()
+
+
+def _look_alike(batches: Parts[Batch]) -> bool:
+    """False for sorted rows, where a few whole batches would not stand for the rest."""
+
+    def first_rows(batch: Batch) -> np.ndarray:
+        rows = batch.take(np.arange(_GLANCE) % len(batch))
+        return np.vstack([rows.x.toarray(), rows.y])
+
+    heads = np.array(batches.collect(first_rows))  # (batches, columns, rows)
+    gaps = np.ptp(heads.mean(axis=2), axis=0)
+    return bool((gaps <= 8 * heads.std(axis=(0, 2)) / np.sqrt(_GLANCE)).all())
 
 
 def _thinned(batch: Batch) -> Batch:
@@ -57,5 +73,9 @@ def warm_start(
 ) -> tuple[np.ndarray, Cholesky | None]:
     """The pilot's estimate and information; or the null model, if the pilot has no estimate."""
     shrunk = _Shrunk(pilot, is_level * 1.0, pilot.units, pilot.information_is_costly)
-    ascent = newton(shrunk, null, guess, 1e-3, max_iter=25)
-    return (ascent.theta, ascent.factor) if ascent.status == "converged" else (null, None)
+    # Its own noise is half a unit of log-likelihood for each parameter, so this is close enough.
+    ascent = newton(shrunk, null, guess, max_iter=25, enough_gain=0.01)
+    _, score, information = shrunk(ascent.theta, True)
+    if ascent.status != "converged" or not (factor := Cholesky.of(information)).pivot:
+        return null, None
+    return ascent.theta + factor.solve(score), factor

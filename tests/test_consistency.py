@@ -106,3 +106,16 @@ def test_advice_fits_what_was_typed(data):
         lrstats.logit("y ~ days", data, subset="arm")
     with pytest.raises(lrstats.LrstatsError, match="Did you mean 'interval'"):
         lrstats.logit("y ~ days", data).predict(data, intervals=True)
+
+
+@pytest.mark.parametrize("order", ["y", "x", "site"])
+def test_sorted_rows_change_the_pilot_and_not_the_answer(order):
+    rng, count = np.random.default_rng(2), 600_000
+    rows = pd.DataFrame({"x": rng.normal(size=count), "site": rng.integers(6, size=count)})
+    rows["y"] = rows["x"] + rows["site"] / 5 + rng.logistic(size=count) > 0
+    shuffled, ranked = (
+        lrstats.logit("y ~ x + C(site)", d) for d in (rows, rows.sort_values(order))
+    )
+    np.testing.assert_allclose(
+        [ranked.params, ranked.bse], [shuffled.params, shuffled.bse], rtol=1e-8
+    )

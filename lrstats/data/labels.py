@@ -39,7 +39,7 @@ def as_labels(column: Column) -> Labels:
 
 def level_counts(labels: Labels, weights: np.ndarray | None = None) -> np.ndarray:
     """How many rows, or how much weight, each level has."""
-    if weights is None and len(labels.levels) <= 4:  # a tenth of the time of bincount
+    if weights is None and len(labels.levels) <= 4:  # spares a widened copy of the codes
         counts = [np.count_nonzero(labels.codes == code) for code in range(len(labels.levels))]
         return np.array(counts, np.intp)
     codes = np.add(labels.codes, 1, dtype=np.intp)

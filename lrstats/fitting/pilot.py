@@ -75,7 +75,8 @@ def warm_start(
     shrunk = _Shrunk(pilot, is_level * 1.0, pilot.units, pilot.information_is_costly)
     # Its own noise is half a unit of log-likelihood for each parameter, so this is close enough.
     ascent = newton(shrunk, null, guess, max_iter=25, enough_gain=0.01)
-    _, score, information = shrunk(ascent.theta, True)
-    if ascent.status != "converged" or not (factor := Cholesky.of(information)).pivot:
+    if ascent.status != "converged":
         return null, None
-    return ascent.theta + factor.solve(score), factor
+    _, score, information = shrunk(ascent.theta, True)
+    factor = Cholesky.of(information)
+    return (ascent.theta + factor.solve(score), factor) if factor.pivot else (null, None)

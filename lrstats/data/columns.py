@@ -49,7 +49,8 @@ class Labels:
     Levels are Python scalars, sorted unless `declared`: then the user chose them and their order
     (a categorical, value labels, `C()`). `doubt` is a reader's reason to think that the column was
     not meant as labels, such as one word among numbers. It is raised as a `DataError` when the
-    column is used as a number, an outcome, or a predictor without `C()`.
+    column is used as a number, an outcome, or a predictor without `C()`. `numbers` has, for a
+    labelled column of a Stata, SPSS or SAS file, the number that the file stores for each level.
     """
 
     codes: np.ndarray
@@ -57,6 +58,7 @@ class Labels:
     declared: bool = False
     ordered: bool = False
     doubt: str | None = None
+    numbers: tuple[float, ...] | None = None
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -73,7 +75,7 @@ class Labels:
         return self.codes < 0
 
     def take(self, rows: Rows) -> Self:
-        return type(self)(self.codes[rows], self.levels, self.declared, self.ordered, self.doubt)
+        return replace(self, codes=self.codes[rows])
 
     def copy(self) -> Self:
         return replace(self, codes=self.codes.copy())

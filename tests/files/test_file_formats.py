@@ -159,6 +159,7 @@ def test_value_labels(ending, tmp_path, monkeypatch):
     getattr(pyreadstat, f"write_{ending}")(data, str(path), variable_value_labels=labels)
     got = columns(path, "pain age twin")
     assert (got["pain"].levels, got["pain"].declared) == (("Slight", "Mild", "Bad"), True)
+    assert got["pain"].numbers == (1, 2, 10)
     assert plain(got["pain"]) == ["Bad", "Mild", "Slight", None]
     assert (got["age"].kind, plain(got["age"])) == ("whole", [60, 60, 30, 40])
     assert got["twin"].levels == ("Other (1)", "Other (2)")

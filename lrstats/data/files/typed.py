@@ -173,7 +173,8 @@ class TypedReader:
         else:
             values = column.floats()
         codes = pd.Index(list(names)).get_indexer(values)
-        return Labels(codes.astype(code_type(len(levels))), levels, declared=True)
+        numbers = None if isinstance(column, Labels) else tuple(map(float, names))
+        return Labels(codes.astype(code_type(len(levels))), levels, declared=True, numbers=numbers)
 
     def _doubt(self) -> str | None:
         kind, doubt = self._text.verdict()

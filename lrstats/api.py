@@ -16,7 +16,7 @@ from lrstats.fitting.model import Model
 from lrstats.formula.specification import specify
 from lrstats.formula.tokens import words
 from lrstats.inference import compare as comparison
-from lrstats.output.table import Table, table_for
+from lrstats.output.table import PaperTable, table_for
 from lrstats.pooled import Pooled
 from lrstats.result import Fit
 from lrstats.sample.options import Options
@@ -148,7 +148,7 @@ def table(
     labels: Mapping[str, str] | None = None,
     per: Mapping[str, float] | None = None,
     alpha: float = 0.05,
-) -> Table:
+) -> PaperTable:
     """The paper's table: n, events and odds ratios, with fits side by side under their `names`.
 
     crude: also give each variable's odds ratio when it is fitted alone, on the same rows.

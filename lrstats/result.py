@@ -19,18 +19,10 @@ from lrstats.diagnostics import (
     validation,
     vif,
 )
+from lrstats.effects import margins, nonlinearity, odds, prediction
 from lrstats.fitting.fit import history_of
 from lrstats.fitting.model import Model
-from lrstats.inference import (
-    anova,
-    coefficients,
-    margins,
-    nonlinearity,
-    odds,
-    prediction,
-    refit,
-    wald,
-)
+from lrstats.inference import anova, coefficients, refit, wald
 from lrstats.inference.distributions import Test
 from lrstats.inference.goodness import Goodness
 from lrstats.output import sentences

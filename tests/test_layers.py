@@ -11,8 +11,8 @@ import lrstats
 
 LAYERS = [
     *("version", "errors", "limits", "atomic", "linalg", "matrix", "engine", "data", "formula"),
-    *("sample", "models", "fitting", "inference", "diagnostics", "output", "storage", "calling"),
-    *("result", "pooled", "api", "cli", "__main__", "__init__"),
+    *("sample", "models", "fitting", "inference", "effects", "diagnostics", "output", "storage"),
+    *("calling", "result", "pooled", "api", "cli", "__main__", "__init__"),
 ]
 PACKAGE = Path(lrstats.__file__).parent
 MODULES = sorted(path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py"))

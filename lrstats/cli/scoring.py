@@ -15,10 +15,10 @@ from lrstats.atomic import replacing
 from lrstats.calling import READING_KEYWORDS, file_options
 from lrstats.cli.outputs import check_outputs
 from lrstats.data.opening import open_reader
+from lrstats.effects.prediction import Prediction, warn_of_undetermined
 from lrstats.engine.progress import track
 from lrstats.engine.threads import working
 from lrstats.errors import DataError
-from lrstats.inference.prediction import Prediction, warn_of_undetermined
 
 
 def run_predict(arguments: Namespace) -> int:

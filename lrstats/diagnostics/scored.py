@@ -11,10 +11,10 @@ from scipy.special import expit
 from lrstats.data.columns import Numbers, Table
 from lrstats.data.labels import keys
 from lrstats.data.opening import open_reader
+from lrstats.effects.prediction import warn_of_undetermined
+from lrstats.effects.predictor import DesignRows, Predictor
 from lrstats.errors import DataError, warn
 from lrstats.fitting.model import Model
-from lrstats.inference.prediction import warn_of_undetermined
-from lrstats.inference.predictor import Predictor, Rows
 from lrstats.sample.options import Options
 from lrstats.sample.outcome import Outcome
 from lrstats.sample.survey import Survey, survey_of
@@ -103,7 +103,7 @@ def scored(model: Model, new: Any, what: str, both_classes: bool = True) -> Scor
         survey = model.sample.survey
         pieces = model.sample.batches.collect(
             lambda batch: _entries(
-                batch.table, Rows(batch.x, batch.offset), predictor, outcome, options
+                batch.table, DesignRows(batch.x, batch.offset), predictor, outcome, options
             )
         )
     else:
@@ -136,7 +136,7 @@ def scored(model: Model, new: Any, what: str, both_classes: bool = True) -> Scor
 
 
 def _entries(
-    whole: Table, rows: Rows, predictor: Predictor, outcome: Outcome, options: Options
+    whole: Table, rows: DesignRows, predictor: Predictor, outcome: Outcome, options: Options
 ) -> _Piece:
     table = whole if rows.kept is None else whole.take(rows.kept)
     (y, trials), weights = outcome.encode(table), RowWeights.of(table, options)

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
+from lrstats.effects.comparisons import Effect
+from lrstats.effects.counts import TOTAL, class_counts
+from lrstats.effects.subjects import level_text, subjects_of
+from lrstats.effects.variables import variables
 from lrstats.errors import listed, quoted
 from lrstats.fitting.model import Model
-from lrstats.inference.counts import TOTAL, class_counts
-from lrstats.inference.variables import variables
 from lrstats.output import document as doc
 from lrstats.output.naming import Naming, equation, plain
-from lrstats.output.ratios import Effect
 from lrstats.output.rounding import counted
-from lrstats.output.subjects import level_text, subjects_of
 
 
 def model_name(model: Model) -> str:
@@ -94,7 +94,7 @@ def ratio_notes(model: Model, found: Sequence[Effect]) -> list[str]:
     return [note for note, applies in notes.items() if applies]
 
 
-def hints(model: Model) -> list[doc.Block]:
+def hints(model: Model) -> list[doc.Element]:
     """Codes such as 1, 2, 3 are often classes that were meant to be a factor."""
     known = variables(model)
     lines = (each.name for each in subjects_of(model) if each.shape == "line" and not each.factor)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, count, zip_longest
+from itertools import accumulate, zip_longest
 from typing import Literal
 
 Align = Literal["left", "center", "right"]
@@ -61,15 +61,7 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Footnote:
-    """A note under a table. If it names `columns`, it is numbered and their headers cite it."""
-
-    text: str
-    columns: Sequence[int] = ()
-
-
-@dataclass(frozen=True)
-class Table:
+class Grid:
     """`spans`, if any, cover every column. `align` defaults to left, then right for the rest."""
 
     caption: str
@@ -77,7 +69,7 @@ class Table:
     rows: Sequence[Row]
     align: Sequence[Align] = ()
     spans: Sequence[Span] = ()
-    footnotes: Sequence[Footnote] = ()
+    footnotes: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         columns = len(self.header)
@@ -99,19 +91,6 @@ class Table:
         above = [span.text for span in self.spans for _ in range(span.width)]
         return [": ".join(filter(None, pair)) for pair in zip_longest(above, self.header)]
 
-    def marked_footnotes(self) -> list[tuple[str, Footnote]]:
-        """Each footnote after its number, which is empty if no header cites it."""
-        numbers = count(1)
-        return [(str(next(numbers)) if note.columns else "", note) for note in self.footnotes]
-
-    def header_marks(self) -> list[str]:
-        """The footnote numbers that each header cell cites, such as "1,2"."""
-        notes = self.marked_footnotes()
-        return [
-            ",".join(mark for mark, note in notes if column in note.columns)
-            for column in range(len(self.header))
-        ]
-
 
 @dataclass(frozen=True)
 class Figure:
@@ -123,7 +102,7 @@ class Figure:
     caption: str
 
 
-Block = Heading | Paragraph | Notice | Bullets | Facts | Code | Table | Figure
+Element = Heading | Paragraph | Notice | Bullets | Facts | Code | Grid | Figure
 
 
 @dataclass(frozen=True)
@@ -131,8 +110,8 @@ class Document:
     """The title may be empty, as for a table on its own."""
 
     title: str
-    blocks: Sequence[Block]
+    blocks: Sequence[Element]
 
     @property
-    def tables(self) -> list[Table]:
-        return [block for block in self.blocks if isinstance(block, Table)]
+    def tables(self) -> list[Grid]:
+        return [block for block in self.blocks if isinstance(block, Grid)]

@@ -33,7 +33,7 @@ def coefficient_frame(model: Model, alpha: float) -> pd.DataFrame:
     return coefficients.labelled(model, model.coefficients, "estimate").to_frame()
 
 
-def log_odds_table(model: Model, frame: pd.DataFrame, most: int) -> doc.Table:
+def log_odds_table(model: Model, frame: pd.DataFrame, most: int) -> doc.Grid:
     """`frame` is like `tidy`'s. At most `most` coefficients of each term are shown."""
     shown = [name for name in _FORMATS if name in frame]
     is_t = "df" in frame or model.estimate.df_design is not None
@@ -57,8 +57,8 @@ def log_odds_table(model: Model, frame: pd.DataFrame, most: int) -> doc.Table:
         "FMI is the fraction of missing information.": "fmi" in frame,
         "Every coefficient is in tidy().": any(len(t.columns) > most for t in model.design.terms),
     }
-    footnotes = [doc.Footnote(note) for note, applies in notes.items() if applies]
-    return doc.Table("Coefficients", ["Term", *header], rows, footnotes=footnotes)
+    footnotes = [note for note, applies in notes.items() if applies]
+    return doc.Grid("Coefficients", ["Term", *header], rows, footnotes=footnotes)
 
 
 def goodness_facts(model: Model) -> list[tuple[str, str]]:

@@ -7,12 +7,12 @@ from typing import Any
 from lrstats.diagnostics.auc import area
 from lrstats.diagnostics.residuals import influence
 from lrstats.diagnostics.scored import Scored
+from lrstats.effects.comparisons import Effect
 from lrstats.fitting.model import Model
 from lrstats.output import document as doc
 from lrstats.output.naming import Naming
 from lrstats.output.plots import checks, effect
 from lrstats.output.plots import forest as forest_plot
-from lrstats.output.ratios import Effect
 
 _WIDTH = 7.5  # inches
 _DOTS_PER_INCH = 170

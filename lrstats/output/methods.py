@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from lrstats.effects.subjects import Subject, amount, level_text
 from lrstats.errors import listed
 from lrstats.formula.factors import Factor
 from lrstats.formula.tree import Call, Constant, Ref
 from lrstats.output import description
 from lrstats.output.naming import Naming, plain
-from lrstats.output.rounding import amount, counted
-from lrstats.output.subjects import Subject, level_text
+from lrstats.output.rounding import counted
 from lrstats.sample.options import METHODS
 from lrstats.version import __version__
 

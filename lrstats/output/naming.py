@@ -7,12 +7,11 @@ from itertools import accumulate
 from typing import Any, Literal, NamedTuple
 
 from lrstats.data.columns import Level
+from lrstats.effects.comparisons import Effect, Ratio
+from lrstats.effects.subjects import Comparison, Subject, amount, level_text, point_of
+from lrstats.effects.variables import variables
 from lrstats.errors import listed
 from lrstats.fitting.model import Model
-from lrstats.inference.variables import variables
-from lrstats.output.ratios import Effect, Ratio
-from lrstats.output.rounding import amount
-from lrstats.output.subjects import Comparison, Subject, level_text, point_of
 from lrstats.sample.outcome import truth_of
 
 Labels = Mapping[str, str] | None

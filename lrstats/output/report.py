@@ -15,6 +15,8 @@ from lrstats.diagnostics.auc import area_with_interval
 from lrstats.diagnostics.brant import proportional_odds_test
 from lrstats.diagnostics.performance import brier
 from lrstats.diagnostics.scored import scored
+from lrstats.effects.comparisons import Effect, effects
+from lrstats.effects.subjects import check_wording, subjects_of
 from lrstats.errors import LrstatsError, LrstatsWarning
 from lrstats.fitting.model import Model
 from lrstats.inference.anova import anova
@@ -23,9 +25,7 @@ from lrstats.output import document as doc
 from lrstats.output.estimates import coefficient_frame, goodness_facts, log_odds_table
 from lrstats.output.methods import methods
 from lrstats.output.naming import Labels, Naming, plain
-from lrstats.output.ratios import Effect, effects
 from lrstats.output.sentences import sentences
-from lrstats.output.subjects import check_wording, subjects_of
 from lrstats.output.table import paper_table
 from lrstats.version import __version__
 
@@ -37,7 +37,7 @@ _REFITTED_CELLS = 20_000_000  # rows by coefficients by refits; beyond it, tests
 
 class _Section(NamedTuple):
     heading: str
-    blocks: list[doc.Block]
+    blocks: list[doc.Element]
     method: str = ""  # what the methods paragraph says of it
     notice: str = ""  # a trouble that it found, for the top of the report
 
@@ -65,7 +65,7 @@ def report(
     sections.append(_Section("Methods", [doc.Paragraph(paragraph), *_provenance(model)]))
 
     notices = [*(s.notice for s in sections if s.notice), *map(plain, model.notices)]
-    blocks: list[doc.Block] = [*map(doc.Notice, notices), doc.Facts(description.facts(model))]
+    blocks: list[doc.Element] = [*map(doc.Notice, notices), doc.Facts(description.facts(model))]
     for section in sections:
         blocks += [doc.Heading(section.heading), *section.blocks] if section.blocks else []
     title = title or f"{description.model_name(model)} of {naming(model.outcome.name)}"
@@ -78,7 +78,10 @@ def _odds_ratios(naming: Naming, found: list[Effect], crudes: list[Effect] | Non
     caption = "Odds ratios"
     if len({effect.subject for effect in found}) > 1:
         caption += f", {'crude and' if crudes else 'each'} adjusted for the other variables"
-    blocks: list[doc.Block] = [replace(table, caption=f"{caption}."), figures.forest(naming, found)]
+    blocks: list[doc.Element] = [
+        replace(table, caption=f"{caption}."),
+        figures.forest(naming, found),
+    ]
     return _Section("Odds ratios", blocks)
 
 
@@ -90,7 +93,7 @@ def _effects(naming: Naming, found: list[Effect]) -> _Section:
     caution = "These are associations in the data, which alone do not show cause."
     if total > len(told):
         caution += f" They are {len(told)} of {total:,} comparisons; interpret() gives all."
-    blocks: list[doc.Block] = [doc.Bullets(told), doc.Paragraph(caution)]
+    blocks: list[doc.Element] = [doc.Bullets(told), doc.Paragraph(caution)]
     estimated = (e for e in found if any(abs(ratio.estimate) > 0 for ratio in e.ratios))
     names = list(dict.fromkeys(name for effect in estimated for name in effect.subject.columns))
     if names and naming.model.has("probabilities"):
@@ -124,7 +127,7 @@ def _proportional_odds(model: Model) -> _Section:
     except LrstatsError as error:
         return _Section(heading, [doc.Paragraph(f"Not tested. {error}")])
     caption = "Brant's test. A small p-value says that an odds ratio differs between cutpoints."
-    blocks: list[doc.Block] = [_test_table(model, caption, tests)]
+    blocks: list[doc.Element] = [_test_table(model, caption, tests)]
     p = float(tests["p_value"].iloc[0])  # of all the coefficients together
     if math.isnan(p):
         return _Section(heading, blocks, "Brant's test of proportional odds was undefined.")
@@ -142,13 +145,13 @@ def _refits_are_cheap(model: Model, count: int) -> bool:
     return cells is not None and cells * count <= _REFITTED_CELLS
 
 
-def _test_table(model: Model, caption: str, tests: pd.DataFrame) -> doc.Table:
+def _test_table(model: Model, caption: str, tests: pd.DataFrame) -> doc.Grid:
     rows = [
         doc.Row([plain(str(name)), f"{df:.0f}", rounding.fixed(statistic), rounding.p_value(p)])
         for name, df, statistic, p in tests[["df", "statistic", "p_value"]].itertuples()
     ]
     name = "F" if model.estimate.df_design else "Chi-square"
-    return doc.Table(caption, ["Term", "df", name, "p"], rows)
+    return doc.Grid(caption, ["Term", "df", name, "p"], rows)
 
 
 def _performance(model: Model) -> _Section:
@@ -164,7 +167,7 @@ def _performance(model: Model) -> _Section:
         "These are measured on the rows that were fitted, so they flatter the model. "
         "For an honest figure use optimism(), or performance() on new rows."
     )
-    blocks: list[doc.Block] = [
+    blocks: list[doc.Element] = [
         doc.Facts(facts),
         doc.Paragraph(caution),
         figures.performance(rows),
@@ -177,7 +180,7 @@ def _performance(model: Model) -> _Section:
     return _Section(heading, blocks, method)
 
 
-def _provenance(model: Model) -> list[doc.Block]:
+def _provenance(model: Model) -> list[doc.Element]:
     libraries = (f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas", "matplotlib"))
     software = [f"lrstats {__version__}", f"Python {platform.python_version()}", *libraries]
     facts = [("Report made with", ", ".join(software))]
@@ -186,10 +189,10 @@ def _provenance(model: Model) -> list[doc.Block]:
     return [doc.Code(model.formula), doc.Facts(facts)]
 
 
-def _numbered(blocks: list[doc.Block]) -> list[doc.Block]:
+def _numbered(blocks: list[doc.Element]) -> list[doc.Element]:
     counts, result = {"Table": 0, "Figure": 0}, []
     for block in blocks:
-        if isinstance(block, doc.Table | doc.Figure):
+        if isinstance(block, doc.Grid | doc.Figure):
             kind = type(block).__name__
             counts[kind] += 1
             block = replace(block, caption=f"{kind} {counts[kind]}. {block.caption}")

@@ -2,6 +2,8 @@
 
 import math
 
+from lrstats.effects.comparisons import Ratio
+
 MISSING = "-"
 
 
@@ -14,11 +16,6 @@ def number(value: float, decimals: int = 3) -> str:
     if not 1e-4 <= abs(value) < 1e6:
         return f"{value:.2e}"
     return f"{value:.{max(decimals, decimals - 1 - math.floor(math.log10(abs(value))))}f}"
-
-
-def amount(value: float) -> str:
-    """A value of a variable: four significant digits, or all of the whole ones."""
-    return f"{value:.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
 
 
 def fixed(value: float, decimals: int = 2) -> str:
@@ -40,6 +37,16 @@ def ratios(*log_odds: float) -> list[str]:
     decimals = min(1 - math.floor(math.log10(width)), 9) if 0 < width < 0.1 else 2
     values = [math.inf if each > 700 else math.exp(each) for each in log_odds]
     return [fixed(each, decimals) if 0.1 <= each < 1e6 else number(each, 2) for each in values]
+
+
+def ratio_text(ratio: Ratio) -> str:
+    if ratio.comparison.is_reference:
+        return "Reference"
+    if math.isnan(ratio.estimate):
+        return "not estimable"
+    if math.isinf(ratio.estimate):
+        return f"{'infinite' if ratio.estimate > 0 else '0'} (separated)"
+    return "{} ({}, {})".format(*ratios(ratio.estimate, ratio.lower, ratio.upper))
 
 
 def confidence(alpha: float) -> str:

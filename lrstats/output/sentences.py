@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from lrstats.effects.comparisons import Effect, Ratio, effects
+from lrstats.effects.counts import class_counts
+from lrstats.effects.subjects import Comparison, Subject, amount, check_wording, counted_at
+from lrstats.effects.variables import variables
 from lrstats.fitting.model import Model
-from lrstats.inference.counts import class_counts
-from lrstats.inference.variables import variables
 from lrstats.output import rounding
 from lrstats.output.naming import Labels, Naming, equation
-from lrstats.output.ratios import Effect, Ratio, effects
-from lrstats.output.subjects import Comparison, Subject, check_wording, counted_at
 
 
 def interpret(
@@ -53,7 +53,7 @@ def _sentence(naming: Naming, effect: Effect, ratio: Ratio, alpha: float, adjust
             f"{lead} has an odds ratio of {limit} for {event}, which is not an estimate of size: "
             f"separation leaves no finite estimate.{_sizes(naming.model, comparison)}"
         )
-    odds, lower, upper = ratio.rounded()
+    odds, lower, upper = rounding.ratios(ratio.estimate, ratio.lower, ratio.upper)
     interval = f"{rounding.confidence(alpha)} {'Wald ' * ratio.is_wald_under_firth}CI"
     doubt = f"{interval} {lower} to {upper}; {rounding.p_statement(ratio.p_value)}"
     return (
@@ -89,7 +89,7 @@ def _two_codes(model: Model, subject: Subject) -> tuple[str, str] | None:
 
 def _change(naming: Naming, comparison: Comparison) -> str:
     subject = comparison.subject
-    name, step = naming.subject(subject), rounding.amount(subject.step)
+    name, step = naming.subject(subject), amount(subject.step)
     value, reference = comparison.point.text, subject.reference.text
     if codes := _two_codes(naming.model, subject):
         value, reference = codes

@@ -1,5 +1,6 @@
 """`summary()`, of a fit or of pooled fits."""
 
+from lrstats.effects.comparisons import Models, effects
 from lrstats.fitting.model import Model
 from lrstats.inference.pooling import pooled_table
 from lrstats.output import description, rounding
@@ -7,7 +8,6 @@ from lrstats.output import document as doc
 from lrstats.output.estimates import coefficient_frame, goodness_facts, log_odds_table
 from lrstats.output.naming import Naming
 from lrstats.output.printed import Printed
-from lrstats.output.ratios import Models, effects
 
 _MOST_ROWS = 20  # of one term or variable
 
@@ -17,7 +17,7 @@ class Summary(Printed):
 
 
 def summary(model: Model, alpha: float) -> Summary:
-    blocks: list[doc.Block] = [
+    blocks: list[doc.Element] = [
         *map(doc.Notice, model.notices),
         doc.Facts(description.facts(model)),
         log_odds_table(model, coefficient_frame(model, alpha), _MOST_ROWS),
@@ -41,7 +41,7 @@ def pooled_summary(models: Models, alpha: float) -> Summary:
         ("Standard errors", f"within each imputation {description.errors(first)}"),
         ("Intervals and p", "Wald, from t on Barnard and Rubin's degrees of freedom"),
     ]
-    blocks: list[doc.Block] = [
+    blocks: list[doc.Element] = [
         *map(doc.Notice, notices),
         doc.Facts(description.facts(first)),
         log_odds_table(first, pooled_table(models, alpha), _MOST_ROWS),
@@ -52,12 +52,12 @@ def pooled_summary(models: Models, alpha: float) -> Summary:
     return Summary(doc.Document("", blocks))
 
 
-def _odds_ratios(models: Models, alpha: float) -> list[doc.Block]:
+def _odds_ratios(models: Models, alpha: float) -> list[doc.Element]:
     found, rows = effects(models, alpha, most=_MOST_ROWS), []
     for line in Naming(models[0]).lines(found):
         ratio = line.ratio
-        cells = [str(ratio), rounding.p_value(ratio.p_value)] if ratio else ["", ""]
+        cells = [rounding.ratio_text(ratio), rounding.p_value(ratio.p_value)] if ratio else ["", ""]
         rows.append(doc.Row([line.text, *cells], line.kind))
     header = ["Variable", f"Odds ratio ({rounding.confidence(alpha)} CI)", "p"]
-    notes = list(map(doc.Footnote, description.ratio_notes(models[0], found)))
-    return [doc.Table("Odds ratios", header, rows, footnotes=notes)] if rows else []
+    notes = description.ratio_notes(models[0], found)
+    return [doc.Grid("Odds ratios", header, rows, footnotes=notes)] if rows else []

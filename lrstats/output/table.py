@@ -7,21 +7,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from lrstats.effects.comparisons import Effect, Models, effects
+from lrstats.effects.counts import TOTAL, class_counts
+from lrstats.effects.subjects import check_wording, counted_at
 from lrstats.errors import LrstatsError
 from lrstats.fitting.model import Model
 from lrstats.inference.compare import check_same_rows
-from lrstats.inference.counts import TOTAL, class_counts
 from lrstats.output import description, rounding, writers
 from lrstats.output import document as doc
 from lrstats.output.naming import Labels, Line, Naming
 from lrstats.output.printed import Printed
-from lrstats.output.ratios import Effect, Models, effects
-from lrstats.output.subjects import check_wording, counted_at
 
 Key = tuple[str, str, str]
 
 
-class Table(Printed):
+class PaperTable(Printed):
     """A table for a paper, from `lrstats.table`. It prints, and shows in a notebook."""
 
     def to_frame(self) -> pd.DataFrame:
@@ -52,7 +52,7 @@ def table_for(
     labels: Labels,
     per: Mapping[str, float] | None,
     alpha: float,
-) -> Table:
+) -> PaperTable:
     if not fits:
         raise LrstatsError("table() needs at least one fit.")
     if names is None and len(fits) == 1:
@@ -65,7 +65,7 @@ def table_for(
     found = [effects(models, alpha, per) for models in fits]
     crudes = [effects(models, alpha, per, crude=True) for models in fits] if crude else None
     built = paper_table(fits, list(map(str, names)), found, crudes, labels, alpha)
-    return Table(doc.Document("", [built]))
+    return PaperTable(doc.Document("", [built]))
 
 
 def paper_table(
@@ -75,7 +75,7 @@ def paper_table(
     crudes: Sequence[list[Effect]] | None,
     labels: Labels,
     alpha: float,
-) -> doc.Table:
+) -> doc.Grid:
     namings = [Naming(models[0], labels) for models in fits]
     lines = [list(naming.lines(each)) for naming, each in zip(namings, found, strict=True)]
     runs, columns = _runs(fits, crudes is not None), []
@@ -101,12 +101,12 @@ def paper_table(
     for models, naming, name, each in zip(fits, namings, names, found, strict=True):
         notes.append(f"{name}: " * (len(fits) > 1) + _about(models, naming))
         notes += description.ratio_notes(models[0], each)
-    return doc.Table(
+    return doc.Grid(
         "",
         header,
         rows,
         spans=spans if any(span.text for span in spans) else (),
-        footnotes=list(map(doc.Footnote, dict.fromkeys(notes))),
+        footnotes=list(dict.fromkeys(notes)),
     )
 
 
@@ -149,7 +149,7 @@ def _ratio_columns(name: str, lines: Sequence[Line], alpha: float) -> _Columns:
     for line in lines:
         if ratio := line.ratio:
             p = "" if np.isnan(ratio.p_value) else rounding.p_value(ratio.p_value)
-            cells[line.key] = [str(ratio), p]
+            cells[line.key] = [rounding.ratio_text(ratio), p]
     return _Columns(name, [f"OR ({rounding.confidence(alpha)} CI)", "p"], cells)
 
 

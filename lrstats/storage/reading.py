@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lrstats import limits
+from lrstats.effects.variables import Variable
 from lrstats.fitting.basis import Basis
 from lrstats.fitting.estimate import Estimate
 from lrstats.fitting.model import Model
@@ -18,7 +19,6 @@ from lrstats.formula.factors import Factor, Term
 from lrstats.formula.functions import FUNCTIONS
 from lrstats.formula.interpreter import OwnFunctions
 from lrstats.formula.tree import Call, Constant, Node, Ref, walk
-from lrstats.inference.variables import Variable
 from lrstats.models import LIKELIHOODS
 from lrstats.sample.options import Options
 from lrstats.sample.outcome import Outcome, Response

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lrstats.effects.counts import class_counts
+from lrstats.effects.variables import quartiles, variables
 from lrstats.errors import LrstatsError
 from lrstats.fitting.model import Model
 from lrstats.formula.design import Design
 from lrstats.formula.tree import Constant, Node, Ref
 from lrstats.inference import coefficients
-from lrstats.inference.counts import class_counts
 from lrstats.inference.goodness import Goodness
-from lrstats.inference.variables import quartiles, variables
 
 KEYWORDS = [
     "model",

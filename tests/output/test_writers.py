@@ -35,7 +35,7 @@ from lrstats.output.writers.characters import one_line, printable
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="  # noqa: E501
 FIGURE = doc.Figure(base64.b64decode(PIXEL), (10, 5), "A forest plot", "Figure 1")
-TABLE = doc.Table(
+TABLE = doc.Grid(
     "Table 1",
     ["Term", "N", "OR (95% CI)", "p"],
     [
@@ -45,7 +45,7 @@ TABLE = doc.Table(
     ],
     align=["left", "right", "center", "right"],
     spans=[doc.Span("", 2), doc.Span("Adjusted", 2)],
-    footnotes=[doc.Footnote("37 dropped."), doc.Footnote("Wald.", [3])],
+    footnotes=["37 dropped.", "Wald."],
 )
 ALONE = doc.Document("", [TABLE])
 REPORT = doc.Document(
@@ -72,19 +72,19 @@ seeded = settings(derandomize=True, deadline=None, database=None, max_examples=1
 def everywhere(words):
     """A document with `words` in every place that holds text."""
     rows = [doc.Row([words, words], kind) for kind in ("plain", "group", "level")]
-    spans, notes = [doc.Span(words, 2)], [doc.Footnote(words), doc.Footnote(words, [0])]
+    spans, notes = [doc.Span(words, 2)], [words, words]
     blocks = [
         *(kind(words) for kind in (doc.Heading, doc.Paragraph, doc.Notice, doc.Code)),
         doc.Bullets([words]),
         doc.Facts([(words, words)]),
-        doc.Table(words, [words, words], rows, spans=spans, footnotes=notes),
+        doc.Grid(words, [words, words], rows, spans=spans, footnotes=notes),
         replace(FIGURE, alt=words, caption=words),
     ]
     return doc.Document(words, blocks)
 
 
 def cell_table(words):
-    return doc.Document("", [doc.Table("", ["a"], [doc.Row([words])])])
+    return doc.Document("", [doc.Grid("", ["a"], [doc.Row([words])])])
 
 
 class Page(HTMLParser):
@@ -131,7 +131,7 @@ def test_a_ragged_table_is_refused(change):
 
 @pytest.mark.parametrize("ending", WRITERS)
 def test_every_format_saves_awkward_text_and_an_empty_table(ending, tmp_path):
-    blocks = [*everywhere("".join(PIECES)).blocks, doc.Table("", [""], [])]
+    blocks = [*everywhere("".join(PIECES)).blocks, doc.Grid("", [""], [])]
     path = tmp_path / f"out{ending.upper()}"
     save(doc.Document("", blocks), path, WRITERS)
     assert list(tmp_path.iterdir()) == [path]
@@ -182,14 +182,14 @@ Table 1
 ----------------------------------------
                         Adjusted
                 ------------------------
-Term         N     OR (95% CI)     p [1]
+Term         N     OR (95% CI)         p
 ----------------------------------------
 Race
   white  1,096      Reference
 age        189  0.95 (0.89, 1.01)  0.100
 ----------------------------------------
 37 dropped.
-[1] Wald.
+Wald.
 
 [A forest plot] Figure 1
 """
@@ -201,7 +201,7 @@ def test_text_wraps_prose_and_aligns_tables():
 
 def test_text_aligns_wide_characters_under_a_long_span():
     rows = [doc.Row(["中文", "1"]), doc.Row(["e\u0301", "2"])]
-    table = doc.Table("", ["x", "n"], rows, spans=[doc.Span(""), doc.Span("Model")])
+    table = doc.Grid("", ["x", "n"], rows, spans=[doc.Span(""), doc.Span("Model")])
     lines = text.render(doc.Document("", [table])).splitlines()
     assert lines[1:4] == ["      Model", "      -----", "x         n"]
     assert lines[5:7] == ["中文      1", "e\u0301         2"]
@@ -225,7 +225,7 @@ def test_html_embeds_its_figure_and_marks_up_its_table():
         "src": f"data:image/png;base64,{PIXEL}",
     }
     assert '<td colspan="2"></td><th scope="col" colspan="2"' in source
-    assert '<th scope="col" class="right">p<sup>1</sup></th>' in source
+    assert '<th scope="col" class="right">p</th>' in source
     assert '<tr class="level"><th scope="row" class="left">white</th>' in source
     assert "<title>Table 1</title>" in html.render(ALONE)
 
@@ -249,7 +249,7 @@ def test_text_stays_text_in_html(words):
 def test_markdown_folds_spans_and_puts_pictures_last():
     source = markdown.render(REPORT)
     assert (
-        "| Term | N | Adjusted: OR (95% CI) | Adjusted: p<sup>1</sup> |\n"
+        "| Term | N | Adjusted: OR (95% CI) | Adjusted: p |\n"
         "| :--- | ---: | :---: | ---: |\n"
         "| **Race** |  |  |  |\n"
         "| &emsp;white | 1,096 | Reference |  |\n"
@@ -277,7 +277,7 @@ def test_text_stays_text_in_markdown(words):
 def test_word_has_real_styles_and_a_described_picture_that_fits():
     file = from_word(REPORT)
     styles = {paragraph.text: paragraph.style.name for paragraph in file.paragraphs}
-    named = [styles[each] for each in ("Births", "Effects", "Table 1", "Figure 1", "1 Wald.")]
+    named = [styles[each] for each in ("Births", "Effects", "Table 1", "Figure 1", "Wald.")]
     assert named == ["Title", "Heading 1", "Caption", "Caption", "Table Note"]
     (picture,) = file.inline_shapes
     assert picture._inline.docPr.get("descr") == "A forest plot"
@@ -288,7 +288,7 @@ def test_the_word_table_is_native_with_repeated_headers_and_no_vertical_rules():
     (table,) = from_word(ALONE).tables
     assert [[cell.text for cell in row.cells] for row in table.rows] == [
         ["", "", "Adjusted", "Adjusted"],
-        ["Term", "N", "OR (95% CI)", "p1"],
+        ["Term", "N", "OR (95% CI)", "p"],
         *(row.cells for row in TABLE.rows),
     ]
     assert [len(row._tr.xpath(".//w:tblHeader")) for row in table.rows] == [1, 1, 0, 0, 0]
@@ -302,7 +302,7 @@ def test_the_word_table_is_native_with_repeated_headers_and_no_vertical_rules():
 @pytest.mark.parametrize(("models", "turned"), [(4, False), (6, True), (12, True)])
 def test_a_word_table_stays_within_the_margins(models, turned):
     cells = ["age", *["0.95 (0.89, 1.01)"] * models]
-    file = from_word(doc.Document("", [doc.Table("", cells, [doc.Row(cells)])]))
+    file = from_word(doc.Document("", [doc.Grid("", cells, [doc.Row(cells)])]))
     page = file.sections[0]
     assert (page.orientation == WD_ORIENT.LANDSCAPE) == turned
     width = sum(column.width.pt for column in file.tables[0].columns)
@@ -326,7 +326,7 @@ def test_latex_sets_the_table_with_booktabs():
         r"\toprule",
         r"\multicolumn{2}{c}{} & \multicolumn{2}{c}{Adjusted} \\",
         r"\cmidrule(lr){3-4}",
-        r"Term & N & OR (95\% CI) & p\textsuperscript{1} \\",
+        r"Term & N & OR (95\% CI) & p \\",
         r"\midrule",
         r"\textbf{Race} &  &  &  \\",
         r"\quad white & 1,096 & Reference &  \\",
@@ -371,12 +371,12 @@ def test_excel_keeps_the_layout_and_stores_numbers_as_shown():
     assert list(sheet.values) == [
         ("Table 1", None, None, None),
         (None, None, "Adjusted", None),
-        ("Term", "N", "OR (95% CI)", "p [1]"),
+        ("Term", "N", "OR (95% CI)", "p"),
         ("Race", None, None, None),
         ("white", 1096, "Reference", None),
         ("age", 189, "0.95 (0.89, 1.01)", 0.1),
         ("37 dropped.", None, None, None),
-        ("[1] Wald.", None, None, None),
+        ("Wald.", None, None, None),
     ]
     assert (sheet["B5"].number_format, sheet["D6"].number_format) == ("#,##0", "0.000")
     assert str(sheet.merged_cells) == "C2:D2"
@@ -397,10 +397,10 @@ def test_text_stays_text_in_excel(words):
 
 def test_csv_is_rectangular_with_one_header_row():
     assert from_csv(ALONE) == [
-        ["Term", "N", "Adjusted: OR (95% CI)", "Adjusted: p [1]"],
+        ["Term", "N", "Adjusted: OR (95% CI)", "Adjusted: p"],
         *(row.cells for row in TABLE.rows),
         ["37 dropped.", "", "", ""],
-        ["[1] Wald.", "", "", ""],
+        ["Wald.", "", "", ""],
     ]
 
 

@@ -5,6 +5,8 @@ from typing import Any
 
 from lrstats.diagnostics.residuals import influence
 from lrstats.diagnostics.scored import scored
+from lrstats.effects.comparisons import effects
+from lrstats.effects.subjects import check_wording, subjects_of
 from lrstats.engine.threads import working
 from lrstats.errors import LrstatsError, suggestion
 from lrstats.fitting.model import Model
@@ -12,8 +14,6 @@ from lrstats.inference.arguments import as_list
 from lrstats.output.naming import Labels, Naming
 from lrstats.output.plots import checks, effect, forest, style
 from lrstats.output.plots.style import Axes
-from lrstats.output.ratios import effects
-from lrstats.output.subjects import check_wording, subjects_of
 
 
 class Plots:

@@ -8,10 +8,10 @@ from lrstats.diagnostics.auc import area
 from lrstats.diagnostics.calibration import risk_groups
 from lrstats.diagnostics.decisions import decision_curve
 from lrstats.diagnostics.scored import Scored
+from lrstats.effects.prediction import Prediction
+from lrstats.effects.predictor import DesignRows
 from lrstats.fitting.model import Model
 from lrstats.inference.distributions import critical
-from lrstats.inference.prediction import Prediction
-from lrstats.inference.predictor import Rows
 from lrstats.output.plots import style
 from lrstats.output.plots.style import Axes
 
@@ -68,7 +68,9 @@ def decision(ax: Axes | None, rows: Scored) -> Axes:
 def residuals(ax: Axes | None, model: Model, kind: str = "deviance") -> Axes:
     values = by_row.residuals(model, kind).to_numpy()
     prediction = Prediction.of(model, "probability", False, 0.05, "raise")
-    (risks,), _ = model.sample.by_row(lambda batch: prediction.of_rows(Rows(batch.x, batch.offset)))
+    (risks,), _ = model.sample.by_row(
+        lambda batch: prediction.of_rows(DesignRows(batch.x, batch.offset))
+    )
     ax = style.axes(ax)
     ax.axhline(0, **style.GUIDE)
     _scatter(ax, risks, values)

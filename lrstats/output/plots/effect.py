@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from lrstats.effects.chosen_values import part_with, settings, subgroup_values
+from lrstats.effects.prediction import Prediction
+from lrstats.effects.subjects import level_text, point_of, table_of, typical
+from lrstats.effects.variables import Variable, variable, variables
 from lrstats.errors import LrstatsError
 from lrstats.fitting.model import Model
-from lrstats.inference.aliasing import breaks, relations_of
-from lrstats.inference.prediction import Prediction
-from lrstats.inference.settings import part_with, settings, subgroup_values
-from lrstats.inference.variables import Variable, variable, variables
+from lrstats.inference.estimability import breaks, relations_of
 from lrstats.matrix import Matrix
 from lrstats.output.naming import Naming
 from lrstats.output.plots import style
-from lrstats.output.subjects import level_text, point_of, table_of, typical
 
 _POINTS = 200
 _MOST_LEVELS = 20

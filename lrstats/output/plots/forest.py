@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lrstats.effects.comparisons import Effect, Ratio
 from lrstats.output import rounding
 from lrstats.output.naming import Line, Naming
 from lrstats.output.plots import style
-from lrstats.output.ratios import Effect, Ratio
 
 MOST_LEVELS = 60  # of one variable
 _MOST_LINES = 100
@@ -43,7 +43,9 @@ def draw(ax: style.Axes, lines: Sequence[Line], alpha: float) -> style.Axes:
     for row, ratio in ratios.items():
         _interval(ax, row, ratio, (low, high), size / 2)
         beside = {"xycoords": ax.get_yaxis_transform(), "textcoords": "offset points"}
-        ax.annotate(str(ratio), (1, row), (8, 0), va="center", fontsize=size, **beside)
+        ax.annotate(
+            rounding.ratio_text(ratio), (1, row), (8, 0), va="center", fontsize=size, **beside
+        )
     _name_rows(ax, lines, size)
     return ax
 

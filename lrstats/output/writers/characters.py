@@ -26,13 +26,3 @@ def display_width(text: str) -> int:
         for character in text
         if unicodedata.category(character) not in ("Mn", "Me", "Cf")
     )
-
-
-def cited(text: str, mark: str) -> str:
-    """`text` and its footnote's number, where there are no superscripts."""
-    return f"{text} [{mark}]" if mark else text
-
-
-def numbered(mark: str, text: str) -> str:
-    """A footnote after its number, where there are no superscripts."""
-    return f"[{mark}] {text}" if mark else text

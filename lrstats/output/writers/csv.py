@@ -5,7 +5,7 @@ import io
 import re
 
 from lrstats.output import document as doc
-from lrstats.output.writers.characters import cited, numbered, printable
+from lrstats.output.writers.characters import printable
 
 _NUMBER = r"-?(?:\d*\.)?\d+(?:[eE][-+]?\d+)?%?"
 # A lone hyphen, a number, or an estimate with its interval, such as "-0.5 (-1.2, 0.2)".
@@ -20,9 +20,9 @@ def render(document: doc.Document) -> bytes:
             writer.writerow([])
         padding = [""] * (len(table.header) - 1)
         rows = [
-            list(map(cited, table.flat_header(), table.header_marks())),
+            table.flat_header(),
             *(row.cells for row in table.rows),
-            *([numbered(mark, note.text), *padding] for mark, note in table.marked_footnotes()),
+            *([note, *padding] for note in table.footnotes),
         ]
         writer.writerows(map(_cell, row) for row in rows)
     # Without the byte order mark, Excel reads UTF-8 as the system's code page.

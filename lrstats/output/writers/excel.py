@@ -9,7 +9,7 @@ from openpyxl.styles import Alignment, Border, Font, Side
 from openpyxl.utils import get_column_letter
 
 from lrstats.output import document as doc
-from lrstats.output.writers.characters import cited, display_width, numbered, printable
+from lrstats.output.writers.characters import display_width, printable
 
 # Only what a number format shows again exactly as it was: not "007", nor more than 15 digits.
 _NUMBER = re.compile(
@@ -31,11 +31,11 @@ def render(document: doc.Document) -> bytes:
     return file.getvalue()
 
 
-def _fill(sheet: Any, table: doc.Table) -> None:
+def _fill(sheet: Any, table: doc.Grid) -> None:
     top = 1 + bool(table.caption)
     head = top + bool(table.spans)
     bottom = head + len(table.rows)
-    header = list(map(cited, table.header, table.header_marks()))
+    header = table.header
     if table.caption:
         _put(sheet.cell(1, 1), table.caption, bold=True)
     for column, (text, align) in enumerate(zip(header, table.align, strict=True), 1):
@@ -56,8 +56,8 @@ def _fill(sheet: Any, table: doc.Table) -> None:
         _put(cell, span.text, "center", bold=True)
         cell.border = Border(top=_RULE, bottom=_RULE)
         sheet.merge_cells(None, top, start + 1, top, start + span.width)
-    for line, (mark, note) in enumerate(table.marked_footnotes(), bottom + 1):
-        _put(sheet.cell(line, 1), numbered(mark, note.text))
+    for line, note in enumerate(table.footnotes, bottom + 1):
+        _put(sheet.cell(line, 1), note)
     sheet.freeze_panes = f"A{head + 1}"
     sheet.sheet_view.showGridLines = False
 

@@ -38,7 +38,6 @@ _STYLE = """
 .lrstats .scroll table .left { text-align: left; }
 .lrstats .scroll table .center { text-align: center; white-space: nowrap; }
 .lrstats .scroll table .right { text-align: right; white-space: nowrap; }
-.lrstats sup { line-height: 0; font-weight: 400; }
 .lrstats .footnote { font-size: .85em; margin: .35em 0 0; }
 """
 _PAGE_STYLE = """
@@ -98,7 +97,7 @@ def _content(document: doc.Document) -> str:
     return "\n".join([*title, *map(_block, document.blocks)])
 
 
-def _block(block: doc.Block) -> str:
+def _block(block: doc.Element) -> str:
     match block:
         case doc.Heading(text, level):
             return _element(f"h{level + 1}", text)
@@ -114,7 +113,7 @@ def _block(block: doc.Block) -> str:
             return "\n".join(["<dl>", *pairs, "</dl>"])
         case doc.Code(text):
             return _element("pre", text)
-        case doc.Table():
+        case doc.Grid():
             return _table(block)
         case doc.Figure(png, (width, height), alt, caption):
             return (
@@ -125,7 +124,7 @@ def _block(block: doc.Block) -> str:
     assert_never(block)
 
 
-def _table(table: doc.Table) -> str:
+def _table(table: doc.Grid) -> str:
     spans = "".join(
         f'<th scope="col" colspan="{span.width}" class="center">'
         f'<div class="spanner">{_text(span.text)}</div></th>'
@@ -134,8 +133,8 @@ def _table(table: doc.Table) -> str:
         for span in table.spans
     )
     header = "".join(
-        f'<th scope="col" class="{align}">{_text(text)}{_raised(mark)}</th>'
-        for text, mark, align in zip(table.header, table.header_marks(), table.align, strict=True)
+        f'<th scope="col" class="{align}">{_text(text)}</th>'
+        for text, align in zip(table.header, table.align, strict=True)
     )
     lines = [
         f"<figure>{_caption(table.caption)}",
@@ -144,16 +143,13 @@ def _table(table: doc.Table) -> str:
         f"<table><thead>{spans and f'<tr>{spans}</tr>'}<tr>{header}</tr></thead><tbody>",
         *(_row(row, table) for row in table.rows),
         "</tbody></table></div>",
-        *(
-            f'<p class="footnote">{_raised(mark)} {_text(note.text)}</p>'
-            for mark, note in table.marked_footnotes()
-        ),
+        *(f'<p class="footnote">{_text(note)}</p>' for note in table.footnotes),
         "</figure>",
     ]
     return "\n".join(lines)
 
 
-def _row(row: doc.Row, table: doc.Table) -> str:
+def _row(row: doc.Row, table: doc.Grid) -> str:
     label = f'<th scope="row" class="{table.align[0]}">{_text(row.cells[0])}</th>'
     values = "".join(
         f'<td class="{align}">{_text(text)}</td>'
@@ -164,10 +160,6 @@ def _row(row: doc.Row, table: doc.Table) -> str:
 
 def _caption(text: str) -> str:
     return text and _element("figcaption", text)
-
-
-def _raised(mark: str) -> str:
-    return mark and _element("sup", mark)
 
 
 def _element(tag: str, text: str) -> str:

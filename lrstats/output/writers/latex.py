@@ -39,14 +39,11 @@ def render(document: doc.Document) -> str:
     return "\n".join(map(_table, document.tables))
 
 
-def _table(table: doc.Table) -> str:
+def _table(table: doc.Grid) -> str:
     columns = "".join(align[0] for align in table.align)
     caption = [rf"\caption{{{_text(table.caption)}}}"] if table.caption else []
     rows = [_line([_label(row), *map(_text, row.cells[1:])]) for row in table.rows]
-    notes = [
-        rf"\par\noindent{{\footnotesize {_raised(mark)}{_text(note.text)}\par}}"
-        for mark, note in table.marked_footnotes()
-    ]
+    notes = [rf"\par\noindent{{\footnotesize {_text(note)}\par}}" for note in table.footnotes]
     if len(rows) > _ROWS_ON_A_PAGE:
         lines = [
             r"% Needs \usepackage{booktabs,longtable}",
@@ -67,15 +64,14 @@ def _table(table: doc.Table) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _head(table: doc.Table) -> list[str]:
+def _head(table: doc.Grid) -> list[str]:
     lines = [r"\toprule"]
     if table.spans:
         lines += [
             _line(rf"\multicolumn{{{s.width}}}{{c}}{{{_text(s.text)}}}" for s in table.spans),
             *(rf"\cmidrule(lr){{{at + 1}-{at + s.width}}}" for at, s in table.placed_spans()),
         ]
-    header = zip(table.header, table.header_marks(), strict=True)
-    return [*lines, _line(_text(text) + _raised(mark) for text, mark in header), r"\midrule"]
+    return [*lines, _line(map(_text, table.header)), r"\midrule"]
 
 
 def _label(row: doc.Row) -> str:
@@ -85,10 +81,6 @@ def _label(row: doc.Row) -> str:
 
 def _line(cells: Iterable[str]) -> str:
     return " & ".join(cells) + r" \\"
-
-
-def _raised(mark: str) -> str:
-    return mark and rf"\textsuperscript{{{mark}}}"
 
 
 def _text(text: str) -> str:

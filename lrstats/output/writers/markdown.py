@@ -26,7 +26,7 @@ def render(document: doc.Document) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _block(block: doc.Block, place: int) -> str:
+def _block(block: doc.Element, place: int) -> str:
     match block:
         case doc.Heading(text, level):
             return f"{'#' * (level + 1)} {_inline(text)}"
@@ -42,21 +42,20 @@ def _block(block: doc.Block, place: int) -> str:
         case doc.Code(text):
             fence = max(["``", *re.findall("`+", text)], key=len) + "`"
             return f"{fence}\n{printable(text)}\n{fence}"
-        case doc.Table():
+        case doc.Grid():
             return _table(block)
         case doc.Figure(alt=alt, caption=caption):
             return f"![{_inline(alt)}][figure-{place}]\n\n{_paragraph(caption)}".rstrip()
     assert_never(block)
 
 
-def _table(table: doc.Table) -> str:
-    header = zip(table.flat_header(), table.header_marks(), strict=True)
+def _table(table: doc.Grid) -> str:
     lines = [
-        _line(_inline(text) + _raised(mark) for text, mark in header),
+        _line(map(_inline, table.flat_header())),
         _line(_RULES[align] for align in table.align),
         *(_line([_label(row), *map(_inline, row.cells[1:])]) for row in table.rows),
     ]
-    notes = [_raised(mark) + _paragraph(note.text) for mark, note in table.marked_footnotes()]
+    notes = map(_paragraph, table.footnotes)
     return "\n\n".join(filter(None, [_bold(table.caption), "\n".join(lines), *notes]))
 
 
@@ -68,10 +67,6 @@ def _label(row: doc.Row) -> str:
 
 def _line(cells: Iterable[str]) -> str:
     return f"| {' | '.join(cells)} |"
-
-
-def _raised(mark: str) -> str:
-    return mark and f"<sup>{mark}</sup>"
 
 
 def _bold(text: str) -> str:

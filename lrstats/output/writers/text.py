@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import assert_never
 
 from lrstats.output import document as doc
-from lrstats.output.writers.characters import cited, display_width, numbered, one_line, printable
+from lrstats.output.writers.characters import display_width, one_line, printable
 
 _GAP = "  "
 _LABEL_WIDTH = 54
@@ -18,7 +18,7 @@ def render(document: doc.Document, width: int = 80) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _block(block: doc.Block, width: int) -> str:
+def _block(block: doc.Element, width: int) -> str:
     match block:
         case doc.Heading(text, level):
             return _underlined(text, "-" if level == 1 else "", width)
@@ -37,15 +37,15 @@ def _block(block: doc.Block, width: int) -> str:
             )
         case doc.Code(text):
             return textwrap.indent(printable(text), "    ")
-        case doc.Table():
+        case doc.Grid():
             return _table(block, width)
         case doc.Figure(alt=alt, caption=caption):
             return _wrapped(f"[{alt}] {caption}", width)
     assert_never(block)
 
 
-def _table(table: doc.Table, width: int) -> str:
-    header = list(map(cited, map(one_line, table.header), table.header_marks()))
+def _table(table: doc.Grid, width: int) -> str:
+    header = list(map(one_line, table.header))
     body = [cells for row in table.rows for cells in _row_lines(row)]
     widths = [max(map(display_width, column)) for column in zip(header, *body, strict=True)]
 
@@ -64,7 +64,7 @@ def _table(table: doc.Table, width: int) -> str:
         rules = rules.ljust(left) + "-" * room(start, span.width)
     rule = "-" * room(0, len(widths))
     above = filter(None, [_wrapped(table.caption, width), rule, names, rules])
-    notes = [_wrapped(numbered(mark, note.text), width) for mark, note in table.marked_footnotes()]
+    notes = [_wrapped(note, width) for note in table.footnotes]
     lines = [*above, line(header), rule, *map(line, body), rule, *notes]
     return "\n".join(map(str.rstrip, lines))
 

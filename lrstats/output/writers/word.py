@@ -50,7 +50,7 @@ def render(document: doc.Document) -> bytes:
     return file.getvalue()
 
 
-def _add(word: Any, block: doc.Block) -> None:
+def _add(word: Any, block: doc.Element) -> None:
     match block:
         case doc.Heading(text, level):
             word.add_heading(printable(text), level)
@@ -66,7 +66,7 @@ def _add(word: Any, block: doc.Block) -> None:
                 _add_labelled(word, f"{printable(label)}\t", value, "Fact")
         case doc.Code(text):
             word.add_paragraph(printable(text), "Code")
-        case doc.Table():
+        case doc.Grid():
             _add_table(word, block)
         case doc.Figure():
             _add_figure(word, block)
@@ -90,7 +90,7 @@ def _add_figure(word: Any, figure: doc.Figure) -> None:
     word.add_paragraph(printable(figure.caption), "Caption")
 
 
-def _add_table(word: Any, table: doc.Table) -> None:
+def _add_table(word: Any, table: doc.Grid) -> None:
     if table.caption:
         word.add_paragraph(
             printable(table.caption), "Caption"
@@ -110,13 +110,12 @@ def _add_table(word: Any, table: doc.Table) -> None:
         row._tr.get_or_add_trPr().extend(map(element, flags))
         return row.cells
 
-    def put(cell: Any, text: str, style: str, align: str, keep: bool, mark: str = "") -> None:
+    def put(cell: Any, text: str, style: str, align: str, keep: bool) -> None:
         paragraph = cell.paragraphs[0]
         paragraph._p.style = styles[style]
         paragraph.alignment = getattr(WD_ALIGN_PARAGRAPH, align.upper())
         paragraph.paragraph_format.keep_with_next = keep or None
         paragraph.add_run(printable(text)).font.size = Pt(size)
-        _add_mark(paragraph, mark)
 
     if table.spans:
         cells = new_row(is_header=True)
@@ -126,9 +125,9 @@ def _add_table(word: Any, table: doc.Table) -> None:
             merged = cells[start].merge(cells[start + span.width - 1])
             merged.text, merged.vertical_alignment = "", WD_CELL_VERTICAL_ALIGNMENT.BOTTOM
             put(merged, span.text, "Table Spanner", "center", keep=is_short)
-    header = zip(new_row(True), table.header, table.align, table.header_marks(), strict=True)
-    for cell, text, align, mark in header:
-        put(cell, text, "Table Heading", align, keep=is_short, mark=mark)
+    header = zip(new_row(True), table.header, table.align, strict=True)
+    for cell, text, align in header:
+        put(cell, text, "Table Heading", align, keep=is_short)
         cell._tc.get_or_add_tcPr().extend(map(element, HEADER_CELL))
     for row in table.rows:
         keep = is_short or row.kind == "group"
@@ -137,15 +136,8 @@ def _add_table(word: Any, table: doc.Table) -> None:
             put(cell, text, style, align, keep)
             style = "Table Text"
     # Even without notes a paragraph follows, as Word joins tables that touch.
-    for mark, note in table.marked_footnotes() or [("", doc.Footnote(""))]:
-        paragraph = word.add_paragraph(style="Table Note")
-        _add_mark(paragraph, mark and f"{mark} ")
-        paragraph.add_run(printable(note.text))
-
-
-def _add_mark(paragraph: Any, mark: str) -> None:
-    if mark:
-        paragraph.add_run(mark).font.superscript = True
+    for note in table.footnotes or [""]:
+        word.add_paragraph(printable(note), style="Table Note")
 
 
 def _room(word: Any) -> tuple[float, float]:
@@ -153,7 +145,7 @@ def _room(word: Any) -> tuple[float, float]:
     return page.page_width.pt - 2 * _MARGIN, page.page_height.pt - 2 * _MARGIN
 
 
-def _fitted(table: doc.Table, room: float) -> tuple[int, list[float]]:
+def _fitted(table: doc.Grid, room: float) -> tuple[int, list[float]]:
     """The largest font at which no number wraps, and column widths within `room`."""
     fitting = (size for size in _TABLE_FONT_SIZES if sum(_widths(table, size, True)) <= room)
     size = next(fitting, _TABLE_FONT_SIZES[-1])
@@ -164,15 +156,15 @@ def _fitted(table: doc.Table, room: float) -> tuple[int, list[float]]:
     return size, [width * min(room / sum(widths), _MOST_STRETCH) for width in widths]
 
 
-def _widths(table: doc.Table, size: int, wrapped: bool) -> list[float]:
+def _widths(table: doc.Grid, size: int, wrapped: bool) -> list[float]:
     """What each column needs, with or without wrapping in its header and its prose."""
     widths = []
-    for column, (header, mark) in enumerate(zip(table.header, table.header_marks(), strict=True)):
+    for column, header in enumerate(table.header):
         body = max((display_width(row.cells[column]) for row in table.rows), default=0)
         if table.align[column] == "left":
             body = min(body, _PROSE_CHARACTERS) if wrapped else body
             body += 2  # For the indent of a level, or a group's bold.
-        words = (header + mark).split() if wrapped else [header + mark]
+        words = header.split() if wrapped else [header]
         head = max(map(display_width, words), default=0) + 1  # Bold is wider.
         widths.append(max(body, head) * _CHARACTER_WIDTH * size + _CELL_PADDING)
     return widths

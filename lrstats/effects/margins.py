@@ -8,13 +8,13 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from lrstats.data.columns import Level
+from lrstats.effects.averages import Scenario, averages
+from lrstats.effects.chosen_values import group_column, settings, subgroup_values, usual_contrast
+from lrstats.effects.variables import variable
 from lrstats.errors import LrstatsError, check_choice
 from lrstats.fitting.model import Model
 from lrstats.inference.arguments import as_list
-from lrstats.inference.averages import Scenario, averages
 from lrstats.inference.distributions import wald_columns
-from lrstats.inference.settings import group_column, settings, subgroup_values, usual_contrast
-from lrstats.inference.variables import variable
 
 
 def margins(

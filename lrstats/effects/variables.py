@@ -13,13 +13,13 @@ from lrstats.data.columns import Column, Labels, Level, Numbers, Table
 from lrstats.data.distribution import Distribution, weighted
 from lrstats.data.labels import as_labels, places
 from lrstats.data.series import from_series
+from lrstats.effects.jumps import flat_expressions, has_steps
 from lrstats.errors import DataError, LrstatsError, suggestion
 from lrstats.fitting.model import Model
 from lrstats.formula.design import Design
 from lrstats.formula.factors import Factor
 from lrstats.formula.functions import numeric
 from lrstats.formula.tree import Call, Ref
-from lrstats.inference.steps import flat_expressions, has_steps
 from lrstats.sample.screening import Seen
 from lrstats.sample.weights import RowWeights
 

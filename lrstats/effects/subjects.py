@@ -15,15 +15,14 @@ import numpy as np
 import pandas as pd
 
 from lrstats.data.columns import Table
+from lrstats.effects.chosen_values import usual_contrast
+from lrstats.effects.counts import class_counts
+from lrstats.effects.variables import Variable, quartiles, variables
 from lrstats.errors import LrstatsError, suggestion
 from lrstats.fitting.model import Model
 from lrstats.formula.design import Design, Values
 from lrstats.formula.factors import Factor, Term
 from lrstats.formula.tree import Call, Ref, columns_of
-from lrstats.inference.counts import class_counts
-from lrstats.inference.settings import usual_contrast
-from lrstats.inference.variables import Variable, quartiles, variables
-from lrstats.output.rounding import amount
 
 _MOST_SUBGROUPS = 12  # beyond these, further partners are held at one value
 _KEEP_THE_NAME = ("C", "factor", "as.factor", "binned by")
@@ -145,6 +144,11 @@ def point_of(variable: Variable, value: Any) -> Point:
         return Point(str(pd.Timestamp(value, unit="D").date()), value)
     is_measured = isinstance(value, float) and variable.kind != "factor"
     return Point(amount(value) if is_measured else level_text(value), value)
+
+
+def amount(value: float) -> str:
+    """A value of a variable: four significant digits, or all of the whole ones."""
+    return f"{value:.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}"
 
 
 def level_text(level: Any) -> str:

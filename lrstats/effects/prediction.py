@@ -11,15 +11,15 @@ from scipy.special import expit
 from lrstats.data.columns import Level, Table
 from lrstats.data.files import FileOptions
 from lrstats.data.opening import is_dask_frame, open_reader
+from lrstats.effects.predictor import DesignRows, Predictor
 from lrstats.errors import LrstatsError, check_choice, warn
 from lrstats.fitting.model import Model
 from lrstats.inference.arguments import check_threshold
 from lrstats.inference.distributions import critical
-from lrstats.inference.predictor import Predictor, Rows
 from lrstats.sample.sample import joined
 
 _INTERVAL = ["estimate", "lower", "upper"]
-Shape = Callable[[np.ndarray, pd.Index], Any]  # from (columns, rows) to what the user gets
+Presenter = Callable[[np.ndarray, pd.Index], Any]  # from (columns, rows) to what the user gets
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ class Prediction:
             values[:, rows.kept] = known
         return values, rows.undetermined
 
-    def of_rows(self, rows: Rows) -> np.ndarray:
+    def of_rows(self, rows: DesignRows) -> np.ndarray:
         likelihood, covariance = self.predictor.likelihood, self.covariance
         if self.scale == "log_odds":
             estimate = self.predictor.log_odds(rows)
@@ -96,22 +96,28 @@ class Prediction:
 
 
 def predict(
-    model: Model, prediction: Prediction, new: Any, files: FileOptions, shape: Shape | None = None
+    model: Model,
+    prediction: Prediction,
+    new: Any,
+    files: FileOptions,
+    present: Presenter | None = None,
 ) -> Any:
-    shape = shape or prediction.frame
+    present = present or prediction.frame
     if new is None:
         model.require("Predicting without new=", "rows")
-        return shape(*model.sample.by_row(lambda b: prediction.of_rows(Rows(b.x, b.offset))))
+        return present(
+            *model.sample.by_row(lambda b: prediction.of_rows(DesignRows(b.x, b.offset)))
+        )
     inputs = model.design.inputs
     reader = open_reader(new, inputs, files)
     if is_dask_frame(new):
         partitioned: Any = reader  # naming its class would import Dask
         return partitioned.lazily(
-            inputs, lambda rows: shape(prediction.of_table(rows)[0], rows.index)
+            inputs, lambda rows: present(prediction.of_table(rows)[0], rows.index)
         )
     pieces = reader.tables(inputs).collect(lambda table: (*prediction.of_table(table), table.index))
     warn_of_undetermined(sum(count for _, count, _ in pieces))
-    return shape(*joined([(values, index) for values, _, index in pieces], reader))
+    return present(*joined([(values, index) for values, _, index in pieces], reader))
 
 
 def warn_of_undetermined(count: int) -> None:

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from lrstats.data.columns import Level, Table
+from lrstats.effects.variables import Variable, quartiles, variable
 from lrstats.errors import LrstatsError
 from lrstats.fitting.model import Model
 from lrstats.formula.design import Design, encode
 from lrstats.formula.interpreter import evaluate
 from lrstats.formula.tree import columns_of
-from lrstats.inference.variables import Variable, quartiles, variable
 
 
 def usual_contrast(model: Model, name: str) -> tuple[list[Level], Level]:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from lrstats.data.columns import Table
+from lrstats.effects.variables import variables
 from lrstats.fitting.model import Model
-from lrstats.inference.variables import variables
 from lrstats.sample.weights import RowWeights
 
 TOTAL = ""

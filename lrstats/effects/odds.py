@@ -8,12 +8,7 @@ import numpy as np
 import pandas as pd
 
 from lrstats.data.columns import Level
-from lrstats.errors import DataError, LrstatsError, listed
-from lrstats.fitting.model import Model
-from lrstats.inference.aliasing import breaks, relations_of
-from lrstats.inference.arguments import as_list
-from lrstats.inference.distributions import as_odds_ratios, wald_columns
-from lrstats.inference.settings import (
+from lrstats.effects.chosen_values import (
     design_rows,
     group_column,
     part_with,
@@ -21,7 +16,12 @@ from lrstats.inference.settings import (
     subgroup_values,
     usual_contrast,
 )
-from lrstats.inference.variables import variable
+from lrstats.effects.variables import variable
+from lrstats.errors import DataError, LrstatsError, listed
+from lrstats.fitting.model import Model
+from lrstats.inference.arguments import as_list
+from lrstats.inference.distributions import as_odds_ratios, wald_columns
+from lrstats.inference.estimability import breaks, relations_of
 from lrstats.matrix import Matrix
 
 

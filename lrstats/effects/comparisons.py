@@ -8,16 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lrstats.data.columns import Level
-from lrstats.engine.progress import track
-from lrstats.fitting.model import Model
-from lrstats.inference import coefficients
-from lrstats.inference.distributions import wald_columns
-from lrstats.inference.odds import linear_effects
-from lrstats.inference.pooling import rubins_rules
-from lrstats.inference.refit import with_terms
-from lrstats.inference.variables import Variable, variables
-from lrstats.output import rounding
-from lrstats.output.subjects import (
+from lrstats.effects.odds import linear_effects
+from lrstats.effects.subjects import (
     Comparison,
     Point,
     Subject,
@@ -27,6 +19,13 @@ from lrstats.output.subjects import (
     subjects_of,
     table_of,
 )
+from lrstats.effects.variables import Variable, variables
+from lrstats.engine.progress import track
+from lrstats.fitting.model import Model
+from lrstats.inference import coefficients
+from lrstats.inference.distributions import wald_columns
+from lrstats.inference.pooling import rubins_rules
+from lrstats.inference.refit import with_terms
 
 Models = Sequence[Model]  # one fit, or the fits of a pool
 Columns = dict[str, np.ndarray]  # each (outcomes, comparisons)
@@ -42,18 +41,6 @@ class Ratio(NamedTuple):
     upper: float
     p_value: float
     is_wald_under_firth: bool
-
-    def __str__(self) -> str:
-        if self.comparison.is_reference:
-            return "Reference"
-        if np.isnan(self.estimate):
-            return "not estimable"
-        if np.isinf(self.estimate):
-            return f"{'infinite' if self.estimate > 0 else '0'} (separated)"
-        return "{} ({}, {})".format(*self.rounded())
-
-    def rounded(self) -> list[str]:
-        return rounding.ratios(self.estimate, self.lower, self.upper)
 
 
 @dataclass(frozen=True)

@@ -12,15 +12,15 @@ import numpy as np
 from lrstats import limits
 from lrstats.data.columns import Level, Table
 from lrstats.data.labels import as_labels, level_counts
+from lrstats.effects.chosen_values import assigned, part_with
+from lrstats.effects.predictor import DesignRows, Predictor
+from lrstats.effects.variables import Variable, variables
 from lrstats.engine.progress import track
 from lrstats.errors import DataError, LrstatsError, suggestion, warn
 from lrstats.fitting.model import Model
 from lrstats.formula.design import Design
 from lrstats.formula.slopes import STEP, slope
-from lrstats.inference.aliasing import breaks, relations_of
-from lrstats.inference.predictor import Predictor, Rows
-from lrstats.inference.settings import assigned, part_with
-from lrstats.inference.variables import Variable, variables
+from lrstats.inference.estimability import breaks, relations_of
 from lrstats.matrix import Matrix
 from lrstats.models.base import TIE, Change
 from lrstats.sample.screening import Seen
@@ -136,7 +136,7 @@ class _Sums:
 
     def __call__(self, table: Table, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         found = []
-        unchanged: tuple[Rows, np.ndarray] | None = None  # most slopes can share these
+        unchanged: tuple[DesignRows, np.ndarray] | None = None  # most slopes can share these
         for name, value in track(self.scenarios, "effects"):
             predictor, change, jumps = self.predictors[name], None, False
             if value is not None:
@@ -153,7 +153,7 @@ class _Sums:
         return np.array([each[0] for each in found]), np.array([each[1] for each in found])
 
 
-def _evaluated(predictor: Predictor, table: Table) -> tuple[Rows, np.ndarray]:
+def _evaluated(predictor: Predictor, table: Table) -> tuple[DesignRows, np.ndarray]:
     rows = predictor.rows(table)
     if rows.kept is not None:
         raise DataError("A term of the model is not defined at the values given. Choose others.")

@@ -11,12 +11,12 @@ from lrstats.errors import DataError
 from lrstats.fitting.basis import Basis
 from lrstats.fitting.model import Model
 from lrstats.formula.design import Design
-from lrstats.inference.aliasing import breaks
+from lrstats.inference.estimability import breaks
 from lrstats.matrix import Matrix
 from lrstats.models.base import Likelihood, limit_of
 
 
-class Rows(NamedTuple):
+class DesignRows(NamedTuple):
     """The complete rows of a table, in the working columns."""
 
     x: Matrix
@@ -42,7 +42,7 @@ class Predictor:
         rays = None if limit is None else limit.rays
         return cls(model.design, model.likelihood, model.basis, theta, rays, relations)
 
-    def rows(self, table: Table, unseen_is_missing: bool = False) -> Rows:
+    def rows(self, table: Table, unseen_is_missing: bool = False) -> DesignRows:
         design = self.design
         design.check_dates(table)
         values, offset = design.values(table, unseen_is_missing), design.offset(table)
@@ -58,14 +58,14 @@ class Predictor:
             offset = None if offset is None else offset[kept]
         x = design.matrix(values, len(table) if kept is None else len(kept))
         undetermined = int(breaks(self.relations, x).sum()) if self.relations else 0
-        return Rows(self.basis.apply(x), offset, kept, undetermined)
+        return DesignRows(self.basis.apply(x), offset, kept, undetermined)
 
-    def log_odds(self, rows: Rows) -> np.ndarray:
+    def log_odds(self, rows: DesignRows) -> np.ndarray:
         """(equations, rows), at their limits under separation."""
         finite = self._finite(rows)
         return finite if self.rays is None else limit_of(finite, self.pushes(rows.x))
 
-    def state(self, rows: Rows) -> np.ndarray:
+    def state(self, rows: DesignRows) -> np.ndarray:
         """The log-odds in the form from which the likelihood computes probabilities."""
         finite = self._finite(rows)
         return (
@@ -77,7 +77,7 @@ class Predictor:
             self.likelihood.log_odds(x, ray) for ray in (() if self.rays is None else self.rays)
         )
 
-    def _finite(self, rows: Rows) -> np.ndarray:
+    def _finite(self, rows: DesignRows) -> np.ndarray:
         log_odds = self.likelihood.log_odds(rows.x, self.theta)
         if rows.offset is None:
             return log_odds

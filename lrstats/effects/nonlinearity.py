@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from lrstats.effects.chosen_values import design_rows, part_with
+from lrstats.effects.variables import quartiles, variable
 from lrstats.errors import LrstatsError
 from lrstats.fitting.model import Model
 from lrstats.inference.distributions import Test
-from lrstats.inference.settings import design_rows, part_with
-from lrstats.inference.variables import quartiles, variable
 from lrstats.inference.wald import joint_test
 
 _NOISE = 1e-11

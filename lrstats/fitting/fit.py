@@ -62,6 +62,7 @@ def fit(
         notices=(),
         fitted=sample,
         fitted_objective=problem.objective,
+        peaks=solution.peaks,
     )
     return replace(model, notices=(*sample.notices, *troubles(model)))
 

@@ -10,9 +10,10 @@ import numpy as np
 from lrstats.errors import LrstatsError
 from lrstats.fitting.basis import Basis
 from lrstats.fitting.estimate import Estimate
+from lrstats.fitting.newton import Ascent
 from lrstats.fitting.objective import Total
 from lrstats.fitting.parameters import Parameters
-from lrstats.fitting.restriction import Supremum, supremum
+from lrstats.fitting.restriction import Supremum, highest, supremum
 from lrstats.formula.design import Design
 from lrstats.linalg import inverse_within
 from lrstats.models.base import Likelihood, Trait
@@ -58,6 +59,7 @@ class Model:
     notices: tuple[str, ...]  # what was wrong, as it was warned of
     fitted: Sample | None = None  # its batches are in the working columns
     fitted_objective: Total | None = None
+    peaks: tuple[Ascent, ...] = ()  # of an objective that may have several, highest first
     # What summaries need of the rows, computed when first wanted. A saved model keeps it.
     remembered: dict[str, Any] = field(default_factory=dict)
 
@@ -138,6 +140,8 @@ class Model:
         cuts = (self.likelihood.columns(len(self.basis.kept)) < 0) * 1.0
         shift = np.linalg.lstsq((constraints @ cuts)[:, None], targets - constraints @ null)[0]
         cold = null + shift * cuts
+        if self.peaks:
+            return highest(self.objective, constraints, targets, self.peaks, cold)
         if not np.isfinite(estimate.linear(constraints)).all():
             return supremum(self.objective, constraints, targets, [cold])
         if limit := estimate.limit:  # the same rows stay separated, so they stay at their limit

@@ -1,12 +1,13 @@
 """The best that a likelihood can do when linear functions of its parameters are held fixed."""
 
+import contextlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from lrstats.errors import ConvergenceError
-from lrstats.fitting.newton import newton
+from lrstats.fitting.newton import Ascent, newton
 from lrstats.fitting.objective import Objective, Restricted
 from lrstats.linalg import Cholesky, sandwich, solutions
 
@@ -46,3 +47,20 @@ def supremum(
         "A model with some coefficients held fixed did not converge. Use the Wald form of this "
         "test or interval."
     )
+
+
+def highest(
+    objective: Objective,
+    constraints: np.ndarray,
+    targets: np.ndarray,
+    peaks: Iterable[Ascent],
+    cold: np.ndarray,
+) -> Supremum:
+    """The same for an objective with several peaks: the best that any of them leads to."""
+    found = []
+    for start, information in [*((p.theta, p.factor.product()) for p in peaks), (cold, None)]:
+        with contextlib.suppress(ConvergenceError):
+            found.append(supremum(objective, constraints, targets, [start], information))
+    if not found:
+        return supremum(objective, constraints, targets, [peak.theta for peak in peaks])
+    return max(found, key=lambda each: each.value)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lrstats.fitting import descent, newton
+from lrstats.fitting.firth import Firth, peaks
 from lrstats.fitting.irls import LeastSquares
 from lrstats.fitting.newton import Ascent
 from lrstats.fitting.notices import separation_error
@@ -22,6 +23,7 @@ _FAINT = 1e-8
 class Solution:
     ascent: Ascent  # its theta is in all the parameters, with the push under separation
     limit: Limit | None = None
+    peaks: tuple[Ascent, ...] = ()  # of a penalised likelihood that may have several, highest first
 
     def inverse_information(self) -> np.ndarray:
         inverse = self.ascent.factor.inverse()
@@ -29,6 +31,14 @@ class Solution:
 
 
 def solve(problem: Problem) -> Solution:
+    solution, objective = _by_chosen_method(problem), problem.objective
+    if isinstance(objective, Firth) and solution.ascent.status == "converged":
+        found = peaks(objective, solution.ascent)
+        return Solution(found[0], peaks=tuple(found)) if found else solution
+    return solution
+
+
+def _by_chosen_method(problem: Problem) -> Solution:
     options, total = problem.options, problem.total
     method = descent if options.method == "gd" else newton
     tol = min(options.tol or method.TOLERANCE, _LOOSEST)

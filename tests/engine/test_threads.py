@@ -89,3 +89,21 @@ def test_keyed_sums_merge_whichever_groups_each_piece_holds():
     keys, sums = total.merged()
     np.testing.assert_allclose(sums, expected[keys], atol=1e-12)
     assert len(keys) == expected.any(axis=1).sum()
+
+
+def test_blas_is_restored_when_the_first_of_two_calls_ends_first():
+    began, release = threading.Event(), threading.Event()
+
+    def second():
+        with working(None):
+            began.set()
+            release.wait(60)
+
+    before = blas_threads()
+    with ThreadPoolExecutor(1) as threads:
+        with working(None):
+            threads.submit(second)
+            began.wait(60)
+        during = blas_threads()
+        release.set()
+    assert (during, blas_threads()) == ({1}, before)

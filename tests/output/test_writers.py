@@ -130,6 +130,7 @@ def test_a_ragged_table_is_refused(change):
 
 
 @pytest.mark.parametrize("ending", WRITERS)
+@pytest.mark.filterwarnings("ignore:pdfLaTeX has no font")
 def test_every_format_saves_awkward_text_and_an_empty_table(ending, tmp_path):
     blocks = [*everywhere("".join(PIECES)).blocks, doc.Grid("", [""], [])]
     path = tmp_path / f"out{ending.upper()}"
@@ -355,6 +356,7 @@ def test_latex_escapes(words, escaped):
     assert escaped + r" \\" in latex.render(cell_table(words)).splitlines()
 
 
+@pytest.mark.filterwarnings("ignore:pdfLaTeX has no font")
 @seeded
 @given(user_text)
 def test_no_special_character_is_left_bare_in_latex(words):

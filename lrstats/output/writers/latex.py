@@ -1,8 +1,11 @@
 """A document's tables for LaTeX's \\input, set with booktabs."""
 
+# ruff: noqa: RUF001  (the letters that look like Latin ones are meant)
 import re
+import unicodedata
 from collections.abc import Iterable
 
+from lrstats.errors import listed, warn
 from lrstats.output import document as doc
 from lrstats.output.writers.characters import one_line
 
@@ -22,21 +25,33 @@ _ESCAPES = str.maketrans(
         "`": r"\textasciigrave{}",
         "'": r"\textquotesingle{}",
         '"': r"\texttt{\char34}",
-        # pdfLaTeX stops at these, and tables of results are likely to hold them.
-        "\N{MINUS SIGN}": "$-$",
-        "\N{INFINITY}": r"$\infty$",
-        "\N{LESS-THAN OR EQUAL TO}": r"$\leq$",
-        "\N{GREATER-THAN OR EQUAL TO}": r"$\geq$",
-        "\N{GREEK SMALL LETTER ALPHA}": r"$\alpha$",
-        "\N{GREEK SMALL LETTER BETA}": r"$\beta$",
-        "\N{GREEK SMALL LETTER MU}": r"$\mu$",
-        "\N{GREEK SMALL LETTER CHI}": r"$\chi$",
     }
 )
 
 
+# pdfLaTeX stops at any character that it has no font for. These it has, with T1 fonts.
+_KNOWN = re.compile(r"(?![ĦħĸĿŀŉŦŧſ])[\0-\u017fȘșȚț–—‘’‚“”„†‡•…‰€™]")
+_SIGNS = r"""
+    − -  ∞ \infty  ≤ \leq  ≥ \geq  ≠ \neq  ≈ \approx  ∼ \sim  √ \surd  ∑ \Sigma  ∆ \Delta  ⋅ \cdot
+    ∙ \cdot  ′ {}^\prime  → \rightarrow  ← \leftarrow  ↑ \uparrow  ↓ \downarrow  ↔ \leftrightarrow
+    α \alpha  β \beta  γ \gamma  δ \delta  ε \varepsilon  ϵ \epsilon  ζ \zeta  η \eta  θ \theta
+    ι \iota  κ \kappa  λ \lambda  μ \mu  ν \nu  ξ \xi  ο o  π \pi  ρ \rho  σ \sigma  ς \varsigma
+    τ \tau  υ \upsilon  φ \varphi  ϕ \phi  χ \chi  ψ \psi  ω \omega  Γ \Gamma  Δ \Delta  Θ \Theta
+    Λ \Lambda  Ξ \Xi  Π \Pi  Σ \Sigma  Υ \Upsilon  Φ \Phi  Ψ \Psi  Ω \Omega
+"""
+_IN_MATHS = dict(re.findall(r"(\S) (\S+)", _SIGNS))
+_GREEK_AS_LATIN = dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧ", "ABEZHIKMNOPTX", strict=True))
+
+
 def render(document: doc.Document) -> str:
-    return "\n".join(map(_table, document.tables))
+    source = "\n".join(map(_table, document.tables))
+    if foreign := sorted(set(_KNOWN.sub("", source))):
+        warn(
+            f"pdfLaTeX has no font for {listed(foreign)}. Compile this table with lualatex or "
+            "xelatex and a font that has them, or rename those labels."
+        )
+        return "% Needs lualatex or xelatex, and a font with all its letters\n" + source
+    return source if source.isascii() else "% Needs \\usepackage[T1]{fontenc}\n" + source
 
 
 def _table(table: doc.Grid) -> str:
@@ -84,5 +99,23 @@ def _line(cells: Iterable[str]) -> str:
 
 
 def _text(text: str) -> str:
+    escaped = unicodedata.normalize("NFC", one_line(text)).translate(_ESCAPES)
     # Two hyphens would join into a dash.
-    return re.sub("-(?=-)", "-{}", one_line(text).translate(_ESCAPES))
+    return "".join(map(_spelt, re.sub("-(?=-)", "-{}", escaped)))
+
+
+def _spelt(character: str) -> str:
+    """Greek letters, signs and small figures in commands that need no package."""
+    if _KNOWN.match(character):
+        return character
+    if command := _IN_MATHS.get(character):
+        return f"${command}$"
+    if character in _GREEK_AS_LATIN:
+        return _GREEK_AS_LATIN[character]
+    kind, plain = unicodedata.decomposition(character), unicodedata.normalize("NFKC", character)
+    if plain == character:
+        return character
+    if kind.startswith(("<sub>", "<super>")):
+        place = "sub" if kind.startswith("<sub>") else "super"
+        return rf"\text{place}script{{{_text(plain)}}}"
+    return _text(plain)  # a thin space, a ligature, a Roman numeral

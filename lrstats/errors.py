@@ -32,7 +32,7 @@ class DataError(LrstatsError):
 
 
 class SeparationError(LrstatsError):
-    """The predictors tell the outcome perfectly, so no estimate is finite."""
+    """The predictors give the outcome perfectly, so no estimate is finite."""
 
 
 class ConvergenceError(LrstatsError):
@@ -85,7 +85,7 @@ def quoted(name: str) -> str:
 
 
 def unknown_keyword(name: str, known: Sequence[str]) -> LrstatsError:
-    near = difflib.get_close_matches(name, known, n=1)
+    near = difflib.get_close_matches(name, known, n=1, cutoff=0.8)  # slips, not other ideas
     advice = f"Did you mean {near[0]!r}?" if near else f"The keywords are {listed(known, 40)}."
     return LrstatsError(f"There is no keyword {name}=. {_FROM_ELSEWHERE.get(name, advice)}")
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from lrstats.diagnostics.scored import Scored, scored
 from lrstats.engine.parts import InMemory
-from lrstats.errors import LrstatsError
+from lrstats.errors import LrstatsError, warn
 from lrstats.fitting.covariance import Scores, between_units
 from lrstats.fitting.model import Model
-from lrstats.inference.compare import check_same_rows
+from lrstats.inference.compare import check_same_rows, is_nested
 from lrstats.inference.distributions import critical, two_sided
 from lrstats.matrix import Matrix
 from lrstats.sample.batch import Batch
@@ -76,12 +76,26 @@ def compare_auc(a: Model, b: Model, new: Any = None) -> AucComparison:
             "same event, weights and clusters. Drop the rows that either cannot predict, or use "
             "update."
         )
+    if new is None:
+        _warn_if_nested(a, b)
     difference = area(first.totals) - area(second.totals)
     error = area_error(first, influence_on_area(first) - influence_on_area(second))
     z = difference / error if error else 0.0
     return AucComparison(
         difference, error, z, float(two_sided(z, first.survey and first.survey.df))
     )
+
+
+def _warn_if_nested(a: Model, b: Model) -> None:
+    """If the added terms do nothing, the two areas' difference is far from normal."""
+    small, big = sorted((a, b), key=lambda model: len(model.estimate.theta))
+    if len(small.estimate.theta) < len(big.estimate.theta) and is_nested(small, big):
+        can_compare = all(m.has("likelihood") and m.has("unpenalised") for m in (a, b))
+        test = "lrstats.compare()" if can_compare else "the larger fit's anova() or wald_test()"
+        warn(
+            "These fits are nested and are judged on their own rows, where DeLong's test is not "
+            f"valid and misses real gains. Test the added terms with {test}, or pass new=."
+        )
 
 
 def _are_reordered(a: Model, b: Model) -> bool:

@@ -121,16 +121,20 @@ def _resampler(
         sizes = np.concatenate([np.ones(len(b)) if b.counts is None else b.counts for b in batches])
     members = list(pd.Series(strata).groupby(strata).indices.values())
 
+    # Drawing n of n units understates the variance by (n - 1)/n: by half, with two a stratum. Rao
+    # and Wu draw one fewer, and scale up. Plain rows are many, and keep Harrell's usual draw.
+    spared = int(bool(options.cluster or options.strata))
+
     def draw() -> np.ndarray:
         times = np.empty(len(sizes))
         for each in members:
-            total = sizes[each].sum()
+            total = int(sizes[each].sum())
+            count = max(total - spared, 1)
             if total == len(each):
-                times[each] = np.bincount(
-                    rng.integers(len(each), size=len(each)), minlength=len(each)
-                )
+                drawn = np.bincount(rng.integers(total, size=count), minlength=total)
             else:
-                times[each] = rng.multinomial(int(total), sizes[each] / total) / sizes[each]
+                drawn = rng.multinomial(count, sizes[each] / total)
+            times[each] = drawn * (total / count) / sizes[each]
         return times.take(unit_of)
 
     return draw

@@ -3,6 +3,7 @@
 import numpy as np
 
 from lrstats.errors import SeparationError, listed, quoted
+from lrstats.fitting.dispersion import overdispersion
 from lrstats.fitting.model import Model
 from lrstats.fitting.newton import newton
 from lrstats.fitting.objective import Restricted, Total
@@ -25,20 +26,27 @@ def troubles(model: Model) -> list[str]:
         )
     if len(places := np.flatnonzero(model.is_separated)):
         told = (f"{parameters.labels[k]} ({_limit(model.coefficients[k])})" for k in places)
+        rest = "The other estimates are right. " if np.isfinite(model.coefficients).any() else ""
         found.append(
-            f"Quasi-complete separation: some rows' outcome is told perfectly, so there is no "
-            f"finite estimate for {listed(told)}. The other estimates are right. "
-            + _remedy(model.likelihood)
+            f"Quasi-complete separation: some rows' outcome is predicted perfectly, so there is no "
+            f"finite estimate for {listed(told)}. {rest}{_remedy(model.likelihood)}"
         )
     if not estimate.converged:
         found.append(
             "The fit did not converge: these are the last iterate's values, not estimates."
         )
+    elif ratio := overdispersion(model):
+        found.append(
+            f"Overdispersion: the counts vary {ratio:.1f} times as much as binomial counts would, "
+            f"so these errors may be {ratio**0.5:.1f} times too small. Look for a missing term, "
+            'or pass cov_type="HC3" for errors that allow for it.'
+        )
     for name, count in zip(model.options.cluster, estimate.clusters, strict=False):
         if count < _FEW_CLUSTERS:
             found.append(
                 f"{name} has only {count} clusters, so clustered errors may be far too small. "
-                f"Consider C({quoted(name)}) in the formula instead."
+                f"For effects within clusters, put C({quoted(name)}) in the formula and leave out "
+                "cluster=."
             )
     if len(estimate.clusters) > 1:
         undefined = np.isnan(estimate.errors(parameters.report)) & np.isfinite(model.coefficients)
@@ -55,7 +63,7 @@ def separation_error(
     total: Total, parameters: Parameters, direction: np.ndarray, null: np.ndarray, outcome: str
 ) -> SeparationError:
     names = [term.name for term in _culprits(total, parameters, direction, null)]
-    together = "together tell" if len(names) > 1 else "tells"
+    together = "together predict" if len(names) > 1 else "predicts"
     return SeparationError(
         f"Complete separation: {listed(names)} {together} {outcome} perfectly in every row, so no "
         f"estimate is finite. Check that no predictor is a copy or a consequence of the outcome. "

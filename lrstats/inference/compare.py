@@ -32,8 +32,8 @@ def compare(models: Sequence[Model]) -> pd.DataFrame:
         check_same_rows(small.model, big.model, "compare()")
         _check_same_coding(small.model, big.model)
         test = chi_square_test(small.deviance - big.deviance, big.rank - small.rank)
-        is_nested = _is_nested(small.model, big.model)
-        steps.append((test.df, test.statistic, test.p_value) if is_nested else steps[0])
+        nests = is_nested(small.model, big.model)
+        steps.append((test.df, test.statistic, test.p_value) if nests else steps[0])
     rows = [
         (fit.df_resid, fit.deviance, fit.aic, fit.bic, *step)
         for fit, step in zip(fits, steps, strict=True)
@@ -72,6 +72,13 @@ def _check_same_coding(a: Model, b: Model) -> None:
         )
 
 
+def fingerprints(table: Table, name: str) -> np.ndarray:
+    """A hash of each value of a column."""
+    column = table.columns[name]
+    values = column.floats() if isinstance(column, Numbers) else keys(column, name)
+    return np.asarray(pd.util.hash_array(values))
+
+
 def _signature(model: Model, names: Sequence[str]) -> int:
     """A hash of these columns with the outcome and the counts, whatever the order of the rows."""
     outcome, options = model.outcome, model.options
@@ -81,9 +88,7 @@ def _signature(model: Model, names: Sequence[str]) -> int:
         (y, trials), counts = outcome.encode(table), RowWeights.of(table, options).counts
         total = pd.util.hash_array(classes.take(y) if trials is None else y + np.pi * trials)
         for name in names:
-            column = table.columns[name]
-            values = column.floats() if isinstance(column, Numbers) else keys(column, name)
-            total = pd.util.hash_array(total + pd.util.hash_array(values))
+            total = pd.util.hash_array(total + fingerprints(table, name))
         return int((total if counts is None else total * counts.astype(np.uint64)).sum())
 
     return model.sample.tables_with(names).reduce(hashed) % 2**64
@@ -97,7 +102,7 @@ def _same_positions(a: Model, b: Model) -> bool:
     return len(first.difference(second)) == 0 or a.sample.rows != b.sample.rows
 
 
-def _is_nested(small: Model, big: Model) -> bool:
+def is_nested(small: Model, big: Model) -> bool:
     """Whether an arbitrary log-odds of the small model is one that the big model can give."""
     design, batcher = small.design, big.sample.batcher
     if (tables := _joint_tables(small, big)) is None:

@@ -8,6 +8,7 @@ import pandas as pd
 from lrstats.errors import LrstatsError, listed, warn
 from lrstats.fitting.model import Model
 from lrstats.inference.coefficients import errors
+from lrstats.inference.compare import fingerprints
 from lrstats.inference.distributions import wald_columns
 from lrstats.inference.goodness import Goodness
 
@@ -24,6 +25,8 @@ def check_poolable(models: Sequence[Model]) -> None:
                 "formula and one set of keywords, and check that every level occurs in every "
                 "imputed data set."
             )
+    for model in models[1:]:
+        _check_copies(first, model)
     values = np.array([model.coefficients for model in models])
     always_aliased = np.all([model.parameters.is_aliased for model in models], axis=0)
     if (lost := ~np.isfinite(values).all(axis=0) & ~always_aliased).any():
@@ -39,6 +42,42 @@ def check_poolable(models: Sequence[Model]) -> None:
             f"The knots or scale of {listed(moved)} differ between the imputed data sets, so its "
             "coefficients do not mean quite the same in each. Give the knots or scale as numbers."
         )
+
+
+def _check_copies(a: Model, b: Model) -> None:
+    """Rubin's rules would take the differences between samples for uncertainty about the gaps."""
+    if a.tally.nobs != b.tally.nobs:
+        found = f"these have {a.tally.nobs:,} and {b.tally.nobs:,} rows"
+    elif a.has("memory") and b.has("memory") and not _share_observed_cells(a, b):
+        found = "these have no more values in common than separate samples would"
+    else:
+        return
+    raise LrstatsError(
+        f"pool() needs fits to imputed copies of the same rows, and {found}. Fill every gap in "
+        "every copy, and choose rows only by values that were observed. To combine separate "
+        "samples, fit them as one table, with a term for the sample."
+    )
+
+
+def _share_observed_cells(a: Model, b: Model) -> bool:
+    """Whether some column is mostly the same in both, row by row or in another order."""
+
+    def values(model: Model, name: str) -> np.ndarray:
+        return np.concatenate(model.sample.tables.collect(lambda t: fingerprints(t, name)))
+
+    is_constant = True
+    for name in [n for n in a.sample.spec.columns if n in b.sample.held]:
+        first, second = values(a, name), values(b, name)
+        if len(first) != len(second):  # as counts, which differ in their rows
+            return True
+        shares = np.bincount(pd.factorize(first)[0]) / len(first)
+        by_chance = shares @ shares
+        if by_chance < 1:
+            is_constant = False
+            is_reordered = by_chance < 0.1 and first.sum() == second.sum()
+            if is_reordered or np.mean(first == second) > (1 + 2 * by_chance) / 3:
+                return True
+    return is_constant
 
 
 def _kind(model: Model) -> tuple[object, ...]:

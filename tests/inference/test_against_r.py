@@ -61,7 +61,7 @@ OURS = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:.*matched sets")
+@pytest.mark.filterwarnings("ignore:.*matched sets", "ignore:.*are nested")
 @pytest.mark.parametrize("name", EXPECTED)
 def test_equals_r(name):
     np.testing.assert_allclose(np.ravel(OURS[name]()), EXPECTED[name], rtol=1e-4, atol=1e-5)

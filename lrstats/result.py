@@ -303,13 +303,15 @@ class Fit:
         by: str | None = None,
         at: Settings = None,
         alpha: float = 0.05,
+        per: Mapping[str, float] | None = None,
     ) -> pd.DataFrame:
         """The odds at each of `values` against `reference`, through every term of the variable.
 
         By default a factor's levels against its first, and a number's upper quartile against its
         lower. Each variable that it interacts with must be named by `by` or fixed by `at`.
+        `per` is as in `lrstats.table`.
         """
-        return odds.odds_ratios_for(self._model, variable, values, reference, by, at, alpha)
+        return odds.odds_ratios_for(self._model, variable, values, reference, by, at, alpha, per)
 
     @public
     def margins(

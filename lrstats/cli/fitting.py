@@ -15,10 +15,11 @@ from lrstats.cli.demo import FORMULA, INTRODUCTION, demo_data
 from lrstats.cli.outputs import check_outputs
 from lrstats.cli.quoting import check_no_gap
 from lrstats.diagnostics.validation import Validation
-from lrstats.effects.subjects import check_wording, subjects_of
+from lrstats.effects.subjects import subjects_of
 from lrstats.engine.threads import working
 from lrstats.errors import LrstatsError, suggestion
 from lrstats.fitting.model import Model
+from lrstats.output.naming import check_wording
 from lrstats.output.report import report
 from lrstats.output.writers import REPORT_ENDINGS, TABLE_ENDINGS, check_ending
 from lrstats.result import Fit

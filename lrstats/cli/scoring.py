@@ -15,7 +15,8 @@ from lrstats.atomic import replacing
 from lrstats.calling import READING_KEYWORDS, file_options
 from lrstats.cli.outputs import check_outputs
 from lrstats.data.opening import open_reader
-from lrstats.effects.prediction import Prediction, warn_of_undetermined
+from lrstats.effects.prediction import Prediction
+from lrstats.effects.predictor import warn_of_doubts
 from lrstats.engine.progress import track
 from lrstats.engine.threads import working
 from lrstats.errors import DataError
@@ -41,19 +42,20 @@ def _csv_blocks(arguments: Namespace) -> Iterator[bytes]:
         raise DataError(f"--keep {clashes[0]} has the name of a result. Rename that column.")
     reading = file_options({name: getattr(arguments, name) for name in READING_KEYWORDS})
     chunks = open_reader(arguments.data, [*inputs, *keep], reading).chunks(inputs, keep)
-    names, undetermined = keep + results, 0
+    names, prediction = keep + results, prediction.for_new_rows(model)
+    doubts: list[tuple[str, int]] = []
     # The header waits for the first rows, so that an error in those leaves no output.
     header = _header(names)
     for table, kept in track(chunks, "chunks"):
-        values, count = prediction.of_table(table)
-        undetermined += count
+        values, found = prediction.of_table(table)
+        doubts += found
         # A missing value is an empty cell, unless that would leave an empty line.
         scores = [pa.array(each, from_pandas=len(names) > 1) for each in values]
         texts = [_as_text(kept[name], name) for name in keep]
         yield header + _rows(pa.table([*texts, *scores], names))
         header = b""
     yield header
-    warn_of_undetermined(undetermined)
+    warn_of_doubts(doubts)
 
 
 def _result_names(prediction: Prediction) -> Iterator[str]:

@@ -9,10 +9,10 @@ import pandas as pd
 from scipy.special import expit
 
 from lrstats.data.columns import Numbers, Table
+from lrstats.data.files import FileOptions
 from lrstats.data.labels import keys
 from lrstats.data.opening import open_reader
-from lrstats.effects.prediction import warn_of_undetermined
-from lrstats.effects.predictor import DesignRows, Predictor
+from lrstats.effects.predictor import DesignRows, Predictor, warn_of_doubts
 from lrstats.errors import DataError, warn
 from lrstats.fitting.model import Model
 from lrstats.sample.options import Options
@@ -21,6 +21,7 @@ from lrstats.sample.survey import Survey, survey_of
 from lrstats.sample.weights import RowWeights
 
 _TIED = 1e-11  # log-odds this close differ only by the order of a sum
+_AS_FOUND = FileOptions()
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,10 +92,12 @@ class _Entries(NamedTuple):
 class _Piece(NamedTuple):
     entries: _Entries
     left_out: pd.Index
-    undetermined: int
+    doubts: tuple[tuple[str, int], ...]
 
 
-def scored(model: Model, new: Any, what: str, both_classes: bool = True) -> Scored:
+def scored(
+    model: Model, new: Any, what: str, both_classes: bool = True, files: FileOptions = _AS_FOUND
+) -> Scored:
     """New rows are weighted, clustered and stratified by those of the fit's columns they have."""
     model.require(what, "binary")
     predictor, outcome, options = Predictor.of(model), model.outcome, model.options
@@ -108,7 +111,7 @@ def scored(model: Model, new: Any, what: str, both_classes: bool = True) -> Scor
         )
     else:
         needed = [*model.design.inputs, *outcome.response.columns]
-        reader = open_reader(new, needed)
+        reader, predictor = open_reader(new, needed, files), Predictor.for_new_rows(model)
         options = _applicable(options, reader.names)
         tables = reader.tables(list(dict.fromkeys([*needed, *options.columns])))
         survey = survey_of(tables, options) if options.is_survey else None
@@ -119,7 +122,7 @@ def scored(model: Model, new: Any, what: str, both_classes: bool = True) -> Scor
         warn(
             f"{len(left_out):,} of the new rows lack the outcome or a prediction, and are left out."
         )
-    warn_of_undetermined(sum(piece.undetermined for piece in pieces))
+    warn_of_doubts(doubt for piece in pieces for doubt in piece.doubts)
     if not sum(len(piece.entries.y) for piece in pieces):
         raise DataError(f"{what} has no complete rows to judge. Check new=.")
     columns = zip(*(piece.entries for piece in pieces), strict=True)
@@ -158,7 +161,7 @@ def _entries(
     unusable = np.ones(len(whole), bool)
     unusable[slice(None) if rows.kept is None else rows.kept] = ~known
     entries = entries if counted.all() else entries.take(counted)
-    return _Piece(entries, whole.index[unusable], rows.undetermined)
+    return _Piece(entries, whole.index[unusable], rows.doubts)
 
 
 def _units(options: Options) -> list[str]:

@@ -3,24 +3,25 @@
 One pass gives every mean with its gradient, so one delta method serves all of them.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from lrstats import limits
 from lrstats.data.columns import Level, Table
 from lrstats.data.labels import as_labels, level_counts
 from lrstats.effects.chosen_values import assigned, part_with
 from lrstats.effects.predictor import DesignRows, Predictor
-from lrstats.effects.variables import Variable, variables
+from lrstats.effects.variables import Variable, variable_design, variable_tables, variables
 from lrstats.engine.progress import track
 from lrstats.errors import DataError, LrstatsError, suggestion, warn
 from lrstats.fitting.model import Model
 from lrstats.formula.design import Design
 from lrstats.formula.slopes import STEP, slope
-from lrstats.inference.estimability import breaks, relations_of
+from lrstats.inference.estimability import binding_relations, breaks
 from lrstats.matrix import Matrix
 from lrstats.models.base import TIE, Change
 from lrstats.sample.screening import Seen
@@ -32,11 +33,13 @@ class Scenario(NamedTuple):
 
     variable: str
     value: Level | None = None
+    may_be_undefined: bool = False  # then its mean is NaN, and not an error
 
 
 class Means(NamedTuple):
     values: np.ndarray  # (scenarios, classes); NaN where the data do not determine a mean
     gradients: np.ndarray  # (scenarios, classes, parameters); NaN where a mean is at a limit
+    slack: np.ndarray  # (scenarios, 1): how far separated rows could move a mean, were they not
 
 
 def averages(
@@ -44,19 +47,13 @@ def averages(
 ) -> dict[Level | None, Means]:
     """By subgroup, in order. The one key is None if there is no `by`."""
     sample, options, response = model.sample, model.options, model.outcome.response
-    if by is not None and (not isinstance(by, str) or by not in sample.reader.names):
+    if by is not None and (
+        not isinstance(by, str) or by not in [*sample.reader.names, *variables(model)]
+    ):
         raise LrstatsError(
             f"by={by!r} is not a column of the data. {suggestion(by, sample.reader.names)}"
         )
-    slopes = {
-        each.variable: _Slope.of(model, each.variable) for each in scenarios if each.value is None
-    }
-    whole = Predictor.of(model)
-    predictors = {
-        name: replace(whole, relations=tuple(relations_of(model.basis, model.design, [name, *at])))
-        for name in {each.variable for each in scenarios}
-    }
-    sums = _Sums(predictors, variables(model), scenarios, slopes)
+    sums = _Sums.of(model, scenarios, at)
 
     def of_table(table: Table) -> tuple[dict[Any, Any], Seen | None]:
         found = {}
@@ -67,18 +64,32 @@ def averages(
             found[group] = (*sums(assigned(rows, at, sums.known), weights), weights.sum())
         return found, None if by is None else Seen.of(by, as_labels(table.columns[by]))
 
-    found, seen = sample.tables_with([] if by is None else [by]).reduce(of_table)
-    shown, result = model.likelihood.reported_classes, {}
+    extra = [] if by is None or by in sums.known else [by]
+    found, seen = variable_tables(model, extra).reduce(of_table)
+    result = {}
     for group in [None] if seen is None else seen.levels:
-        values, gradients, weight = found[group]
-        if model.estimate.limit:  # no Wald error is honest for a mean of exactly 0 or 1
-            gradients[~gradients.any(axis=-1)] = np.nan
-        result[group] = Means(values[:, shown] / weight, gradients[:, shown] / weight)
+        result[group] = _means(model, *found[group])
     if not result:
         raise DataError(f"{by} is missing in every fitted row. Choose another column for by=.")
     if seen is not None and (lost := sample.rows - int(sum(seen.totals.values()))):
         warn(f"{by} is missing in {lost:,} of the fitted rows, which are in no subgroup.")
     return result
+
+
+def at_one_row(model: Model, scenarios: Sequence[Scenario], row: Mapping[str, Level]) -> Means:
+    """With every variable given, which needs none of the fitted rows."""
+    sums = _Sums.of(model, scenarios, ())
+    table = assigned(Table({}, pd.RangeIndex(1)), row, sums.known)
+    return _means(model, *sums(table, np.ones(1)), 1.0)
+
+
+def _means(
+    model: Model, values: np.ndarray, gradients: np.ndarray, slack: np.ndarray, weight: float
+) -> Means:
+    shown = model.likelihood.reported_classes
+    if model.estimate.limit:  # no Wald error is honest for a mean of exactly 0 or 1
+        gradients[~gradients.any(axis=-1)] = np.nan
+    return Means(values[:, shown] / weight, gradients[:, shown] / weight, slack[:, None] / weight)
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,28 +145,53 @@ class _Sums:
     scenarios: Sequence[Scenario]
     slopes: dict[str, _Slope]
 
-    def __call__(self, table: Table, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    @classmethod
+    def of(cls, model: Model, scenarios: Sequence[Scenario], fixed: Iterable[str]) -> "_Sums":
+        design, predictors = variable_design(model), {}
+        for name in {each.variable for each in scenarios}:
+            changed = [term for each in (name, *fixed) for term in design.terms_with(each)]
+            relations = tuple(binding_relations(model, changed).values())
+            predictors[name] = replace(Predictor.of(model), design=design, relations=relations)
+        slopes = {s.variable: _Slope.of(model, s.variable) for s in scenarios if s.value is None}
+        return cls(predictors, variables(model), scenarios, slopes)
+
+    def __call__(
+        self, table: Table, weights: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each scenario's sums, their gradients, and their slack."""
         found = []
         unchanged: tuple[DesignRows, np.ndarray] | None = None  # most slopes can share these
-        for name, value in track(self.scenarios, "effects"):
-            predictor, change, jumps = self.predictors[name], None, False
+        for name, value, may_be_undefined in track(self.scenarios, "effects"):
+            predictor, change, is_open = self.predictors[name], None, False
+            reach: Any = 1.0  # how far a separated row's value could be from its limit
             if value is not None:
-                rows, state = _evaluated(predictor, assigned(table, {name: value}, self.known))
+                changed = assigned(table, {name: value}, self.known)
+                rows, state = _evaluated(predictor, changed, may_be_undefined)
             else:
                 if unchanged is None or predictor.basis.relations:
-                    unchanged = _evaluated(predictor, table)
+                    unchanged = _evaluated(predictor, table, may_be_undefined)
                 rows, state = unchanged
                 change, pushed = self.slopes[name].change(table, predictor)
-                # A row on the edge of separation would jump, and a jump has no slope.
-                jumps = bool(pushed.any() and np.isfinite(predictor.log_odds(rows))[pushed].any())
-            values, gradients = predictor.likelihood.sums(rows.x, state, weights, change)
-            found.append((values * np.nan if jumps or rows.undetermined else values, gradients))
-        return np.array([each[0] for each in found]), np.array([each[1] for each in found])
+                if predictor.rays is not None:
+                    # A row on the edge of separation would jump, and a jump has no slope.
+                    is_open = bool(np.isfinite(predictor.log_odds(rows))[pushed].any())
+                    reach = np.where(pushed, np.inf, np.abs(change.log_odds) / 4).max(axis=0)
+            kept = weights if rows.kept is None else weights[rows.kept]
+            values, gradients = predictor.likelihood.sums(rows.x, state, kept, change)
+            slack = 0.0
+            if predictor.rays is not None:
+                slack = (kept * reach).sum(where=np.isinf(state).any(axis=0) & (kept > 0))
+            is_open |= rows.kept is not None
+            found.append((values * np.nan if is_open else values, gradients, slack))
+        values, gradients, slacks = map(np.array, zip(*found, strict=True))
+        return values, gradients, slacks
 
 
-def _evaluated(predictor: Predictor, table: Table) -> tuple[DesignRows, np.ndarray]:
-    rows = predictor.rows(table)
-    if rows.kept is not None:
+def _evaluated(
+    predictor: Predictor, table: Table, may_be_undefined: bool
+) -> tuple[DesignRows, np.ndarray]:
+    rows = predictor.rows(table, may_be_undefined)
+    if rows.kept is not None and not may_be_undefined:
         raise DataError("A term of the model is not defined at the values given. Choose others.")
     return rows, predictor.state(rows)
 

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from lrstats.data.columns import Level, Table
-from lrstats.effects.variables import Variable, quartiles, variable
+from lrstats.effects.variables import Variable, quartiles, variable, variable_design
 from lrstats.errors import LrstatsError
 from lrstats.fitting.model import Model
-from lrstats.formula.design import Design, encode
+from lrstats.formula.design import Design, Values, encode
+from lrstats.formula.factors import Factor, Term
 from lrstats.formula.interpreter import evaluate
 from lrstats.formula.tree import columns_of
 
@@ -24,7 +25,9 @@ def usual_contrast(model: Model, name: str) -> tuple[list[Level], Level]:
     if each.kind == "factor":
         return list(each.levels[1:]), each.levels[0]
     lower, _, upper = quartiles(model, name)
-    if lower == upper or (each.kind == "steps" and _on_one_step(model.design, each, lower, upper)):
+    if lower == upper or (
+        each.kind == "steps" and _on_one_step(variable_design(model), each, lower, upper)
+    ):
         return [each.high], each.low
     return [upper], lower
 
@@ -40,10 +43,11 @@ def _on_one_step(design: Design, subject: Variable, lower: float, upper: float) 
     return True
 
 
-def settings(model: Model, at: Mapping[str, Any] | None) -> dict[str, Level]:
+def fixed_values(model: Model, at: Mapping[str, Any] | None) -> dict[str, Level]:
     if not isinstance(at, Mapping | None):
         raise LrstatsError('at= takes a dict of one value for each variable, such as {"age": 30}.')
-    return {name: variable(model, name).value(value) for name, value in (at or {}).items()}
+    chosen = [(variable(model, name), value) for name, value in (at or {}).items()]
+    return {each.name: each.value(value) for each, value in chosen}
 
 
 def assigned(table: Table, values: Mapping[str, Level], known: Mapping[str, Variable]) -> Table:
@@ -64,21 +68,32 @@ def group_column(by: str, taken: Sequence[str]) -> str:
 
 
 def part_with(model: Model, name: str) -> Design:
+    return part_of(variable_design(model), name)
+
+
+def part_of(design: Design, name: str) -> Design:
     """The terms and offsets that a variable is in."""
-    design = model.design
     offsets = {key: node for key, node in design.offsets.items() if name in columns_of(node)}
     return design.only(design.terms_with(name), offsets)
 
 
-def design_rows(
-    model: Model, design: Design, values: Mapping[str, Sequence[Any] | np.ndarray]
-) -> tuple[np.ndarray, Any]:
-    """The design's (rows, columns) at these values of its variables, and the offset."""
-    columns = {name: variable(model, name).column(each) for name, each in values.items()}
-    table = Table(columns, pd.RangeIndex(len(next(iter(values.values())))))
-    encoded, offset = design.values(table), design.offset(table)
-    rows = design.matrix(encoded, len(table)).toarray().T
-    for name, codes in encoded.items():
-        if design.factors[name].levels:
-            rows[codes < 0] = np.nan
-    return rows, 0.0 if offset is None else offset
+def table_of(known: Mapping[str, Variable], values: Mapping[str, Any], rows: int) -> Table:
+    """From a list of values for each variable."""
+    columns = {name: known[name].column(each) for name, each in values.items()}
+    return Table(columns, pd.RangeIndex(rows))
+
+
+def factor_values(design: Design, factors: Sequence[Factor], table: Table) -> Values:
+    terms = [Term((factor.name,), (), 0, 0, 0) for factor in factors]
+    return design.only(terms).values(table, unseen_is_missing=True)
+
+
+def design_rows(design: Design, table: Table, given: Values) -> tuple[np.ndarray, np.ndarray]:
+    """(rows, columns), NaN where a term is not defined; and the offset. `given` sets factors."""
+    computed = [factor for name, factor in design.factors.items() if name not in given]
+    values = given | factor_values(design, computed, table)
+    x, offset = design.matrix(values, len(table)).toarray().T, design.offset(table)
+    for factor in computed:
+        if factor.levels:
+            x[values[factor.name] < 0] = np.nan
+    return x, np.zeros(len(table)) if offset is None else offset

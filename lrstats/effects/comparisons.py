@@ -8,24 +8,27 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lrstats.data.columns import Level
-from lrstats.effects.odds import linear_effects
+from lrstats.effects.chosen_values import design_rows, part_of, table_of
+from lrstats.effects.expressions import reading
+from lrstats.effects.nonlinearity import curve_p_values
 from lrstats.effects.subjects import (
     Comparison,
     Point,
     Subject,
     comparisons,
-    factor_values,
-    part_for,
     subjects_of,
-    table_of,
 )
-from lrstats.effects.variables import Variable, variables
+from lrstats.effects.variables import stand_ins, variables
 from lrstats.engine.progress import track
 from lrstats.fitting.model import Model
+from lrstats.formula.design import Design
+from lrstats.formula.factors import Term
 from lrstats.inference import coefficients
 from lrstats.inference.distributions import wald_columns
+from lrstats.inference.estimability import binding_relations, breaks
 from lrstats.inference.pooling import rubins_rules
 from lrstats.inference.refit import with_terms
+from lrstats.matrix import Matrix
 
 Models = Sequence[Model]  # one fit, or the fits of a pool
 Columns = dict[str, np.ndarray]  # each (outcomes, comparisons)
@@ -51,6 +54,7 @@ class Effect:
     subject: Subject
     ratios: list[Ratio]
     left_out: int
+    tests: Mapping[str, float]  # p-values for a curve, which one odds ratio cannot stand for
 
 
 def effects(
@@ -66,84 +70,102 @@ def effects(
     is_multinomial = first.likelihood.has_effects_by_class
     outcomes = first.outcome.classes[1:] if is_multinomial else (None,)
     found: list[list[Effect]] = [[] for _ in outcomes]
-    subjects, known = subjects_of(first, per), variables(first)
+    subjects = subjects_of(first, per)
     for subject in track(subjects, "variables"):
         every = list(comparisons(first, subject, subjects))
         chosen = every[:most]
-        fits = [_alone(model, subject) for model in models] if crude else models
+        fits = [_alone(model, first, subject) for model in models] if crude else models
         chunks = [chosen[start : start + _CHUNK] for start in range(0, len(chosen), _CHUNK)]
-        tables = [_estimated(fits, known, chunk, alpha) for chunk in chunks]
+        tables = [estimated(fits, first, chunk, alpha) for chunk in chunks]
+        tests = curve_p_values(fits, first, subject.name) if subject.shape == "curve" else {}
         for k, outcome in enumerate(outcomes):
             columns = (
                 [x for t in tables for x in t[name][k].tolist()] for name in Ratio._fields[1:]
             )
             ratios = list(itertools.starmap(Ratio, zip(chosen, *columns, strict=True)))
-            found[k].append(Effect(outcome, subject, ratios, len(every) - len(chosen)))
+            own = {name: p[k] for name, p in tests.items()}
+            found[k].append(Effect(outcome, subject, ratios, len(every) - len(chosen), own))
     return list(itertools.chain(*found))
 
 
-def _estimated(
-    models: Models, known: Mapping[str, Variable], chosen: Sequence[Comparison], alpha: float
-) -> Columns:
-    first = models[0]
-    changes = [_changes(model, known, chosen) for model in models]
-    names = chosen[0].subject.columns
-    found = [linear_effects(m, *change, names) for m, change in zip(models, changes, strict=True)]
+def estimated(models: Models, source: Model, chosen: Sequence[Comparison], alpha: float) -> Columns:
+    """On the linear scale, for comparisons of one subject, made of the variables of `source`."""
+    first, subject = models[0], chosen[0].subject
+    every = [changes(model, source, chosen) for model in models]
+    found = [
+        _linear(model, _part(model, source, subject).terms, *change)
+        for model, change in zip(models, every, strict=True)
+    ]
     estimates, errors = np.stack(found, axis=1)
+    estimates, errors = estimates * subject.multiple, errors * abs(subject.multiple)
     if len(models) > 1:
         columns = rubins_rules(first, estimates, errors, alpha)
     else:
         columns = wald_columns(estimates[0], errors[0], alpha, first.estimate.df_design)
     columns["is_wald_under_firth"] = np.zeros(estimates[0].shape, bool)
     if first.options.firth and len(models) == 1:
-        _take_profile(first, *changes[0], alpha, columns)
+        change, offset = every[0]
+        _take_profile(first, change * subject.multiple, offset, alpha, columns)
     return columns
 
 
-def _changes(
-    model: Model, known: Mapping[str, Variable], chosen: Sequence[Comparison]
+def changes(
+    model: Model, source: Model, chosen: Sequence[Comparison]
 ) -> tuple[np.ndarray, np.ndarray]:
     """How each comparison changes the design's row, and the offset."""
     subject, count = chosen[0].subject, len(chosen)
-    part = part_for(model.design, subject)
+    part, known = _part(model, source, subject), variables(source)
 
     def rows(points: list[Point]) -> tuple[np.ndarray, np.ndarray]:
-        settings: dict[Subject, list[Any]] = {subject: [point.value for point in points]}
+        values: dict[Subject, list[Any]] = {subject: [point.value for point in points]}
         for partner, point in (pair for each in chosen for pair in each.subgroup):
-            settings.setdefault(partner, []).append(point.value)
-        table = table_of(known, {s.name: v for s, v in settings.items() if not s.factor}, count)
-        values = {s.factor.name: np.array(v) for s, v in settings.items() if s.factor}
-        computed = [factor for name, factor in part.factors.items() if name not in values]
-        values |= factor_values(part, computed, table)
-        x, offset = part.matrix(values, count).toarray().T, part.offset(table)
-        for factor in computed:
-            if factor.levels:
-                x[values[factor.name] < 0] = np.nan
-        return x, np.zeros(count) if offset is None else offset
+            values.setdefault(partner, []).append(point.value)
+        table = table_of(known, {s.name: v for s, v in values.items() if not s.factor}, count)
+        given = {s.factor.name: np.array(v) for s, v in values.items() if s.factor}
+        return design_rows(part, table, given)
 
     x, offset = rows([each.point for each in chosen])
     base, base_offset = rows([subject.reference] * count)
-    return (x - base) * subject.multiple, (offset - base_offset) * subject.multiple
+    return x - base, offset - base_offset
+
+
+def _part(model: Model, source: Model, subject: Subject) -> Design:
+    return part_of(reading(model.design, stand_ins(source)), subject.columns[0])
+
+
+def _linear(
+    model: Model, terms: Sequence[Term], change: np.ndarray, offset: np.ndarray
+) -> np.ndarray:
+    """Estimates and errors, (2, equations, rows), for changes in these terms' columns.
+
+    NaN where a change is not finite, or is one that the data do not determine.
+    """
+    is_unknown = ~np.isfinite(change).all(axis=1)
+    change = np.where(is_unknown[:, None], 0.0, change)
+    is_unknown |= breaks(binding_relations(model, terms).values(), Matrix.of(change.T))
+    estimate, equations = model.estimate, model.parameters.by_equation(change)
+    estimates = [estimate.linear(rows) + offset for rows in equations]
+    return np.where(is_unknown, np.nan, [estimates, list(map(estimate.errors, equations))])
 
 
 def _take_profile(
     model: Model, change: np.ndarray, offset: np.ndarray, alpha: float, columns: Columns
 ) -> None:
     """A multiple of one coefficient takes that one's profile interval; the rest keep Wald's."""
-    table = coefficients.tidy(model, alpha)[["lower", "upper", "p_value"]].to_numpy()
-    for row, weights in enumerate(change):
-        used = np.flatnonzero(weights)
-        if len(used) == 1 and not offset[row]:
-            bounds = np.sort(table[used[0], :2] * weights[used[0]])
-            columns["lower"][0, row], columns["upper"][0, row] = bounds
-            columns["p_value"][0, row] = table[used[0], 2]
-        elif len(used):
-            columns["is_wald_under_firth"][0, row] = True
+    counts = np.count_nonzero(change, axis=1)
+    is_known, is_single = np.isfinite(columns["estimate"][0]), (counts == 1) & (offset == 0)
+    columns["is_wald_under_firth"][0] = is_known & ~is_single & (counts > 0)
+    if len(rows := np.flatnonzero(is_known & is_single)):
+        used = (change[rows] != 0).argmax(axis=1)
+        table = coefficients.tidy(model, alpha).iloc[used]
+        bounds = np.sort(table[["lower", "upper"]].to_numpy().T * change[rows, used], axis=0)
+        columns["lower"][0, rows], columns["upper"][0, rows] = bounds
+        columns["p_value"][0, rows] = table["p_value"]
 
 
-def _alone(model: Model, subject: Subject) -> Model:
+def _alone(model: Model, source: Model, subject: Subject) -> Model:
     """The fit, on the same rows, of only the subject and what it interacts with."""
     model.require("crude=True", "rows")
-    design = model.design
-    inputs = set(part_for(design, subject).inputs)
+    design = reading(model.design, stand_ins(source))
+    inputs = set(part_of(design, subject.columns[0]).inputs)
     return with_terms(model, [t for t in design.effects if inputs >= set(design.variables_of(t))])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lrstats.data.columns import Table
-from lrstats.effects.variables import variables
+from lrstats.effects.variables import variable_design, variable_tables, variables
 from lrstats.fitting.model import Model
 from lrstats.sample.weights import RowWeights
 
@@ -15,7 +15,7 @@ def class_counts(model: Model) -> dict[str, np.ndarray]:
 
     Frequency weights and trials count; sampling weights do not.
     """
-    design, outcome, options = model.design, model.outcome, model.options
+    design, outcome, options = variable_design(model), model.outcome, model.options
 
     def compute() -> dict[str, np.ndarray]:
         known = variables(model)
@@ -42,7 +42,7 @@ def class_counts(model: Model) -> dict[str, np.ndarray]:
             }
             return found | {TOTAL: by_class(np.zeros(len(table), np.intp), 1)}
 
-        return model.sample.tables.reduce(count)
+        return variable_tables(model).reduce(count)
 
     return {
         name: np.array(each, np.int64) for name, each in model.remember("counts", compute).items()

@@ -5,8 +5,9 @@ import numpy as np
 from lrstats.data.columns import Numbers, Table
 from lrstats.errors import LrstatsError
 from lrstats.formula.design import Design
+from lrstats.formula.factors import Factor
 from lrstats.formula.slopes import STEP, slope
-from lrstats.formula.tree import Call, Node, columns_of, walk
+from lrstats.formula.tree import Call, Node, Ref, columns_of, walk
 
 _JUMPING = """
     == != < <= > >= eq ne lt le gt ge equal not_equal less less_equal greater greater_equal in isin
@@ -15,6 +16,7 @@ _JUMPING = """
     dt.dayofweek dt.hour
 """
 _JUMPS = {*_JUMPING.split(), "not in", "binned by"}
+_INDICATORS = ("isna", "isnull", "notna", "notnull", "is.na", "isnan")
 
 
 def has_steps(design: Design, name: str) -> bool:
@@ -26,6 +28,20 @@ def has_steps(design: Design, name: str) -> bool:
         not call.own and call.function.removeprefix("np.").removeprefix(".") in _JUMPS
         for call in calls
     )
+
+
+def is_indicator(factor: Factor) -> bool:
+    """Whether it only says if a value is missing."""
+    calls = [each for each in walk(factor.expression) if isinstance(each, Call)]
+    return any(
+        call.function.endswith(_INDICATORS) and isinstance(call.args[0], Ref) for call in calls
+    ) and (bool(factor.levels) and len(factor.variables) == 1)
+
+
+def tells_missing(design: Design, name: str) -> bool:
+    """Whether being missing has an effect of its own, as with x.fillna(0) + x.isna()."""
+    factors = design.factors_with(name)
+    return any(map(is_indicator, factors)) and not any(f.is_plain_number for f in factors)
 
 
 def flat_expressions(design: Design, name: str, table: Table) -> frozenset[int]:

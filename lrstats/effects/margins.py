@@ -8,13 +8,22 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from lrstats.data.columns import Level
-from lrstats.effects.averages import Scenario, averages
-from lrstats.effects.chosen_values import group_column, settings, subgroup_values, usual_contrast
-from lrstats.effects.variables import variable
+from lrstats.effects.averages import Means, Scenario, averages
+from lrstats.effects.chosen_values import (
+    fixed_values,
+    group_column,
+    subgroup_values,
+    usual_contrast,
+)
+from lrstats.effects.jumps import is_indicator, tells_missing
+from lrstats.effects.subjects import typical
+from lrstats.effects.variables import variable, variable_design
 from lrstats.errors import LrstatsError, check_choice
 from lrstats.fitting.model import Model
 from lrstats.inference.arguments import as_list
 from lrstats.inference.distributions import wald_columns
+
+_SLACK = 0.25  # a bias of this many standard errors takes coverage from 95% to 94%
 
 
 def margins(
@@ -28,13 +37,10 @@ def margins(
     """A number has no second risk to divide by, so its risk ratio compares its quartiles."""
     check_choice("scale", scale, ("difference", "ratio"))
     model.require("margins()", "probabilities", "rows", "convergence")
-    effects: list[tuple[Scenario, Scenario | None]] = []
-    for name in model.design.variables if names is None else as_list(names):
-        if variable(model, name).kind == "number" and scale == "difference":
-            effects.append((Scenario(name), None))
-        else:
-            others, reference = usual_contrast(model, name)
-            effects += [(Scenario(name, value), Scenario(name, reference)) for value in others]
+    asked = variable_design(model).variables if names is None else as_list(names)
+    effects = [
+        pair for name in asked for pair in _effects(model, variable(model, name).name, scale)
+    ]
     if not effects:
         raise LrstatsError("margins() needs at least one variable that varies.")
     scenarios = list(dict.fromkeys(each for pair in effects for each in pair if each))
@@ -49,19 +55,33 @@ def margins(
         ],
     }
     tables = {}
-    for group, (values, gradients) in averages(model, scenarios, by, settings(model, at)).items():
+    for group, means in averages(model, scenarios, by, fixed_values(model, at)).items():
+        values, gradients, slack = means
         if scale == "ratio":
-            values, gradients = np.log(values), gradients / values[..., None]
-        values, gradients = (
-            np.concatenate([each, np.zeros_like(each[:1])]) for each in (values, gradients)
+            values, gradients, slack = np.log(values), gradients / values[..., None], slack / values
+        values, gradients, slack = (
+            np.concatenate([each, np.zeros_like(each[:1])]) for each in (values, gradients, slack)
         )
         estimates = values[first] - values[second]
-        errors = _errors(model, estimates, gradients[first] - gradients[second])
+        gradients, slack = gradients[first] - gradients[second], slack[first] + slack[second]
+        errors = _errors(model, Means(estimates, gradients, slack))
         tables[group] = columns = wald_columns(estimates, errors, alpha, model.estimate.df_design)
         if scale == "ratio":
             columns |= {name: np.exp(columns[name]) for name in ("estimate", "lower", "upper")}
             columns["std_error"] = errors * columns["estimate"]
     return _long_table(model, keys, tables, by)
+
+
+def _effects(model: Model, name: str, scale: str) -> list[tuple[Scenario, Scenario | None]]:
+    """Each scenario with the one that it is measured from."""
+    if variable(model, name).kind == "number" and scale == "difference":
+        return [(Scenario(name), None)]
+    design, (others, reference) = variable_design(model), usual_contrast(model, name)
+    pairs = [(value, reference) for value in others]
+    if tells_missing(design, name):
+        pairs = [] if all(map(is_indicator, design.factors_with(name))) else pairs
+        pairs.append((np.nan, typical(model, name)))
+    return [(Scenario(name, value), Scenario(name, base)) for value, base in pairs]
 
 
 def adjusted_probabilities(
@@ -73,29 +93,32 @@ def adjusted_probabilities(
     alpha: float = 0.05,
 ) -> pd.DataFrame:
     model.require("adjusted_probabilities()", "probabilities", "rows", "convergence")
-    subject, fixed = variable(model, name), settings(model, at)
+    subject, fixed = variable(model, name), fixed_values(model, at)
+    name = subject.name
     if name in fixed:
         raise LrstatsError(f"at= is for the other variables. Give those of {name} as values=.")
     if values is None:
         values = subgroup_values(model, name)
     if not (chosen := list(map(subject.value, as_list(values)))):
         raise LrstatsError("values= is empty. Give at least one value, or leave it out.")
-    scenarios, tables = [Scenario(name, value) for value in chosen], {}
-    for group, (means, gradients) in averages(model, scenarios, by, fixed).items():
-        means = means.clip(0, 1)
-        errors = _errors(model, means, gradients)
-        wald = wald_columns(
-            logit(means), errors / (means * (1 - means)), alpha, model.estimate.df_design
-        )
-        ends = {end: expit(wald[end]) for end in ("lower", "upper")}
-        tables[group] = {"estimate": means, "std_error": errors, **ends}
+    found = averages(model, [Scenario(name, value) for value in chosen], by, fixed)
+    tables = {group: probability_columns(model, means, alpha) for group, means in found.items()}
     return _long_table(model, {"value": list(map(subject.shown, chosen))}, tables, by)
 
 
-def _errors(model: Model, estimates: np.ndarray, gradients: np.ndarray) -> np.ndarray:
-    """The delta method."""
+def probability_columns(model: Model, means: Means, alpha: float) -> dict[str, np.ndarray]:
+    """The interval is found on the scale of log-odds, so that it stays between 0 and 1."""
+    p, errors = means.values.clip(0, 1), _errors(model, means)
+    wald = wald_columns(logit(p), errors / (p * (1 - p)), alpha, model.estimate.df_design)
+    ends = {end: expit(wald[end]) for end in ("lower", "upper")}
+    return {"estimate": p, "std_error": errors, **ends}
+
+
+def _errors(model: Model, means: Means) -> np.ndarray:
+    """The delta method. It takes separated rows as certain, so it fails where they matter."""
+    values, gradients, slack = means
     errors = np.sqrt(((gradients @ model.estimate.covariance) * gradients).sum(axis=-1))
-    return np.where(np.isfinite(estimates), errors, np.nan)
+    return np.where(np.isfinite(values) & (slack <= _SLACK * errors), errors, np.nan)
 
 
 def _long_table(
@@ -120,6 +143,8 @@ def _long_table(
 
 def _shown(model: Model, scenario: Scenario) -> str:
     value = variable(model, scenario.variable).shown(scenario.value)
+    if pd.isna(value):
+        return "missing"
     if isinstance(value, pd.Timestamp):
         return str(value).removesuffix(" 00:00:00")
     if isinstance(value, str | bool):

@@ -1,52 +1,81 @@
-"""The Wald test that a variable's effect is a straight line, whatever basis bends it."""
+"""Wald tests that a variable's effect is nil, or a straight line, whatever basis bends it."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from lrstats.effects.chosen_values import design_rows, part_with
-from lrstats.effects.variables import quartiles, variable
+from lrstats.effects.chosen_values import design_rows, part_of, table_of
+from lrstats.effects.expressions import reading
+from lrstats.effects.variables import quartiles, stand_ins, variable, variable_design, variables
 from lrstats.errors import LrstatsError
 from lrstats.fitting.model import Model
+from lrstats.formula.design import Design
 from lrstats.inference.distributions import Test
-from lrstats.inference.wald import joint_test
+from lrstats.inference.estimability import testable
+from lrstats.inference.wald import joint_test, pooled_p_value
 
 _NOISE = 1e-11
 
 
 def nonlinearity_test(model: Model, name: str) -> Test:
-    """A line has no gap between its midpoint and the mean of its ends.
-
-    Those gaps, at arbitrary values of all the variables, span the constraints to test.
-    """
-    if variable(model, name).kind == "factor":
+    varied = variable(model, name)
+    if varied.kind == "factor":
         raise LrstatsError(f"{name} is a factor, so it has no curve to test. Use anova().")
-    design, rng = part_with(model, name), np.random.default_rng(0)
+    bends = _bends(model, model, part_of(variable_design(model), varied.name), varied.name)
+    if not len(bends):
+        raise LrstatsError(
+            f"{name} enters the model as a straight line only. To test that, fit a curve such as "
+            f"rcs({name}, 4)."
+        )
+    return joint_test(model, np.vstack(list(model.parameters.by_equation(bends))))
+
+
+def curve_p_values(models: Sequence[Model], source: Model, name: str) -> dict[str, list[float]]:
+    """For each equation of a fit or of pooled fits, in a variable of `source`."""
+    first, found = models[0], {}
+    part = part_of(reading(first.design, stand_ins(source)), name)
+    tests = {"the overall effect": testable(first, part.terms)}
+    if variable(source, name).kind == "number":
+        tests["non-linearity"] = _bends(first, source, part, name)
+    for test, weights in tests.items():
+        if len(weights):
+            equations = zip(*(m.parameters.by_equation(weights) for m in models), strict=True)
+            found[test] = [pooled_p_value(models, rows) for rows in equations]
+    return found
+
+
+def _bends(model: Model, source: Model, design: Design, name: str) -> np.ndarray:
+    """Weights on the design's columns that are all zero just if the effect is straight.
+
+    A line has no gap between its midpoint and the mean of its ends. Those gaps, at arbitrary
+    values of all the variables, span the weights.
+    """
+    known, rng = variables(source), np.random.default_rng(0)
     count = 200 + 20 * sum(len(term.columns) for term in design.terms)
 
     def draw(other: str) -> np.ndarray:
-        each = variable(model, other)
+        each = known[other]
         if each.kind == "factor":
             return np.array(each.levels, object)[rng.integers(len(each.levels), size=count)]
-        marks = [each.low, *quartiles(model, other), each.high]
+        marks = [each.low, *quartiles(source, other), each.high]
         return np.asarray(np.interp(rng.uniform(0, 4, count), range(5), marks))
 
     others = {other: draw(other) for other in design.inputs}
     left, right = draw(name), draw(name)
     a, middle, b = (
-        design_rows(model, design, others | {name: x})[0] for x in (left, (left + right) / 2, right)
+        design_rows(design, table_of(known, others | {name: x}, count), {})[0]
+        for x in (left, (left + right) / 2, right)
     )
     usable = np.isfinite(a + middle + b).all(axis=1)
     sizes = np.linalg.norm(middle[usable], axis=0)
     gaps = (a - 2 * middle + b)[usable] / np.where(sizes > 0, sizes, 1)
     bent = np.intersect1d(np.flatnonzero(np.linalg.norm(gaps, axis=0) > _NOISE), model.basis.kept)
     if not len(bent):
-        raise LrstatsError(
-            f"{name} enters the model as a straight line only. To test that, fit a curve such as "
-            f"rcs({name}, 4)."
-        )
+        return np.zeros((0, design.width))
     _, strengths, directions = np.linalg.svd(gaps[:, bent], full_matrices=False)
     constraints = np.zeros((np.count_nonzero(strengths > _NOISE), design.width))
     is_whole = len(constraints) == len(bent)
     constraints[:, bent] = (
         np.eye(len(bent)) if is_whole else directions[: len(constraints)] * sizes[bent]
     )
-    return joint_test(model, np.vstack(list(model.parameters.by_equation(constraints))))
+    return constraints

@@ -1,7 +1,7 @@
 """Predictions and classes, for the fitted rows or for new ones."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,8 @@ from scipy.special import expit
 from lrstats.data.columns import Level, Table
 from lrstats.data.files import FileOptions
 from lrstats.data.opening import is_dask_frame, open_reader
-from lrstats.effects.predictor import DesignRows, Predictor
-from lrstats.errors import LrstatsError, check_choice, warn
+from lrstats.effects.predictor import DesignRows, Predictor, warn_of_doubts
+from lrstats.errors import LrstatsError, check_choice
 from lrstats.fitting.model import Model
 from lrstats.inference.arguments import check_threshold
 from lrstats.inference.distributions import critical
@@ -47,14 +47,17 @@ class Prediction:
         covariance = model.estimate.covariance if interval else None
         return cls(Predictor.of(model), scale, covariance, multiplier, unseen == "missing")
 
-    def of_table(self, table: Table) -> tuple[np.ndarray, int]:
-        """(columns, rows), NaN where a value is missing; and how many rest on an aliased column."""
+    def for_new_rows(self, model: Model) -> "Prediction":
+        return replace(self, predictor=Predictor.for_new_rows(model))
+
+    def of_table(self, table: Table) -> tuple[np.ndarray, tuple[tuple[str, int], ...]]:
+        """(columns, rows), NaN where a value is missing; and the doubts about the rows."""
         rows = self.predictor.rows(table, self.unseen_is_missing)
         values = self.of_rows(rows)
         if rows.kept is not None:
             values, known = np.full((len(values), len(table)), np.nan), values
             values[:, rows.kept] = known
-        return values, rows.undetermined
+        return values, rows.doubts
 
     def of_rows(self, rows: DesignRows) -> np.ndarray:
         likelihood, covariance = self.predictor.likelihood, self.covariance
@@ -108,24 +111,20 @@ def predict(
         return present(
             *model.sample.by_row(lambda b: prediction.of_rows(DesignRows(b.x, b.offset)))
         )
-    inputs = model.design.inputs
+    inputs, prediction = model.design.inputs, prediction.for_new_rows(model)
     reader = open_reader(new, inputs, files)
     if is_dask_frame(new):
         partitioned: Any = reader  # naming its class would import Dask
-        return partitioned.lazily(
-            inputs, lambda rows: present(prediction.of_table(rows)[0], rows.index)
-        )
+
+        def of_partition(table: Table) -> Any:
+            values, doubts = prediction.of_table(table)
+            warn_of_doubts(doubts)
+            return present(values, table.index)
+
+        return partitioned.lazily(inputs, of_partition)
     pieces = reader.tables(inputs).collect(lambda table: (*prediction.of_table(table), table.index))
-    warn_of_undetermined(sum(count for _, count, _ in pieces))
+    warn_of_doubts(doubt for _, doubts, _ in pieces for doubt in doubts)
     return present(*joined([(values, index) for values, _, index in pieces], reader))
-
-
-def warn_of_undetermined(count: int) -> None:
-    if count:
-        warn(
-            f"{count:,} of the new rows have a combination of values that the fit never saw, such "
-            "as an empty cell. They are predicted as if each aliased coefficient were 0."
-        )
 
 
 def classify(model: Model, new: Any, threshold: float, unseen: str, files: FileOptions) -> Any:

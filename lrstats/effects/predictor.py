@@ -1,19 +1,28 @@
 """The part of a model that turns rows into log-odds. It holds no rows, so it can travel."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from lrstats.data.columns import Table
-from lrstats.errors import DataError
+from lrstats.data.columns import Numbers, Table
+from lrstats.effects.variables import Variable, variables
+from lrstats.errors import DataError, listed, warn
 from lrstats.fitting.basis import Basis
 from lrstats.fitting.model import Model
 from lrstats.formula.design import Design
-from lrstats.inference.estimability import breaks
+from lrstats.formula.functions import numeric
+from lrstats.inference.estimability import binding_relations, breaks
 from lrstats.matrix import Matrix
 from lrstats.models.base import Likelihood, limit_of
+
+_UNDETERMINED = (
+    "have a combination of values that the fit never saw, such as an empty cell. The data do not "
+    "determine their predictions, which are NaN."
+)
+_TWINS = "break the relation by which a term was dropped as aliased. That term is ignored in them."
 
 
 class DesignRows(NamedTuple):
@@ -22,7 +31,8 @@ class DesignRows(NamedTuple):
     x: Matrix
     offset: np.ndarray | None
     kept: np.ndarray | None = None  # their positions; None if no row is missing a value
-    undetermined: int = 0  # how many rest on an aliased column
+    undetermined: np.ndarray | None = None  # which of them the data say nothing about
+    doubts: tuple[tuple[str, int], ...] = ()  # what to warn of, and in how many rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,15 +42,31 @@ class Predictor:
     basis: Basis
     theta: np.ndarray
     rays: np.ndarray | None
-    relations: tuple[np.ndarray, ...]  # a row that breaks one is counted as undetermined
+    relations: tuple[np.ndarray, ...]  # a row that breaks one is undetermined
+    twins: tuple[np.ndarray, ...] = ()  # a row that breaks one of these is only doubted
+    coded: tuple[Variable, ...] = ()  # numbers with a few values, which new rows should keep to
 
     @classmethod
     def of(cls, model: Model) -> "Predictor":
         theta, limit = model.estimate.theta, model.estimate.limit
-        # Within matched sets only differences have a meaning, and a constant cancels from them.
-        relations = tuple(model.basis.relations.values()) if model.has("probabilities") else ()
         rays = None if limit is None else limit.rays
-        return cls(model.design, model.likelihood, model.basis, theta, rays, relations)
+        return cls(model.design, model.likelihood, model.basis, theta, rays, ())
+
+    @classmethod
+    def for_new_rows(cls, model: Model) -> "Predictor":
+        """One that doubts rows which are unlike the fitted ones."""
+        # Within matched sets only differences have a meaning, and a constant cancels from them.
+        every = model.basis.relations if model.has("probabilities") else {}
+        binding = binding_relations(model) if every else {}
+        design, known = model.design, variables(model)
+        numbers = {f.variables[0] for f in design.factors.values() if not f.levels and f.variables}
+        coded = (known[name] for name in design.variables if name in numbers and name in known)
+        return replace(
+            cls.of(model),
+            relations=tuple(binding.values()),
+            twins=tuple(each for column, each in every.items() if column not in binding),
+            coded=tuple(each for each in coded if each.levels and each.high > each.low),
+        )
 
     def rows(self, table: Table, unseen_is_missing: bool = False) -> DesignRows:
         design = self.design
@@ -57,8 +83,13 @@ class Predictor:
             values = {name: each.take(kept, axis=-1) for name, each in values.items()}
             offset = None if offset is None else offset[kept]
         x = design.matrix(values, len(table) if kept is None else len(kept))
-        undetermined = int(breaks(self.relations, x).sum()) if self.relations else 0
-        return DesignRows(self.basis.apply(x), offset, kept, undetermined)
+        doubts = [doubt for each in self.coded for doubt in _strange_codes(each, table)]
+        undetermined = breaks(self.relations, x) if self.relations else None
+        if undetermined is not None:
+            doubts.append((_UNDETERMINED, int(undetermined.sum())))
+        if self.twins:
+            doubts.append((_TWINS, int(breaks(self.twins, x).sum())))
+        return DesignRows(self.basis.apply(x), offset, kept, undetermined, tuple(doubts))
 
     def log_odds(self, rows: DesignRows) -> np.ndarray:
         """(equations, rows), at their limits under separation."""
@@ -79,9 +110,33 @@ class Predictor:
 
     def _finite(self, rows: DesignRows) -> np.ndarray:
         log_odds = self.likelihood.log_odds(rows.x, self.theta)
+        if rows.undetermined is not None:
+            log_odds = np.where(rows.undetermined, np.nan, log_odds)
         if rows.offset is None:
             return log_odds
         return np.asarray(log_odds + self.likelihood.offset_sign * rows.offset)
+
+
+def warn_of_doubts(doubts: Iterable[tuple[str, int]]) -> None:
+    totals: Counter[str] = Counter()
+    for doubt, count in doubts:
+        totals[doubt] += count
+    for doubt, count in (+totals).items():
+        warn(f"{count:,} of the new rows {doubt}")
+
+
+def _strange_codes(variable: Variable, table: Table) -> Iterator[tuple[str, int]]:
+    """Whole values beyond two codes, or far beyond a few, as 99 is. A mean of 0.4 is no code."""
+    column = table.columns[variable.name]
+    values = column.values if isinstance(column, Numbers) else numeric(column)
+    room = 0 if len(variable.levels) == 2 else variable.high - variable.low
+    beyond = values[(values < variable.low - room) | (values > variable.high + room)]
+    if len(beyond) and (count := np.count_nonzero(beyond % 1 == 0)):
+        yield (
+            f"have a value of {variable.name} beyond {listed(variable.levels)}, which were all "
+            "that the fit saw. They are extrapolated: check that it is coded as it was then.",
+            int(count),
+        )
 
 
 def _gaps(name: str, values: np.ndarray) -> np.ndarray | np.bool_:

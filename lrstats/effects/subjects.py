@@ -14,15 +14,15 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from lrstats.data.columns import Table
-from lrstats.effects.chosen_values import usual_contrast
+from lrstats.effects.chosen_values import factor_values, part_with, table_of, usual_contrast
 from lrstats.effects.counts import class_counts
-from lrstats.effects.variables import Variable, quartiles, variables
+from lrstats.effects.jumps import is_indicator, tells_missing
+from lrstats.effects.variables import Variable, quartiles, variable_design, variables
 from lrstats.errors import LrstatsError, suggestion
 from lrstats.fitting.model import Model
-from lrstats.formula.design import Design, Values
-from lrstats.formula.factors import Factor, Term
-from lrstats.formula.tree import Call, Ref, columns_of
+from lrstats.formula.design import Design
+from lrstats.formula.factors import Factor
+from lrstats.formula.tree import Call, Ref
 
 _MOST_SUBGROUPS = 12  # beyond these, further partners are held at one value
 _KEEP_THE_NAME = ("C", "factor", "as.factor", "binned by")
@@ -40,10 +40,11 @@ class Subject:
     """Each of `points` is compared with `reference`, and the log-odds multiplied by `multiple`.
 
     A "line" is told per `step` units, a "log" per doubling and a "curve" between two values.
+    A number with an indicator is a second subject too, "missing" against its median.
     """
 
     name: str
-    shape: Literal["levels", "line", "log", "curve"]
+    shape: Literal["levels", "line", "log", "curve", "missing"]
     columns: Sequence[str]  # of the data
     points: Sequence[Point]
     reference: Point
@@ -69,12 +70,15 @@ class Comparison:
 
 def subjects_of(model: Model, per: Mapping[str, float] | None = None) -> list[Subject]:
     """In the order of the formula."""
-    design, found = model.design, {}
+    design, found = variable_design(model), {}
     for factor in (design.factors[name] for term in design.effects for name in term.factors):
-        if _stands_for_itself(design, factor):
+        if _stands_for_itself(model, design, factor):
             found[factor.name] = _of_factor(factor)
         else:
-            found |= {name: _of_variable(model, name) for name in factor.variables}
+            for name in factor.variables:
+                found[name] = _of_variable(model, name)
+                if tells_missing(design, name):
+                    found[f"{name} missing"] = _of_missing(model, name)
     steps = per or {}
     return [
         each.per(steps[each.name]) if each.shape == "line" and each.name in steps else each
@@ -82,12 +86,7 @@ def subjects_of(model: Model, per: Mapping[str, float] | None = None) -> list[Su
     ]
 
 
-def check_wording(models: Sequence[Model], labels: Any, per: Any) -> None:
-    """Labels for other columns are allowed, so that one dict can serve a whole study."""
-    if not isinstance(labels, Mapping | None) or not all(
-        isinstance(each, str) for each in (labels or {}).values()
-    ):
-        raise LrstatsError('labels= takes a dict of text by variable, such as {"age": "Age"}.')
+def check_per(models: Sequence[Model], per: Any) -> None:
     if not isinstance(per, Mapping | None):
         raise LrstatsError('per= takes a dict of units by variable, such as {"age": 10}.')
     for name, step in (per or {}).items():
@@ -95,7 +94,7 @@ def check_wording(models: Sequence[Model], labels: Any, per: Any) -> None:
         if name not in lines:
             raise LrstatsError(
                 f"per= names {name!r}, which is not a number that enters as a straight line. "
-                f"For a curve use odds_ratios_for(). {suggestion(name, lines)}"
+                f"For a curve, give values= to odds_ratios_for(). {suggestion(name, lines)}"
             )
         if not (isinstance(step, numbers.Real) and 0 < abs(float(step)) < math.inf):
             raise LrstatsError(f"per= needs a number of units for {name!r}, not {step!r}.")
@@ -120,23 +119,12 @@ def comparisons(
 
 def partners_of(model: Model, subject: Subject, subjects: Sequence[Subject]) -> list[Subject]:
     """What the subject's effect depends on."""
-    inputs = set(part_for(model.design, subject).inputs) - set(subject.columns)
-    found = [each for each in subjects if inputs.intersection(each.columns)]
-    only_in_offsets = inputs.difference(model.design.variables)
+    inputs = set(part_with(model, subject.columns[0]).inputs) - set(subject.columns)
+    found = [
+        each for each in subjects if inputs.intersection(each.columns) and each.shape != "missing"
+    ]
+    only_in_offsets = inputs.difference(variable_design(model).variables)
     return [*found, *(_of_variable(model, name) for name in sorted(only_in_offsets))]
-
-
-def part_for(design: Design, subject: Subject) -> Design:
-    """The terms and offsets that the subject is in."""
-    name = subject.columns[0]
-    offsets = {key: node for key, node in design.offsets.items() if name in columns_of(node)}
-    return design.only(design.terms_with(name), offsets)
-
-
-def table_of(known: Mapping[str, Variable], values: Mapping[str, Any], rows: int) -> Table:
-    """From a list of values for each variable."""
-    columns = {name: known[name].column(each) for name, each in values.items()}
-    return Table(columns, pd.RangeIndex(rows))
 
 
 def point_of(variable: Variable, value: Any) -> Point:
@@ -173,14 +161,14 @@ def _commonest(model: Model, variable: Variable) -> Any:
     counts, name = class_counts(model), variable.name
     counted = [
         factor
-        for factor in model.design.factors_with(name)
+        for factor in variable_design(model).factors_with(name)
         if factor.name in counts and factor.variables == [name]
     ]
     if not counted:
         return variable.levels[0]
     finest = max(counted, key=lambda factor: len(counts[factor.name]))
     table = table_of({name: variable}, {name: variable.levels}, len(variable.levels))
-    codes = factor_values(model.design, [finest], table)[finest.name].astype(np.intp)
+    codes = factor_values(variable_design(model), [finest], table)[finest.name].astype(np.intp)
     return variable.levels[counts[finest.name].sum(axis=1)[codes].argmax()]
 
 
@@ -190,16 +178,28 @@ def counted_at(model: Model, subject: Subject, point: Point) -> tuple[str, int] 
         return None
     if subject.factor:
         return subject.factor.name, point.value
-    plain = [each for each in model.design.factors_with(subject.name) if each.is_plain_number]
+    plain = [
+        each for each in variable_design(model).factors_with(subject.name) if each.is_plain_number
+    ]
     return (plain[0].name, int(point.value)) if plain else None
 
 
-def _stands_for_itself(design: Design, factor: Factor) -> bool:
+def _stands_for_itself(model: Model, design: Design, factor: Factor) -> bool:
     is_alone = all(
         design.factors_with(name) == [factor] and name not in design.offset_inputs
         for name in factor.variables
     )
-    return is_alone and bool(factor.levels or (factor.width == 1 and len(factor.variables) > 1))
+    if not is_alone or factor.levels:
+        return is_alone
+    first = variables(model)[factor.variables[0]]
+    # Scores have one coefficient: told by level, they would pass for free categories.
+    is_score = first.kind == "factor" and len(first.levels) > 2
+    return factor.width == 1 and (len(factor.variables) > 1 or is_score)
+
+
+def _of_missing(model: Model, name: str) -> Subject:
+    middle = point_of(variables(model)[name], typical(model, name))
+    return Subject(name, "missing", [name], [Point("missing", np.nan)], middle)
 
 
 def _of_factor(factor: Factor) -> Subject:
@@ -233,8 +233,8 @@ def _of_variable(model: Model, name: str) -> Subject:
 
 def _rise(model: Model, name: str, grid: np.ndarray) -> float | None:
     """How far a variable's one factor moves over the grid, if it does so in equal steps."""
-    design = model.design
-    factors = design.factors_with(name)
+    design = variable_design(model)
+    factors = [factor for factor in design.factors_with(name) if not is_indicator(factor)]
     if len(factors) != 1 or name in design.offset_inputs:
         return None
     (factor,) = factors
@@ -249,18 +249,13 @@ def _rise(model: Model, name: str, grid: np.ndarray) -> float | None:
     return float(abs(values[-1] - values[0])) if is_even else None
 
 
-def factor_values(design: Design, factors: Sequence[Factor], table: Table) -> Values:
-    terms = [Term((factor.name,), (), 0, 0, 0) for factor in factors]
-    return design.only(terms).values(table, unseen_is_missing=True)
-
-
 def _subgroups(model: Model, subject: Subject) -> list[Point]:
     known = variables(model)
     if subject.shape == "levels":
         return list(subject.points)
     if factor := subject.factor:
         table = table_of(known, {name: [typical(model, name)] for name in subject.columns}, 1)
-        value = factor_values(model.design, [factor], table)[factor.name].item()
+        value = factor_values(variable_design(model), [factor], table)[factor.name].item()
         return [Point(amount(value), value)]
     each = known[subject.name]
     values = each.levels or dict.fromkeys(quartiles(model, subject.name))

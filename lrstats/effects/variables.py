@@ -1,9 +1,10 @@
 """What kind each variable of a model is, and what values it takes in the fitted rows."""
 
 import contextlib
-import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from numbers import Real
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -13,22 +14,32 @@ from lrstats.data.columns import Column, Labels, Level, Numbers, Table
 from lrstats.data.distribution import Distribution, weighted
 from lrstats.data.labels import as_labels, places
 from lrstats.data.series import from_series
+from lrstats.effects.expressions import (
+    Expressions,
+    expressions_of,
+    named_values,
+    reading,
+    with_columns_for,
+    without_coding,
+)
 from lrstats.effects.jumps import flat_expressions, has_steps
-from lrstats.errors import DataError, LrstatsError, suggestion
+from lrstats.engine.parts import Parts
+from lrstats.errors import DataError, LrstatsError, listed, suggestion
 from lrstats.fitting.model import Model
 from lrstats.formula.design import Design
 from lrstats.formula.factors import Factor
 from lrstats.formula.functions import numeric
-from lrstats.formula.tree import Call, Ref
+from lrstats.formula.tree import Ref, columns_of
 from lrstats.sample.screening import Seen
 from lrstats.sample.weights import RowWeights
 
 _FEW = 6
+_OTHER = "(other)"  # the words of a column that the formula does not name
 
 
 @dataclass(frozen=True)
 class Variable:
-    """A column of the data as the model uses it.
+    """A column of the data as the model uses it, or an expression that stands in for text.
 
     A "factor" has `levels`, the reference first; a 0/1 column is one. A "number" enters smoothly,
     and "steps" is a number that enters through bins or a threshold. A number with only a few
@@ -42,6 +53,7 @@ class Variable:
     order: tuple[Level, ...] = ()  # the levels in their own order
     low: float = 0.0
     high: float = 0.0
+    numbers: tuple[float, ...] | None = None  # the codes of a labelled column, for `order`
 
     def value(self, given: Any) -> Level:
         """What the user gave, as one of the levels or as a number."""
@@ -50,7 +62,7 @@ class Variable:
         is_level = self.kind == "factor" and isinstance(given, Level)
         if is_level and (at := places([given], self.levels)[0]) >= 0:
             return self.levels[at]
-        if self.stored == "date" and not isinstance(given, numbers.Real):
+        if self.stored == "date" and not isinstance(given, Real):
             with contextlib.suppress(ValueError, TypeError):
                 given = float(numeric(from_series(pd.Series([pd.Timestamp(given)]), self.name))[0])
         if is_text or not isinstance(given, int | float) or not np.isfinite(given):
@@ -66,7 +78,8 @@ class Variable:
     def column(self, values: Sequence[Level] | np.ndarray, repeat: int = 1) -> Column:
         if self.stored == "labels" or self.stored == "ordered":
             codes = np.array(places(list(values), self.order), np.int32)
-            return Labels(codes.repeat(repeat), self.order, True, self.stored == "ordered")
+            is_ordered = self.stored == "ordered"
+            return Labels(codes.repeat(repeat), self.order, True, is_ordered, numbers=self.numbers)
         floats = np.array(values, float)
         kind = "real" if self.stored == "whole" and (floats % 1).any() else self.stored
         return Numbers(floats.repeat(repeat), kind)
@@ -79,10 +92,33 @@ def variables(model: Model) -> dict[str, Variable]:
 
 
 def variable(model: Model, name: Any) -> Variable:
+    """A text column's name finds the expression that stands in for it, if there is just one."""
     known = variables(model)
+    if isinstance(name, str) and name not in known:
+        found = [key for key, node in stand_ins(model).items() if name in columns_of(node)]
+        if len(found) > 1:
+            raise LrstatsError(f"{name} enters the model as {listed(found)}. Name one of those.")
+        name = found[0] if found else name
     if not isinstance(name, str) or name not in known:
         raise LrstatsError(f"{name!r} is not a variable of the model. {suggestion(name, known)}")
     return known[name]
+
+
+def stand_ins(model: Model) -> Expressions:
+    """The expressions that are variables in place of columns of text."""
+    texts = set(model.design.inputs).difference(variables(model))
+    return expressions_of(model.design, texts) if texts else {}
+
+
+def variable_design(model: Model) -> Design:
+    """The design as a function of `variables`."""
+    return reading(model.design, stand_ins(model))
+
+
+def variable_tables(model: Model, extra: Sequence[str] = ()) -> Parts[Table]:
+    """The fitted rows, with a column for each of `variables`."""
+    tables = model.sample.tables_with(list(extra)) if extra else model.sample.tables
+    return tables.map(partial(with_columns_for, stand_ins(model), model.design))
 
 
 def quartiles(model: Model, name: str) -> tuple[float, float, float]:
@@ -93,7 +129,9 @@ def quartiles(model: Model, name: str) -> tuple[float, float, float]:
         return weighted(numeric(table.columns[name]), RowWeights.of(table, options).counts)
 
     def compute() -> np.ndarray:
-        return Distribution(model.sample.tables.map(values).cached()).quantiles([0.25, 0.5, 0.75])
+        return Distribution(variable_tables(model).map(values).cached()).quantiles(
+            [0.25, 0.5, 0.75]
+        )
 
     lower, median, upper = map(float, model.remember(f"quartiles {name}", compute))
     return lower, median, upper
@@ -108,37 +146,48 @@ class _Extent(NamedTuple):
 
 
 def _survey_variables(model: Model) -> dict[str, Variable]:
-    design = model.design
-    direct = {name: _direct_factor(design, name) for name in design.inputs}
+    whole = model.design
+    indirect = [name for name in whole.inputs if not _direct_factor(whole, name)]
 
     def look(table: Table) -> dict[str, Any]:
-        return {name: _look(name, table, design, direct[name]) for name in design.inputs}
+        texts = [name for name in indirect if _is_text(table.columns[name])]
+        named = {name: words for name in texts if (words := named_values(whole, name))}
+        expressions = expressions_of(whole, set(texts).difference(named))
+        design, table = reading(whole, expressions), with_columns_for(expressions, whole, table)
+        table.columns.update({name: _only(named[name], table.columns[name]) for name in named})
+        return {name: _look(name, table, design) for name in design.inputs}
 
     def merge(a: dict[str, Any], b: dict[str, Any]) -> dict[str, Any]:
         return {name: _merged(a[name], b[name]) for name in a}
 
     found = model.sample.tables.reduce(look, merge)
-    return {name: _described(name, each, design, direct[name]) for name, each in found.items()}
+    design = reading(whole, expressions_of(whole, set(whole.inputs).difference(found)))
+    return {name: _described(name, each, design) for name, each in found.items()}
+
+
+def _is_text(column: Column) -> bool:
+    return isinstance(column, Labels) and any(isinstance(each, str) for each in column.levels)
+
+
+def _only(words: set[str], column: Column) -> Labels:
+    """With every other value as one level, which comes first."""
+    labels = as_labels(column)
+    levels = (_OTHER, *(level for level in labels.levels if level in words))
+    codes = np.maximum(places(labels.levels, levels), 0)
+    return Labels(labels.spread(codes, 0, np.int32), levels, declared=True)
 
 
 def _direct_factor(design: Design, name: str) -> Factor | None:
     """The factor whose levels are this column's values, if there is one."""
-    for factor in design.factors_with(name):
-        node = factor.expression
-        while isinstance(node, Call) and node.function in ("C", "as.factor") and not node.own:
-            node = node.args[0]
-        if factor.levels and isinstance(node, Ref):
-            return factor
-    return None
+    direct = (f for f in design.factors_with(name) if without_coding(f.expression) == Ref(name))
+    return next((factor for factor in direct if factor.levels), None)
 
 
-def _look(
-    name: str, table: Table, design: Design, direct: Factor | None
-) -> tuple[Any, Seen] | _Extent:
+def _look(name: str, table: Table, design: Design) -> tuple[Any, Seen] | _Extent:
     column = table.columns[name]
     if isinstance(column, Labels):
         return "ordered" if column.ordered else "labels", Seen.of(name, column)
-    if direct and column.kind != "date":
+    if _direct_factor(design, name) and column.kind != "date":
         return column.kind, Seen.of(name, as_labels(column))
     for rows in (slice(64), slice(None)):  # most measurements show themselves at once
         few = pd.unique(column.values[rows])
@@ -159,16 +208,18 @@ def _merged(a: Any, b: Any) -> Any:
     return _Extent(a.kind, min(a.low, b.low), max(a.high, b.high), few, a.flat & b.flat)
 
 
-def _described(name: str, found: Any, design: Design, direct: Factor | None) -> Variable:
+def _described(name: str, found: Any, design: Design) -> Variable:
     if isinstance(found, _Extent):
         few = tuple(sorted(map(int, found.few or ())))
         is_stepped = found.flat or has_steps(design, name)
         kind: Any = "factor" if few == (0, 1) else "steps" if is_stepped else "number"
         return Variable(name, kind, found.kind, few, few, found.low, found.high)
     stored, seen = found
-    levels = list(seen.levels)
+    levels, direct = list(seen.levels), _direct_factor(design, name)
     if direct and direct.levels:
         reference = direct.levels[direct.reference]
         ranks = places(levels, [reference, *(each for each in direct.levels if each != reference)])
         levels = [levels[at] for at in np.argsort(ranks, kind="stable")]
-    return Variable(name, "factor", stored, tuple(levels), seen.levels)
+    codes = dict(zip(seen.labels.levels, seen.labels.numbers or (), strict=False))
+    numbers = tuple(codes[level] for level in seen.levels) if codes else None
+    return Variable(name, "factor", stored, tuple(levels), seen.levels, numbers=numbers)

@@ -1,14 +1,17 @@
 """The cone {u : Au >= 0}, by linear programming: which rows can be made positive, and its edges."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import qr
 
 from lrstats.errors import ConvergenceError
 
 _STRICT = 1e-8  # for rows of unit length and u in the unit box
 _NOISE = 1e-10
+_MOST_EDGES = 1000  # their number can grow exponentially, and every prediction visits each
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,18 +39,43 @@ class Cone:
         return None
 
     def edges(self, functions: np.ndarray) -> np.ndarray:
-        """Edges of the cone, among them those on which each function is least and greatest.
-
-        With two dimensions, or as many rows as dimensions, these are all the edges.
-        """
+        """All the edges of the cone or, of too many, those at each function's extremes."""
         if len(self.span) == 1:
             return np.asarray(self.inside[None] @ self.span)
-        if len(self.rows) == len(self.span):
-            return np.asarray(np.linalg.inv(self.rows).T @ self.span)
+        if (every := _every_edge(self.rows)) is not None:
+            return np.asarray(every @ self.span)
         goals = np.vstack([np.eye(len(self.span)), _unit(functions @ self.span.T)])
         goals = np.unique(np.vstack([goals, -goals]).round(12), axis=0)
         found = np.array([_maximise(goal, self.rows, self.rows.mean(axis=0)) for goal in goals])
         return np.asarray(distinct(found, decimals=9) @ self.span)
+
+
+def _every_edge(rows: np.ndarray) -> np.ndarray | None:
+    """Motzkin's double description: cut a simple cone by one violated row after another."""
+    size = rows.shape[1]
+    triangle, order = qr(rows.T, mode="r", pivoting=True)
+    if len(rows) < size or abs(triangle[size - 1, size - 1]) < _NOISE:
+        return None
+    walls = rows[order[:size]]
+    edges = np.linalg.inv(walls).T
+    if len(rows) == size:
+        return np.asarray(edges)
+    edges, waiting = _unit(edges), rows
+    while len(edges) <= _MOST_EDGES:
+        least = functools.reduce(np.minimum, (waiting @ edge for edge in edges))
+        if (least >= -_NOISE).all():
+            return edges
+        wall, waiting = waiting[least.argmin()], waiting[least < -_NOISE]
+        heights, touches = edges @ wall, (np.abs(edges @ walls.T) <= _NOISE).astype(float)
+        found, above = [edges[heights >= -_NOISE]], np.flatnonzero(heights > _NOISE)
+        for out in np.flatnonzero(heights < -_NOISE):
+            near = above[touches[above] @ touches[out] >= size - 2]
+            shared = touches[near] * touches[out]
+            # Two edges are neighbours if no third touches every wall that both do.
+            near = near[(shared @ (1 - touches.T) == 0).sum(axis=1) == 2]
+            found.append(_unit(heights[near, None] * edges[out] - heights[out] * edges[near]))
+        edges, walls = np.vstack(found), np.vstack([walls, wall])
+    return None
 
 
 def distinct(rows: np.ndarray, decimals: int) -> np.ndarray:

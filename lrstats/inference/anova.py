@@ -12,6 +12,7 @@ from lrstats.fitting.objective import Restricted
 from lrstats.fitting.restriction import Supremum
 from lrstats.formula.factors import Term
 from lrstats.inference.distributions import chi_square_test, table_of_tests
+from lrstats.inference.estimability import testable
 from lrstats.inference.wald import wald_statistic
 from lrstats.linalg import Cholesky, solutions
 
@@ -36,8 +37,9 @@ def anova(model: Model, type: int = 2, test: str | None = None) -> pd.DataFrame:
     statistic = {"lr": statistics.lr, "wald": statistics.wald, "score": statistics.score}[test]
     for place, term in enumerate(track(terms, "terms")):
         absent = {1: terms[place + 1 :], 2: [t for t in terms if t.contains(term)], 3: []}[type]
-        df = len(model.parameters.of_terms([term]))
-        value = statistic(frozenset(absent), frozenset([*absent, term])) if df else np.nan
+        few, more = frozenset(absent), frozenset([*absent, term])
+        df = len(statistics.rows(more)) - len(statistics.rows(few))
+        value = statistic(few, more) if df else np.nan
         results[term.name] = chi_square_test(value, df, model.estimate.df_design)
     undefined = [name for name, each in results.items() if each.df and np.isnan(each.statistic)]
     if undefined:
@@ -59,20 +61,23 @@ class _Statistics:
         return 2 * (self.best(few).value - self.best(more).value)
 
     def wald(self, few: Terms, more: Terms) -> float:
-        less, greater = (wald_statistic(self.model, self._rows(terms)) for terms in (few, more))
+        less, greater = (wald_statistic(self.model, self.rows(terms)) for terms in (few, more))
         return greater - less
 
     def score(self, few: Terms, more: Terms) -> float:
-        objective, rows = self.model.objective, self._rows(few)
+        objective, rows = self.model.objective, self.rows(few)
         origin, basis, free = solutions(rows, np.zeros(len(rows)), objective.units)
         _, score, information = Restricted(objective, origin, basis)(
             self.best(more).theta[free], True
         )
         return float(score @ Cholesky.of(information).solve(score))
 
-    def _rows(self, terms: Terms) -> np.ndarray:
-        return self.model.parameters.rows(self.model.parameters.of_terms(terms))
+    def rows(self, terms: Terms) -> np.ndarray:
+        parameters = self.model.parameters
+        if not self.model.basis.relations:
+            return parameters.rows(parameters.of_terms(terms))
+        return np.vstack(list(parameters.by_equation(testable(self.model, list(terms)))))
 
     def _best(self, absent: Terms) -> Supremum:
-        model, rows = self.model, self._rows(absent)
+        model, rows = self.model, self.rows(absent)
         return model.held(rows) if len(rows) else Supremum(model.maximum, model.estimate.point)

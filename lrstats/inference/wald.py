@@ -8,10 +8,12 @@ import pandas as pd
 import patsy
 from patsy.constraint import linear_constraint
 from scipy.linalg import qr, solve_triangular
+from scipy.special import fdtrc
 
 from lrstats.errors import LrstatsError, listed
 from lrstats.fitting.model import Model
 from lrstats.inference.distributions import Test, as_odds_ratios, chi_square_test, wald_columns
+from lrstats.inference.estimability import is_estimable
 from lrstats.linalg import Cholesky, sandwich
 
 
@@ -40,8 +42,8 @@ def joint_test(model: Model, rows: np.ndarray, targets: np.ndarray | None = None
     model.require("A Wald test", "convergence")
     if not np.isfinite(model.estimate.linear(rows)).all():
         raise LrstatsError(
-            "Separation leaves a tested coefficient infinite, so it has no Wald test. Use "
-            "anova() or a profile interval, or firth=True."
+            "Separation leaves a tested coefficient infinite, so it has no Wald test. Merge the "
+            "separated levels or, with model-based errors, use anova() or a profile interval."
         )
     if np.isnan(statistic := wald_statistic(model, rows, targets)):
         raise LrstatsError(
@@ -51,8 +53,33 @@ def joint_test(model: Model, rows: np.ndarray, targets: np.ndarray | None = None
     return chi_square_test(statistic, len(rows), model.estimate.df_design)
 
 
+def pooled_p_value(models: Sequence[Model], rows: Sequence[np.ndarray]) -> float:
+    """That each fit's rows are zero: Wald's for one fit, and Li, Raghunathan and Rubin's D1."""
+    count, df = len(models), len(rows[0])
+    if count == 1:
+        statistic = wald_statistic(models[0], rows[0])
+        return chi_square_test(statistic, df, models[0].estimate.df_design).p_value
+    pairs = [(model.estimate, each) for model, each in zip(models, rows, strict=True)]
+    values = np.array([estimate.linear(each) for estimate, each in pairs])
+    within = np.mean([sandwich(each, estimate.covariance) for estimate, each in pairs], axis=0)
+    mean = values.mean(axis=0)
+    between = sum(squared_distance(each - mean, within) for each in values) / (count - 1)
+    rise, t = max((1 + 1 / count) * between / df, 1e-8), df * (count - 1)
+    if t > 4:
+        below = 4 + (t - 4) * (1 + (1 - 2 / t) / rise) ** 2
+    else:
+        below = t * (1 + 1 / df) * (1 + 1 / rise) ** 2 / 2
+    below = min(below, models[0].estimate.df_design or models[0].tally.nobs)
+    return float(fdtrc(df, below, squared_distance(mean, within) / (df * (1 + rise))))
+
+
 def wald_test(model: Model, hypotheses: str | Sequence[str]) -> Test:
     weights, targets = _constraints(model, hypotheses)
+    if not is_estimable(model, weights).all():
+        raise LrstatsError(
+            "The data do not determine what is tested: its value depends on which aliased column "
+            "was dropped, as when another term is nested in it. anova() tests what can be tested."
+        )
     independent = _independent(weights)
     if len(_independent(np.column_stack([weights, targets]))) > len(independent):
         raise LrstatsError("The hypotheses contradict one another. Remove one.")
@@ -63,9 +90,9 @@ def contrast(model: Model, expression: str | Sequence[str], alpha: float = 0.05)
     model.require("A contrast", "odds", "convergence")
     weights, targets = _constraints(model, expression)
     rows, estimate = weights @ model.parameters.report, model.estimate
-    wald = wald_columns(
-        estimate.linear(rows) - targets, estimate.errors(rows), alpha, estimate.df_design
-    )
+    found = estimate.linear(rows) - targets, estimate.errors(rows)
+    values, errors = np.where(is_estimable(model, weights), found, np.nan)
+    wald = wald_columns(values, errors, alpha, estimate.df_design)
     names = [expression] if isinstance(expression, str) else list(expression)
     columns = {name: wald[name] for name in ("estimate", "std_error")} | as_odds_ratios(wald)
     return pd.DataFrame(columns, names if len(names) == len(rows) else None)

@@ -152,4 +152,4 @@ def limit_of(values: np.ndarray, pushes: Iterable[np.ndarray]) -> np.ndarray:
     up = down = np.zeros(values.shape, bool)
     for push in pushes:
         up, down = up | (push > TIE), down | (push < -TIE)
-    return np.select([up & down, up, down], [np.nan, np.inf, -np.inf], values)
+    return np.select([up & down | np.isnan(values), up, down], [np.nan, np.inf, -np.inf], values)

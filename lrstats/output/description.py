@@ -80,18 +80,26 @@ def ratio_notes(model: Model, found: Sequence[Effect]) -> list[str]:
     """What a reader needs to know to read a table of these odds ratios."""
     ratios = [ratio for effect in found for ratio in effect.ratios]
     approximate = dict.fromkeys(r.comparison.subject.name for r in ratios if r.is_wald_under_firth)
-    notes = {
-        "An odds ratio above 1 means higher classes of the outcome.": model.has("ordered"),
-        "For a curve, the quartiles are compared, or the extremes where those do not differ.": (
-            any(effect.subject.shape == "curve" for effect in found)
-        ),
-        "A variable in an interaction has an odds ratio for each subgroup, and none overall.": (
-            any(ratio.comparison.subgroup for ratio in ratios)
-        ),
-        f"For {listed(map(plain, approximate))}, a comparison that spans several coefficients has "
-        "a Wald interval and p-value.": bool(approximate),
-    }
-    return [note for note, applies in notes.items() if applies]
+    notes, shapes = [], {effect.subject.shape for effect in found}
+    if model.has("ordered"):
+        notes.append("An odds ratio above 1 means higher classes of the outcome.")
+    if "curve" in shapes:
+        notes.append(
+            "For a curve, the quartiles are compared, or the extremes where those do not differ. "
+            "The p-values under it are from Wald tests of the whole curve, with its interactions."
+        )
+    if "missing" in shapes:
+        notes.append("A missing value is compared with the median of the known ones.")
+    if any(ratio.comparison.subgroup for ratio in ratios):
+        notes.append(
+            "A variable in an interaction has an odds ratio for each subgroup, and none overall."
+        )
+    if approximate:
+        notes.append(
+            f"For {listed(map(plain, approximate))}, a comparison that spans several coefficients "
+            "has a Wald interval and p-value."
+        )
+    return notes
 
 
 def hints(model: Model) -> list[doc.Element]:

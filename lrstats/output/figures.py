@@ -43,7 +43,9 @@ def effect_curves(naming: Naming, every: list[str]) -> doc.Figure:
     outcome = naming(naming.model.outcome.name)
     subject = f"each class of {outcome}" if has_legends else naming.event()
     caption = f"Predicted probability of {subject}, with 95% confidence intervals."
-    if len(held) > 1:
+    if not held:
+        caption += " Each is the mean over the fitted rows, or over those of its subgroup."
+    elif len(held) > 1:
         caption += (
             " Where a panel does not vary them, numbers are held at their medians and factors at "
             f"their commonest levels: {naming.held(held)}."

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from lrstats.effects.subjects import Subject, amount, level_text
+from lrstats.effects.variables import variable_design
 from lrstats.errors import listed
 from lrstats.formula.factors import Factor
 from lrstats.formula.tree import Call, Constant, Ref
@@ -22,9 +23,9 @@ def methods(naming: Naming, subjects: Sequence[Subject], checks: Sequence[str]) 
 
 
 def _model(naming: Naming, subjects: Sequence[Subject]) -> list[str]:
-    model, design = naming.model, naming.model.design
+    model, design = naming.model, variable_design(naming.model)
     title = model.likelihood.title
-    predictors = listed(map(naming.subject, subjects), 40) or "no predictors"
+    predictors = listed(dict.fromkeys(map(naming.subject, subjects)), 40) or "no predictors"
     outcome = naming.event() if model.likelihood.has_one_prediction else naming(model.outcome.name)
     parts = [f"We used {title[0].lower()}{title[1:]} to relate {outcome} to {predictors}."]
     if model.likelihood.has_effects_by_class:

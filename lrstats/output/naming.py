@@ -1,5 +1,6 @@
 """What outcomes, subjects and comparisons are called, with the user's own labels."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,9 +9,9 @@ from typing import Any, Literal, NamedTuple
 
 from lrstats.data.columns import Level
 from lrstats.effects.comparisons import Effect, Ratio
-from lrstats.effects.subjects import Comparison, Subject, amount, level_text, point_of
+from lrstats.effects.subjects import Comparison, Subject, amount, check_per, level_text, point_of
 from lrstats.effects.variables import variables
-from lrstats.errors import listed
+from lrstats.errors import LrstatsError, listed
 from lrstats.fitting.model import Model
 from lrstats.sample.outcome import truth_of
 
@@ -37,6 +38,15 @@ def _is_bracketed(text: str) -> bool:
     return all(depths[:-1]) and text.endswith(")")
 
 
+def check_wording(models: Sequence[Model], labels: Any, per: Any) -> None:
+    """Labels for other columns are allowed, so that one dict can serve a whole study."""
+    if not isinstance(labels, Mapping | None) or not all(
+        isinstance(each, str) for each in (labels or {}).values()
+    ):
+        raise LrstatsError('labels= takes a dict of text by variable, such as {"age": "Age"}.')
+    check_per(models, per)
+
+
 def equation(name: str, value: str) -> str:
     """A condition is bracketed, as in (age > 30) = True."""
     return f"({name}) = {value}" if re.search("[<>=]", name) else f"{name} = {value}"
@@ -50,6 +60,7 @@ class Line(NamedTuple):
     kind: Literal["plain", "group", "level"]
     ratio: Ratio | None = None
     outcome: Level | None = None
+    p_value: float = math.nan  # of a row that is a test
 
 
 @dataclass(frozen=True)
@@ -95,6 +106,9 @@ class Naming:
                 outcome = effect.outcome
                 yield Line((str(outcome), "", ""), self.event(outcome), "group")
             yield from self._lines(effect)
+            key = "" if outcome is None else str(outcome), effect.subject.name
+            for test, p in effect.tests.items():
+                yield Line((*key, test), f"p for {test}", "level", p_value=p)
 
     def _lines(self, effect: Effect) -> Iterator[Line]:
         subject, outcome = effect.subject, effect.outcome

@@ -16,7 +16,7 @@ from lrstats.diagnostics.brant import proportional_odds_test
 from lrstats.diagnostics.performance import brier
 from lrstats.diagnostics.scored import scored
 from lrstats.effects.comparisons import Effect, effects
-from lrstats.effects.subjects import check_wording, subjects_of
+from lrstats.effects.subjects import subjects_of
 from lrstats.errors import LrstatsError, LrstatsWarning
 from lrstats.fitting.model import Model
 from lrstats.inference.anova import anova
@@ -24,7 +24,7 @@ from lrstats.output import description, figures, rounding, writers
 from lrstats.output import document as doc
 from lrstats.output.estimates import coefficient_frame, goodness_facts, log_odds_table
 from lrstats.output.methods import methods
-from lrstats.output.naming import Labels, Naming, plain
+from lrstats.output.naming import Labels, Naming, check_wording, plain
 from lrstats.output.sentences import sentences
 from lrstats.output.table import paper_table
 from lrstats.version import __version__

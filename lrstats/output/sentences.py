@@ -6,11 +6,11 @@ import numpy as np
 
 from lrstats.effects.comparisons import Effect, Ratio, effects
 from lrstats.effects.counts import class_counts
-from lrstats.effects.subjects import Comparison, Subject, amount, check_wording, counted_at
+from lrstats.effects.subjects import Comparison, Subject, amount, counted_at
 from lrstats.effects.variables import variables
 from lrstats.fitting.model import Model
 from lrstats.output import rounding
-from lrstats.output.naming import Labels, Naming, equation
+from lrstats.output.naming import Labels, Naming, check_wording, equation
 
 
 def interpret(
@@ -24,13 +24,21 @@ def interpret(
 def sentences(naming: Naming, found: list[Effect], alpha: float) -> list[str]:
     if not found:
         return ["The model has no predictors, so it describes no association."]
-    subjects = len({effect.subject for effect in found})
-    return [
-        _sentence(naming, effect, ratio, alpha, subjects > 1 + len(ratio.comparison.subgroup))
-        for effect in found
-        for ratio in effect.ratios
-        if not ratio.comparison.is_reference
-    ]
+    subjects, told = len({tuple(effect.subject.columns) for effect in found}), []
+    for effect in found:
+        ratios = [ratio for ratio in effect.ratios if not ratio.comparison.is_reference]
+        told += [
+            _sentence(naming, effect, ratio, alpha, subjects > 1 + len(ratio.comparison.subgroup))
+            for ratio in ratios
+        ]
+        tests = [
+            f"{rounding.p_statement(p)} for {test}"
+            for test, p in effect.tests.items()
+            if not np.isnan(p)
+        ]
+        if tests and ratios:
+            told[-1] += f" Over the whole curve, {' and '.join(tests)}."
+    return told
 
 
 def _sentence(naming: Naming, effect: Effect, ratio: Ratio, alpha: float, adjusted: bool) -> str:
@@ -95,6 +103,8 @@ def _change(naming: Naming, comparison: Comparison) -> str:
         value, reference = codes
     if codes or subject.shape == "levels":
         return f"having {equation(name, value)} rather than {reference}"
+    if subject.shape == "missing":
+        return f"having {name} missing rather than at {reference}"
     if subject.shape == "curve":
         return f"on its curve, {name} at {value} rather than {reference}"
     if subject.shape == "log":

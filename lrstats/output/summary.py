@@ -1,5 +1,7 @@
 """`summary()`, of a fit or of pooled fits."""
 
+import math
+
 from lrstats.effects.comparisons import Models, effects
 from lrstats.fitting.model import Model
 from lrstats.inference.pooling import pooled_table
@@ -57,6 +59,8 @@ def _odds_ratios(models: Models, alpha: float) -> list[doc.Element]:
     for line in Naming(models[0]).lines(found):
         ratio = line.ratio
         cells = [rounding.ratio_text(ratio), rounding.p_value(ratio.p_value)] if ratio else ["", ""]
+        if not math.isnan(line.p_value):
+            cells[1] = rounding.p_value(line.p_value)
         rows.append(doc.Row([line.text, *cells], line.kind))
     header = ["Variable", f"Odds ratio ({rounding.confidence(alpha)} CI)", "p"]
     notes = description.ratio_notes(models[0], found)

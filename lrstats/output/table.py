@@ -9,13 +9,13 @@ import pandas as pd
 
 from lrstats.effects.comparisons import Effect, Models, effects
 from lrstats.effects.counts import TOTAL, class_counts
-from lrstats.effects.subjects import check_wording, counted_at
+from lrstats.effects.subjects import counted_at
 from lrstats.errors import LrstatsError
 from lrstats.fitting.model import Model
 from lrstats.inference.compare import check_same_rows
 from lrstats.output import description, rounding, writers
 from lrstats.output import document as doc
-from lrstats.output.naming import Labels, Line, Naming
+from lrstats.output.naming import Labels, Line, Naming, check_wording
 from lrstats.output.printed import Printed
 
 Key = tuple[str, str, str]
@@ -78,14 +78,15 @@ def paper_table(
 ) -> doc.Grid:
     namings = [Naming(models[0], labels) for models in fits]
     lines = [list(naming.lines(each)) for naming, each in zip(namings, found, strict=True)]
-    runs, columns = _runs(fits, crudes is not None), []
+    alone = [list(naming.lines(each)) for naming, each in zip(namings, crudes or (), strict=False)]
+    runs, columns = _runs(fits, [_ratio_columns("", each, alpha) for each in alone]), []
     for run in runs:
         owner = names[run[0]] if len(runs) > 1 else ""
         counts = [_count_columns(owner, fits[k], lines[k]) for k in run]
         columns.append(replace(counts[0], cells={k: v for c in counts for k, v in c.cells.items()}))
         if crudes:
-            alone = [line for k in run for line in namings[k].lines(crudes[k])]
-            columns.append(_ratio_columns(f"{owner}, crude" if owner else "Crude", alone, alpha))
+            shared = [line for k in run for line in alone[k]]
+            columns.append(_ratio_columns(f"{owner}, crude" if owner else "Crude", shared, alpha))
         columns += [_ratio_columns(names[k], lines[k], alpha) for k in run]
     rows = []
     for line in _merged(lines):
@@ -99,7 +100,8 @@ def paper_table(
             " Crude: each variable alone, with any that it interacts with, on the same rows."
         )
     for models, naming, name, each in zip(fits, namings, names, found, strict=True):
-        notes.append(f"{name}: " * (len(fits) > 1) + _about(models, naming))
+        about = _about(models, naming)
+        notes.append(f"{name}: {about}" if len(fits) > 1 else about)
         notes += description.ratio_notes(models[0], each)
     return doc.Grid(
         "",
@@ -110,15 +112,22 @@ def paper_table(
     )
 
 
-def _runs(fits: Sequence[Models], crude: bool) -> list[list[int]]:
+def _runs(fits: Sequence[Models], crudes: Sequence[_Columns]) -> list[list[int]]:
     """The places of neighbouring fits that can share their counts and their crude ratios."""
     runs = [[0]]
     for k in range(1, len(fits)):
-        if len(fits[k]) == len(fits[k - 1]) and _are_alike(fits[k - 1][0], fits[k][0], crude):
+        is_alike = _are_alike(fits[k - 1][0], fits[k][0], bool(crudes))
+        clashes = crudes and any(_clash(crudes[j], crudes[k]) for j in runs[-1])
+        if len(fits[k]) == len(fits[k - 1]) and is_alike and not clashes:
             runs[-1].append(k)
         else:
             runs.append([k])
     return runs
+
+
+def _clash(a: _Columns, b: _Columns) -> bool:
+    """As when two fits have different curves in one variable."""
+    return any(b.cells.get(key, cells) != cells for key, cells in a.cells.items())
 
 
 def _are_alike(a: Model, b: Model, crude: bool) -> bool:
@@ -126,12 +135,14 @@ def _are_alike(a: Model, b: Model, crude: bool) -> bool:
         check_same_rows(a, b, "table()")
     except LrstatsError:
         return False
-    first, second = (
-        (m.options.model, m.outcome.name, m.outcome.classes)
-        + (description.errors(m), m.options.firth, list(m.design.offsets)) * crude
-        for m in (a, b)
-    )
-    return first == second
+
+    def kind(model: Model) -> tuple[object, ...]:
+        options, outcome = model.options, model.outcome
+        counted = options.model, outcome.name, outcome.classes
+        fitted = options.firth, options.sampling_weights, list(model.design.offsets)
+        return (*counted, *fitted, description.errors(model)) if crude else counted
+
+    return kind(a) == kind(b)
 
 
 def _merged(lines: Sequence[list[Line]]) -> list[Line]:
@@ -150,6 +161,8 @@ def _ratio_columns(name: str, lines: Sequence[Line], alpha: float) -> _Columns:
         if ratio := line.ratio:
             p = "" if np.isnan(ratio.p_value) else rounding.p_value(ratio.p_value)
             cells[line.key] = [rounding.ratio_text(ratio), p]
+        elif not np.isnan(line.p_value):
+            cells[line.key] = ["", rounding.p_value(line.p_value)]
     return _Columns(name, [f"OR ({rounding.confidence(alpha)} CI)", "p"], cells)
 
 
@@ -169,7 +182,7 @@ def _counted_at(model: Model, line: Line) -> tuple[str, int] | None:
     """Where `class_counts` has this row: the factor and the level. Subgroups are not counted."""
     assert line.ratio
     comparison = line.ratio.comparison
-    if comparison.subgroup:
+    if comparison.subgroup or comparison.subject.shape == "missing":
         return None
     if comparison.subject.shape != "levels":
         return TOTAL, 0

@@ -6,12 +6,12 @@ from typing import Any
 from lrstats.diagnostics.residuals import influence
 from lrstats.diagnostics.scored import scored
 from lrstats.effects.comparisons import effects
-from lrstats.effects.subjects import check_wording, subjects_of
+from lrstats.effects.subjects import subjects_of
 from lrstats.engine.threads import working
 from lrstats.errors import LrstatsError, suggestion
 from lrstats.fitting.model import Model
 from lrstats.inference.arguments import as_list
-from lrstats.output.naming import Labels, Naming
+from lrstats.output.naming import Labels, Naming, check_wording
 from lrstats.output.plots import checks, effect, forest, style
 from lrstats.output.plots.style import Axes
 
@@ -63,9 +63,9 @@ class Plots:
         alpha: float = 0.05,
         ax: Axes | None = None,
     ) -> Axes:
-        """Predicted probability, with the other variables held at values that the plot names.
+        """The `adjusted_probabilities` of a variable: means over the fitted rows.
 
-        Numbers are at their median and factors at their commonest level, unless `at` gives values.
+        `at` sets other variables. A loaded model holds the rest at values that the plot names.
         There is a curve for each value of `by`: by default, a variable that it interacts with.
         """
         check_wording([self._model], labels, None)

@@ -1,22 +1,22 @@
-"""Predicted probability against one variable, with the others held at typical values."""
+"""Adjusted probability against one variable. Without rows, the others are at typical values."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from lrstats.effects.chosen_values import part_with, settings, subgroup_values
-from lrstats.effects.prediction import Prediction
-from lrstats.effects.subjects import level_text, point_of, table_of, typical
+from lrstats.effects.averages import Means, Scenario, at_one_row, averages
+from lrstats.effects.chosen_values import fixed_values, part_with, subgroup_values
+from lrstats.effects.margins import probability_columns
+from lrstats.effects.subjects import level_text, point_of, typical
 from lrstats.effects.variables import Variable, variable, variables
 from lrstats.errors import LrstatsError
 from lrstats.fitting.model import Model
-from lrstats.inference.estimability import breaks, relations_of
-from lrstats.matrix import Matrix
 from lrstats.output.naming import Naming
 from lrstats.output.plots import style
 
-_POINTS = 200
+_POINTS = 15, 100  # the fewest and the most of a curve
+_PREDICTIONS = 2_000_000  # for one curve: each point predicts every row again
 _MOST_LEVELS = 20
 _MOST_SUBGROUPS = 7
 
@@ -32,10 +32,10 @@ def alone(
     """The plot without a caption, so it names the held values itself."""
     model = naming.model
     model.require("plot.effect()", "probabilities")
-    variable(model, name)
+    name = variable(model, name).name
     if by == name or (by is not None and not model.likelihood.has_one_prediction):
         raise LrstatsError("by= takes another variable, and a model with two classes.")
-    chosen = settings(model, at)
+    chosen = fixed_values(model, at)
     by = partner(model, name, chosen) if by is None else variable(model, by).name
     if name in chosen or by in chosen:
         varied = name if name in chosen else by
@@ -44,13 +44,20 @@ def alone(
         key: value for key, value in held_values(model, chosen).items() if key not in (name, by)
     }
     ax = draw(ax, naming, name, by, held, alpha)
-    if held:
-        style.note(ax, f"Held at {naming.held(held)}.")
+    if not model.has("rows"):
+        if held:
+            style.note(ax, f"Held at {naming.held(held)}. A loaded model has no rows to average.")
+    elif held:
+        style.note(ax, f"Averaged over the fitted rows, at {naming.held(held)}.")
+    elif len(variables(model)) > 1:
+        style.note(ax, "Averaged over the fitted rows.")
     return ax
 
 
 def held_values(model: Model, chosen: Mapping[str, Any]) -> dict[str, Any]:
-    """A value for every variable. The chosen come first, so that a short list still has them."""
+    """Without rows, every variable's. The chosen come first, so that a short list has them."""
+    if model.has("rows"):
+        return dict(chosen)
     others = {name: typical(model, name) for name in variables(model) if name not in chosen}
     return {**chosen, **others}
 
@@ -82,7 +89,9 @@ def draw(
     elif subject.levels:  # nothing lies between a few whole values
         values = x = np.array(subject.levels, float)
     else:
-        values = x = np.linspace(subject.low, subject.high, _POINTS)
+        values = x = np.linspace(
+            subject.low, subject.high, np.clip(_PREDICTIONS // model.tally.nobs, *_POINTS)
+        )
     curves = list(_curves(model, name, values, by, held, alpha))
 
     ax, handles = style.axes(ax), []
@@ -118,23 +127,36 @@ def _curves(
     model: Model, name: str, values: Any, by: str | None, held: Mapping[str, Any], alpha: float
 ) -> Iterator[tuple[str, np.ndarray]]:
     """For each subgroup or class: its name, and the estimates with their two bounds."""
-    known, count = variables(model), len(values)
-    has_bands = model.has("convergence")
-    prediction = Prediction.of(model, "probability", has_bands, alpha, "missing")
-    fixed = {each: [value] * count for each, value in held.items()}
-    for group in [None] if by is None else subgroup_values(model, by)[:_MOST_SUBGROUPS]:
-        columns = fixed | {name: values} | ({} if by is None else {by: [group] * count})
-        table = table_of(known, columns, count)
-        found = prediction.of_table(table)[0]
-        # An aliased effect is unknown, and must not look flat.
-        if relations := relations_of(model.basis, model.design, [name]):
-            x = model.design.matrix(model.design.values(table, True), count).toarray()
-            found[:, breaks(relations, Matrix.of(x - x[:, :1]))] = np.nan
-        curves = found.reshape(-1, 3, count) if has_bands else np.stack([found] * 3, axis=1)
+    scenarios = [Scenario(name, value, may_be_undefined=True) for value in values]
+    for group, means in _means(model, scenarios, by, held).items():
+        columns = probability_columns(model, means, alpha)
+        ends = ("lower", "upper") if model.has("convergence") else ("estimate", "estimate")
+        curves = np.array([columns[key] for key in ("estimate", *ends)]).transpose(2, 0, 1)
         if by is None:
-            yield from zip(map(level_text, prediction.names), curves, strict=False)
+            classes = model.outcome.classes[model.likelihood.reported_classes]
+            yield from zip(map(level_text, classes), curves, strict=True)
         else:
-            yield point_of(known[by], group).text, curves[0]
+            yield point_of(variable(model, by), group).text, curves[0]
+
+
+def _means(
+    model: Model, scenarios: list[Scenario], by: str | None, held: Mapping[str, Any]
+) -> dict[Any, Means]:
+    """A factor's subgroups are its own rows, as in `adjusted_probabilities`; a number is set."""
+
+    def at(fixed: Mapping[str, Any]) -> Means:
+        if model.has("rows"):
+            return averages(model, scenarios, None, fixed)[None]
+        return at_one_row(model, scenarios, fixed)
+
+    if by is None:
+        return {None: at(held)}
+    groups, split = subgroup_values(model, by)[:_MOST_SUBGROUPS], variable(model, by)
+    if model.has("rows") and split.levels and len(split.levels) <= _MOST_SUBGROUPS:
+        found = averages(model, scenarios, by, held)
+        if found.keys() == set(groups):
+            return {group: found[group] for group in groups}
+    return {group: at({**held, by: group}) for group in groups}
 
 
 def _band(ax: style.Axes, x: np.ndarray, curve: np.ndarray, colour: Any) -> Any:

@@ -1,6 +1,7 @@
 """The forest plot of odds ratios."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +16,7 @@ _WIDEST = 14.0  # in log-odds: the axis ends at about a million, either way
 
 
 def shown_lines(naming: Naming, found: Sequence[Effect]) -> list[Line]:
-    lines = list(naming.lines(found))
+    lines = list(naming.lines([replace(effect, tests={}) for effect in found]))
     if (extra := len(lines) - _MOST_LINES) > 0:
         return [*lines[:_MOST_LINES], Line(("", "", ""), f"... and {extra:,} more rows", "plain")]
     return lines

@@ -193,7 +193,7 @@ def _numbered(blocks: list[doc.Element]) -> list[doc.Element]:
     counts, result = {"Table": 0, "Figure": 0}, []
     for block in blocks:
         if isinstance(block, doc.Grid | doc.Figure):
-            kind = type(block).__name__
+            kind = "Table" if isinstance(block, doc.Grid) else "Figure"
             counts[kind] += 1
             block = replace(block, caption=f"{kind} {counts[kind]}. {block.caption}")
         result.append(block)

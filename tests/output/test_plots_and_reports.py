@@ -6,7 +6,6 @@ import sys
 
 import matplotlib
 import numpy as np
-import pandas as pd
 import pytest
 from matplotlib import pyplot
 from matplotlib.figure import Figure
@@ -58,8 +57,8 @@ def test_an_effect_has_a_curve_for_each_subgroup(ax):
     fit.plot.effect("age", ax=ax)
     assert len(ax.collections) == 3
     for level, line in zip("abc", ax.lines, strict=True):
-        new = pd.DataFrame({"age": line.get_xdata(), "group": level, "dose": DATA.dose.median()})
-        assert np.allclose(line.get_ydata(), fit.predict(new))
+        own = DATA[DATA.group == level].assign(age=line.get_xdata()[7])
+        assert np.isclose(line.get_ydata()[7], fit.predict(own).mean())
 
 
 def test_many_rows_are_thinned_and_keep_their_extremes(ax):

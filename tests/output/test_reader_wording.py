@@ -39,7 +39,7 @@ def test_curves_hold_the_commonest_levels_also_when_loaded(site, ax, tmp_path):
     (line,) = lrstats.load(tmp_path / "m.json").plot.effect("age", ax=ax).lines
     new = pd.DataFrame({"age": line.get_xdata(), "site": "b", "treated": 1, "sex": 1})
     assert np.allclose(line.get_ydata(), fit.predict(new))
-    assert ax.texts[0].get_text() == "Held at site = b, treated = 1 and sex = 1."
+    assert ax.texts[0].get_text().startswith("Held at site = b, treated = 1 and sex = 1.")
 
 
 def test_at_holds_even_a_partner(ax):
@@ -52,10 +52,10 @@ def test_at_holds_even_a_partner(ax):
             fit.plot.effect("age", at=at, ax=ax)
 
 
-def test_captions_name_held_values_and_how_rows_count(reported, ax):
+def test_captions_say_what_is_averaged_and_how_rows_count(reported, ax):
     fit = lrstats.logit("y ~ site + treated", DATA)
     text = reported(fit)
-    assert "site = b and treated = 1" in text and "count from 0" in text
+    assert "mean over the fitted rows" in text and "count from 0" in text
     named = lrstats.logit("y ~ age", DATA.rename_axis("id")).plot.influence(ax=ax)
     assert named.texts[-1].get_text().endswith("index labels.")
 

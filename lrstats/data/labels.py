@@ -1,9 +1,10 @@
 """Columns used as labels: their levels, their keys, and doubts about them."""
 
+import math
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -56,6 +57,64 @@ def places(values: Sequence[Level], levels: Sequence[Level]) -> list[int]:
             spelt.get(_spelling(v), -1) if p < 0 else p for v, p in zip(values, found, strict=True)
         ]
     return found
+
+
+def places_in(values: Sequence[Level], labels: Labels) -> list[int]:
+    """Where each value stands among a column's levels, or -1. A number is a label's code."""
+    found = places(values, labels.levels)
+    if not labels.numbers:
+        return found
+    both = zip(values, found, places(values, labels.numbers), strict=True)
+    return [
+        by_label if isinstance(v, str) and by_label >= 0 else code for v, by_label, code in both
+    ]
+
+
+def is_word(level: Level) -> bool:
+    """Whether it is text that no number could be equal to."""
+    return (
+        isinstance(level, str)
+        and not _NUMBER.fullmatch(level)
+        and _spelling(level) not in ("true", "false")
+    )
+
+
+def spelt_like(labels: Labels, known: Sequence[Level]) -> Labels:
+    """A labelled column by its codes, where the fit knew only numbers."""
+    if not labels.numbers or any(isinstance(level, str) for level in known):
+        return labels
+    return replace(labels, levels=labels.numbers)
+
+
+def only_levels(labels: Labels, levels: Sequence[Level]) -> Labels:
+    """A column without rows that has these of the levels, with their codes."""
+    numbers = labels.numbers and tuple(labels.numbers[at] for at in places(levels, labels.levels))
+    return replace(labels, codes=labels.codes[:0], levels=tuple(levels), numbers=numbers)
+
+
+def with_codebook(labels: Labels, codebook: Mapping[Level, float]) -> Labels:
+    """Labels, codes or both, as the labels and codes of the fit.
+
+    A label decides, since two files may number the same labels differently. One that the fit did
+    not have keeps its own code if that is free, and otherwise has NaN.
+    """
+    names = {number: label for label, number in codebook.items()}
+    own_numbers = labels.numbers or (math.nan,) * len(labels.levels)
+    entries: list[tuple[Level, float]] = []
+    for level, number in zip(labels.levels, own_numbers, strict=True):
+        code = level if labels.numbers else _spelling(level)
+        if isinstance(level, str) and level in codebook:
+            entries.append((level, codebook[level]))
+        elif isinstance(code, str):
+            entries.append((level, math.nan if number in names else number))
+        else:
+            entries.append((names.get(code, level), code))
+    merged = dict(entries)
+    codes = labels.codes
+    if len(merged) < len(entries):  # a label in some rows, and its code in others
+        found = places([level for level, _ in entries], list(merged))
+        codes = labels.spread(found, -1, codes.dtype)
+    return Labels(codes, tuple(merged), True, labels.ordered, numbers=tuple(merged.values()))
 
 
 def keys(column: Column, name: str) -> np.ndarray:

@@ -13,20 +13,22 @@ from patsy.contrasts import code_contrast_matrix
 from patsy.redundancy import pick_contrasts_for_term
 
 from lrstats import limits
-from lrstats.data.columns import Level
-from lrstats.data.labels import places
+from lrstats.data.columns import Labels, Level
+from lrstats.data.labels import places_in
 from lrstats.errors import DataError, FormulaError, suggestion
+from lrstats.formula.categories import keeping_codes
 from lrstats.formula.design import Design
 from lrstats.formula.factors import Factor, Subterm, Term
 from lrstats.formula.interpreter import blaming
-from lrstats.formula.specification import Predictor, Specification
+from lrstats.formula.specification import CodedAtom, Specification
+from lrstats.formula.tree import Call, Ref
 
-Shape = int | tuple[Level, ...]  # what the data showed of a factor: its width, or its levels
+Observed = int | Labels  # what the data showed of a factor: its width, or its levels without rows
 Suffixes = tuple[Sequence[str], Sequence[str]]  # of its columns' names: reduced, and full
 
 
-def build_design(spec: Specification, shapes: Mapping[str, Shape], intercept: bool) -> Design:
-    coded = {name: _factor(name, each, shapes[name]) for name, each in spec.predictors.items()}
+def build_design(spec: Specification, observed: Mapping[str, Observed], intercept: bool) -> Design:
+    coded = {name: _factor(name, each, observed[name]) for name, each in spec.predictors.items()}
     factors = {name: factor for name, (factor, _) in coded.items()}
     typed = ((),) * intercept + spec.syntax.terms
     ranks = {term: rank for rank, term in enumerate(sorted(typed, key=len))}
@@ -73,23 +75,30 @@ def _subterms(
     return result
 
 
-def _factor(name: str, predictor: Predictor, shape: Shape) -> tuple[Factor, Suffixes]:
-    if isinstance(shape, int):
-        ends = [f"[{i}]" for i in range(shape)] if shape > 1 else [""]
-        return Factor(name, predictor.expression, shape), (ends, ends)
-    levels = list(shape)
+def _factor(name: str, atom: CodedAtom, observed: Observed) -> tuple[Factor, Suffixes]:
+    if isinstance(observed, int):
+        ends = [f"[{i}]" for i in range(observed)] if observed > 1 else [""]
+        return Factor(name, atom.expression, observed), (ends, ends)
+    levels = list(observed.levels)
     if len(levels) < 2:
         raise DataError(
             f"{name} has only the level {levels[0]!r} in the rows used, so it can have no effect. "
             "Leave it out of the formula."
         )
-    if predictor.first_level is not None:
-        levels.insert(0, levels.pop(_place(name, predictor.first_level, levels)))
-    factor, contrast = Factor(name, predictor.expression, levels=tuple(levels)), predictor.contrast
+    if atom.first_level is not None:
+        levels.insert(0, levels.pop(levels.index(_first_level(name, atom, observed))))
+    expression, contrast = keeping_codes(atom.expression, observed), atom.contrast
+    factor = Factor(name, expression, levels=tuple(levels))
+    if type(contrast) is patsy.Sum and contrast.omit is not None and observed.numbers:
+        contrast = patsy.Sum(_level(name, contrast.omit, observed))
     if contrast is None or contrast is patsy.Treatment:
         contrast = patsy.Treatment()
     if type(contrast) is patsy.Treatment:
-        first = 0 if contrast.reference is None else _place(name, contrast.reference, levels, True)
+        first = (
+            0
+            if contrast.reference is None
+            else _reference(name, contrast.reference, observed, levels)
+        )
         reduced = [f"[T.{level}]" for level in levels[:first] + levels[first + 1 :]]
         return replace(factor, reference=first), (reduced, [f"[{level}]" for level in levels])
     is_poly = contrast is patsy.Poly or isinstance(contrast, patsy.Poly)
@@ -116,15 +125,36 @@ def _factor(name: str, predictor: Predictor, shape: Shape) -> tuple[Factor, Suff
     return factor, (both[0].column_suffixes, both[1].column_suffixes)
 
 
-def _place(name: str, level: Any, levels: list[Level], or_position: bool = False) -> int:
-    (place,) = places([level], levels) if isinstance(level, Level) else [-1]
-    if place < 0 and or_position and isinstance(level, int) and -len(levels) <= level < len(levels):
-        return level % len(levels)  # patsy's Treatment(0)
+def _first_level(name: str, atom: CodedAtom, observed: Labels) -> Level:
+    """To relevel() in R a number is a position. It is refused unless both readings agree."""
+    ref, levels = atom.first_level, observed.levels
+    is_column = isinstance(atom.expression, Call) and isinstance(atom.expression.args[0], Ref)
+    is_code = bool(observed.numbers) and is_column
+    if type(ref) in (int, float) and ref in range(1, len(levels) + 1) and not is_code:
+        (place,) = places_in([ref], observed)
+        if place != ref - 1:
+            other = f", or ref={str(levels[place])!r} for the value {ref}" if place >= 0 else ""
+            raise FormulaError(
+                f"In {name}, R would read {ref} as a position among the levels. Name the level in "
+                f"quotes: ref={str(levels[int(ref) - 1])!r} for that position{other}."
+            )
+    return _level(name, ref, observed)
+
+
+def _reference(name: str, given: Any, observed: Labels, levels: list[Level]) -> int:
+    """Its place in `levels`. As in patsy, a whole number that is no level is a position."""
+    may_be_position = isinstance(given, int) and -len(levels) <= given < len(levels)
+    if may_be_position and not observed.numbers and places_in([given], observed) == [-1]:
+        return int(given % len(levels))
+    return levels.index(_level(name, given, observed))
+
+
+def _level(name: str, given: Any, observed: Labels) -> Level:
+    (place,) = places_in([given], observed) if isinstance(given, Level) else [-1]
     if place < 0:
-        raise FormulaError(
-            f"In {name}, {level!r} is not a level of the rows used. {suggestion(level, levels)}"
-        )
-    return place
+        advice = suggestion(given, observed.levels)
+        raise FormulaError(f"In {name}, {given!r} is not a level of the rows used. {advice}")
+    return observed.levels[place]
 
 
 def _check_size(terms: Sequence[tuple[str, ...]], factors: Mapping[str, Factor]) -> None:

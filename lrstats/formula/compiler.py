@@ -17,7 +17,7 @@ from lrstats.errors import FormulaError, suggestion
 from lrstats.formula.functions import FUNCTIONS
 from lrstats.formula.learning import LEARNERS
 from lrstats.formula.terms import Atom
-from lrstats.formula.tokens import Token, pointing
+from lrstats.formula.tokens import CLOSING, OPENING, Token, pointing
 from lrstats.formula.tree import Call, Constant, Node, Ref, call
 
 # Python would read x^2+1 as x^(2+1), and a>1 & b>1 as a>(1&b)>1.
@@ -54,6 +54,8 @@ _LIBRARIES = {
     "statistics",
     "statsmodels",
 }
+_R_PACKAGES = ("base", "stats", "splines", "rms", "Hmisc", "mgcv", "survival")
+_R_VECTORS = ("c", "seq", ":", "quantile")
 _ADVICE = {
     "strata": "For matched sets use clogit with groups=; for a survey pass strata=.",
     "cluster": "Pass cluster= beside the formula.",
@@ -81,17 +83,23 @@ class Compiler:
         try:
             tree = ast.parse(f"({python})", mode="eval")
         except (SyntaxError, ValueError, RecursionError, MemoryError):
-            is_range = re.search(r"\d\s*:\s*\d", atom.text)
-            advice = "For 1:3 write c(1, 2, 3)." if is_range else "Is a + or a comma missing?"
-            raise self._error(f"This cannot be read as an expression. {advice}") from None
+            message = "This cannot be read as an expression. Is a + or a comma missing?"
+            raise self._error(message) from None
+        _regroup_colons(tree)
         _regroup_percent_operators(tree)
         return self._node(tree.body, 0)
 
     def _python(self) -> str:
         """The tokens as Python, with a stand-in for every name: R's have dots, or are keywords."""
-        pieces = []
-        for before, token in zip([None, *self._tokens], self._tokens, strict=False):
-            is_word = keyword.iskeyword(token.text) and token.text not in self.columns
+        pieces, brackets = [], ["("]
+        befores, afters = [None, *self._tokens], [*self._tokens[1:], None]
+        for before, token, after in zip(befores, self._tokens, afters, strict=False):
+            if token.text in OPENING:
+                brackets.append(token.text)
+            elif token.text in CLOSING:
+                brackets.pop()
+            is_name = token.text in self.columns or (after is not None and after.text == "=")
+            is_word = keyword.iskeyword(token.text) and not is_name
             if token.kind == "quoted" or (token.kind == "name" and not is_word):
                 stand_in = f"_{len(self._names)}"
                 self._names[stand_in] = token
@@ -99,6 +107,8 @@ class Compiler:
             elif token.text in ("#", "@", "$", "\\"):
                 message = f"A formula cannot hold a {token.text}. Write the column's name alone."
                 raise self._error(message, token)
+            elif token.text == ":" and brackets[-1] == "(":
+                pieces.append("@ ':' @")
             elif token.kind == "text":  # a backslash is itself, unless before a quote or another
                 pieces.append(_ESCAPE.sub(lambda m: m[0] if m[1] else 2 * m[0], token.text))
             else:
@@ -156,7 +166,13 @@ class Compiler:
                 pairs = (sub(x) for pair in zip(keys, values, strict=True) for x in pair if x)
                 return call("dict of", *pairs)
             case ast.Subscript(value=owner, slice=index) if not isinstance(index, ast.Slice):
-                return call("item of", sub(owner), sub(index))
+                vector = sub(owner)
+                if isinstance(vector, Call) and vector.function in _R_VECTORS:
+                    raise self._error(
+                        "R counts positions from 1 and Python from 0. Write the value itself, as "
+                        "in quantile(x, 0.25)."
+                    )
+                return call("item of", vector, sub(index))
         raise self._error("A formula cannot hold this expression. Compute it as a column.")
 
     def _value(self, token: Token) -> Node:
@@ -185,7 +201,18 @@ class Compiler:
         match name, args:
             case "Q", [Constant(str(column))]:
                 return self._value(token._replace(kind="quoted", text=f"`{column}`"))
-        found, ours = self._callers(name), self._our_name(name)
+        package, _, name = name.rpartition("::")
+        if package and package not in _R_PACKAGES:
+            raise self._error(
+                f"Formulas do not know {package}::. Compute this as a column of the data.",
+                token,
+            )
+        if name.startswith("contr.") and name in _CONSTANTS and (args or kwargs):
+            raise self._error(
+                f"Write {name} without arguments. For a reference, write Treatment(level).",
+                token,
+            )
+        found, ours = _ABSENT if package else self._callers(name), self._our_name(name)
         if ours in _OURS and not _is_callers_own(found):
             return Call(ours, args, kwargs)
         if owner := self._column_before_dot(token):
@@ -248,6 +275,26 @@ def _is_callers_own(found: Any) -> bool:
     found = found.pyfunc if isinstance(found, np.vectorize) else found
     library = str(getattr(found, "__module__", "")).partition(".")[0]
     return callable(found) and not isinstance(found, np.ufunc | type) and library not in _LIBRARIES
+
+
+def _regroup_colons(tree: ast.AST) -> None:
+    """Turn (a %in% b):c into a %in% (b:c), unless the brackets were typed."""
+    for node in reversed(list(ast.walk(tree))):
+        match node:
+            case ast.BinOp(
+                ast.BinOp(
+                    ast.BinOp(op=ast.MatMult()) as percent,
+                    ast.MatMult(),
+                    ast.Constant(":") as colon,
+                ),
+                ast.MatMult(),
+                last,
+            ) if percent.col_offset == node.col_offset:
+                start = ast.BinOp(percent.right, ast.MatMult(), colon, col_offset=-1)
+                node.left, node.right = (
+                    percent.left,
+                    ast.BinOp(start, ast.MatMult(), last, col_offset=-1),
+                )
 
 
 def _regroup_percent_operators(tree: ast.AST) -> None:

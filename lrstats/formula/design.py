@@ -7,14 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from lrstats.data.columns import Column, Labels, Level, Numbers, Table, code_type, is_date
-from lrstats.data.labels import as_labels, level_counts, places
+from lrstats.data.labels import as_labels, level_counts, places, spelt_like
 from lrstats.errors import DataError, listed
 from lrstats.formula.factors import Factor, Term
 from lrstats.formula.functions import numeric
+from lrstats.formula.gaps import refuse_undefined
 from lrstats.formula.interpreter import OwnFunctions, blaming, evaluate
 from lrstats.formula.layout import Layout
 from lrstats.formula.slopes import slope
-from lrstats.formula.tree import Node, columns_of
+from lrstats.formula.tree import Node, Ref, columns_of
 from lrstats.matrix import Matrix
 
 Values = dict[str, np.ndarray]  # by factor: numbers, or codes into its levels (-1 if missing)
@@ -98,13 +99,18 @@ class Design:
                         f"Convert it to {then}."
                     )
 
-    def values(self, table: Table, unseen_is_missing: bool = False) -> Values:
-        return {
-            name: encode(
-                factor, evaluate(name, factor.expression, table, self.own), unseen_is_missing
-            )
-            for name, factor in self.factors.items()
-        }
+    def values(self, table: Table, unseen_is_missing: bool | None = None) -> Values:
+        """For new rows, say what becomes of a value that the terms do not cover."""
+        values = {}
+        for name, factor in self.factors.items():
+            column = evaluate(name, factor.expression, table, self.own)
+            values[name] = encode(factor, column, bool(unseen_is_missing))
+            if unseen_is_missing is False and not isinstance(factor.expression, Ref):
+                refuse_undefined(name, factor.expression, column, table, self.own)
+        if unseen_is_missing is False:
+            for name, node in self.offsets.items():
+                refuse_undefined(name, node, evaluate(name, node, table, self.own), table, self.own)
+        return values
 
     def offset(self, table: Table) -> np.ndarray | None:
         total = None
@@ -142,13 +148,14 @@ def encode(factor: Factor, column: Column, unseen_is_missing: bool = False) -> n
         if isinstance(column, Numbers):
             return column.values
         column.refuse_if_doubted()
-        if words := [level for level in column.levels if isinstance(level, str)]:
+        words = [level for level in column.levels if isinstance(level, str)]
+        if words and not column.numbers:
             raise DataError(
                 f"{factor.name} was a number in the fit, but here it holds text such as "
                 f"{words[0]!r}. Convert it to numbers."
             )
         return np.asarray(numeric(column))
-    labels = as_labels(column)
+    labels = spelt_like(as_labels(column), factor.levels)
     if labels.levels == factor.levels:
         return labels.codes
     found = places(labels.levels, factor.levels)

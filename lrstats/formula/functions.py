@@ -15,13 +15,17 @@ import pandas as pd
 
 from lrstats import limits
 from lrstats.data.columns import Column, Labels, Numbers, booleans, code_type
-from lrstats.data.labels import as_labels, level_counts, places
+from lrstats.data.labels import is_word, places, places_in
 from lrstats.data.series import from_series, to_series
 from lrstats.errors import listed
-from lrstats.formula import bases
+from lrstats.formula import categories, curves, sequences
 
 Function = Callable[..., Any]
 
+POSITIONS_OR_VALUES = (
+    "of a factor, R would give the levels' positions and pandas their values; write "
+    ".astype(float) for the values, or .map({...}) to give each level a score"
+)
 _MIRRORED: dict[Function, Function] = {operator.lt: operator.gt, operator.le: operator.ge}
 _MIRRORED |= {mirror: test for test, mirror in _MIRRORED.items()}
 
@@ -32,6 +36,8 @@ def numeric(value: Any) -> Any:
         return value.floats()
     if isinstance(value, Labels):
         value.refuse_if_doubted()
+        if value.numbers:
+            return value.spread(value.numbers, np.nan, float)
         if words := [level for level in value.levels if isinstance(level, str)]:
             raise TypeError(f"it needs numbers, and has text such as {words[0]!r}")
         return value.spread(value.levels, np.nan, float)
@@ -40,6 +46,19 @@ def numeric(value: Any) -> Any:
     if isinstance(value, list | np.ndarray):
         raise TypeError("a list or an array cannot stand in for a column; add it to the data")
     raise TypeError(f"it needs numbers, not {value!r:.40}")
+
+
+def _is_labelled(value: Any) -> bool:
+    return isinstance(value, Labels) and bool(value.numbers)
+
+
+def _by_code(value: Any) -> Any:
+    """A labelled column as the numbers that its file stores; anything else as it is."""
+    return (
+        Numbers(numeric(value), "whole" if _is_whole(value) else "real")
+        if _is_labelled(value)
+        else value
+    )
 
 
 def through_pandas(function: Function, *args: Any, **kwargs: Any) -> Any:
@@ -86,6 +105,8 @@ def _is_boolean(value: Any) -> bool:
 
 def _is_whole(value: Any) -> bool:
     if isinstance(value, Labels):
+        if value.numbers:
+            return not np.any(np.mod(value.numbers, 1) > 0)
         return value.is_boolean
     return value.kind == "whole" if isinstance(value, Numbers) else isinstance(value, int)
 
@@ -116,6 +137,8 @@ def _comparison(test: Function) -> Function:
     def apply(left: Any, right: Any) -> Any:
         if isinstance(right, Column) and not isinstance(left, Column):
             return _comparison(_MIRRORED.get(test, test))(right, left)
+        if _is_labelled(left) and _is_labelled(right):
+            left, right = _by_code(left), _by_code(right)
         if isinstance(left, Labels) and isinstance(right, Labels):
             return through_pandas(test, left, right)
         if isinstance(left, Labels) and not isinstance(right, Column):
@@ -135,15 +158,29 @@ def _day(moment: str | date, zone: tzinfo | None) -> float:
 
 
 def _compare_levels(test: Function, labels: Labels, constant: Any) -> Labels:
-    if not isinstance(constant, str):
-        labels.refuse_if_doubted()
-    is_equality = test in (operator.eq, operator.ne)
-    if is_equality or (labels.ordered and isinstance(constant, str)):
-        (place,) = places([constant], labels.levels)
-        if place < 0 and not is_equality:
-            raise ValueError(f"{constant!r} is not one of the levels")
-        return booleans(test(labels.codes, place), labels.missing())
+    if test in (operator.eq, operator.ne):
+        _check_comparable(labels, [constant])
+        return booleans(test(labels.codes, places_in([constant], labels)[0]), labels.missing())
+    if isinstance(constant, str) and (labels.ordered or labels.numbers):
+        (place,) = places_in([constant], labels)
+        if place < 0:
+            raise ValueError(f"{constant!r} is not among {listed(map(repr, labels.levels), 12)}")
+        if not labels.numbers:
+            return booleans(test(labels.codes, place), labels.missing())
+        constant = labels.numbers[place]
     return booleans(test(numeric(labels), numeric(constant)), labels.missing())
+
+
+def _check_comparable(labels: Labels, values: list[Any]) -> None:
+    """Words compared with numbers would differ in every row."""
+    if any(isinstance(value, str) for value in values):
+        return
+    labels.refuse_if_doubted()
+    if labels.levels and not labels.numbers and all(map(is_word, labels.levels)):
+        raise TypeError(
+            f"it compares {listed(values)} with text, whose levels are "
+            f"{listed(map(repr, labels.levels), 12)}"
+        )
 
 
 def _logic(decisive: bool) -> Function:
@@ -164,14 +201,20 @@ def _among(column: Column, values: Any) -> Labels:
         if column.kind == "date":
             values = [_day(value, column.zone) for value in values]
         return booleans(np.isin(column.values, np.array(values, float)), column.missing())
-    if not any(isinstance(value, str) for value in values):
-        column.refuse_if_doubted()
+    _check_comparable(column, values)
     found = np.array(places(column.levels, values)) >= 0
+    if column.numbers:
+        found = np.isin(np.arange(len(found)), places_in(values, column))
     return booleans(column.spread(found, False, bool), column.missing())
 
 
 def _ifelse(test: Any, yes: Any, no: Any) -> Column:
     truth = numeric(test)
+    for kept, other, rows in ((yes, no, truth != 0), (no, yes, truth == 0)):
+        if _is_labelled(kept) and isinstance(other, float) and np.isnan(other):
+            return replace(kept, codes=np.where(rows & ~np.isnan(truth), kept.codes, -1))
+    if any(isinstance(x, Numbers) or (isinstance(x, int | float) and x == x) for x in (yes, no)):
+        yes, no = _by_code(yes), _by_code(no)
     if any(isinstance(each, str | Labels) and not _is_boolean(each) for each in (yes, no)):
         yes, no = (to_series(x).astype(object) if isinstance(x, Column) else x for x in (yes, no))
         chosen = pd.Series(np.where(truth != 0, np.array(yes, object), np.array(no, object)))
@@ -182,40 +225,31 @@ def _ifelse(test: Any, yes: Any, no: Any) -> Column:
     return Numbers(values, "whole" if _is_whole(yes) and _is_whole(no) else "real")
 
 
-def _categorical(
-    column: Column, levels: Any = None, labels: Any = None, ordered: bool = False
-) -> Labels:
-    if not isinstance(column, Column):
-        raise TypeError("its first argument must be a column of the data")
-    if isinstance(column, Numbers) and column.values.ndim > 1:
-        raise TypeError("its first argument must be a single column")
-    coded = as_labels(column)
-    if levels is None:
-        return Labels(coded.codes, coded.levels, True, ordered or coded.ordered)
-    levels = np.array(levels, object).tolist()
-    names = levels if labels is None else np.array(labels, object).tolist()
-    if len(set(names)) != len(levels):
-        raise ValueError("it needs one label for each level, and no two alike")
-    found = places(coded.levels, levels)
-    present = zip(coded.levels, found, level_counts(coded), strict=True)
-    if others := [repr(level) for level, place, count in present if place < 0 and count]:
-        raise ValueError(f"levels= lacks {listed(others)}; list every value, or drop those rows")
-    return Labels(coded.spread(found, -1, code_type(len(names))), tuple(names), True, ordered)
-
-
 def _binned(
-    column: Column, edges: list[float], names: list[Any], right: bool, ends: bool
+    column: Column,
+    edges: list[float],
+    names: list[Any],
+    right: bool,
+    ends: bool,
+    endless: Any = (False, False),
 ) -> Labels:
-    """Which interval each value is in. `ends` closes the one end that would be open."""
+    """Which interval each value is in. `ends` closes the one end that would be open.
+
+    `endless` says whether the lowest and the highest interval take the values beyond them.
+    """
     values = numeric(column)
     codes = np.searchsorted(edges, values, side="left" if right else "right") - 1
     if ends:
         codes[values == edges[0 if right else -1]] = 0 if right else len(names) - 1
+    if endless[0]:
+        codes[values < edges[0]] = 0
+    if endless[1]:
+        codes[values > edges[-1]] = len(names) - 1
     codes[codes >= len(names)] = -1
     return Labels(codes.astype(code_type(len(names))), tuple(names), declared=True, ordered=True)
 
 
-def _basis(function: Function) -> Function:
+def _curve(function: Function) -> Function:
     """A function of finite numbers that gives several columns."""
 
     def apply(*columns: Column, **state: Any) -> Numbers:
@@ -230,20 +264,6 @@ def _basis(function: Function) -> Function:
     return apply
 
 
-def _sequence(function: Function) -> Function:
-    def apply(*args: Any, **kwargs: Any) -> list[Any]:
-        if function is np.linspace:
-            count = kwargs.get("num", args[2] if len(args) > 2 else 50)
-        else:
-            start, stop, step = (0, *args, 1) if len(args) == 1 else (*args, 1)[:3]
-            count = (stop - start) / step
-        if count > limits.SEQUENCE_LENGTH or (kwargs and function is not np.linspace):
-            raise ValueError(f"it may list at most {limits.SEQUENCE_LENGTH:,} values, by position")
-        return list(function(*args, **kwargs).tolist())
-
-    return apply
-
-
 def _pandas_method(path: str) -> Function:
     def method(series: pd.Series, *args: Any, **kwargs: Any) -> Any:
         found = operator.attrgetter(path)(series)
@@ -252,21 +272,35 @@ def _pandas_method(path: str) -> Function:
     return functools.partial(through_pandas, method)
 
 
+def _method_of_values(path: str) -> Function:
+    """A method that is given a labelled column's codes, unless it names labels."""
+    method = _pandas_method(path)
+
+    def apply(column: Column, *args: Any, **kwargs: Any) -> Any:
+        first = next(iter((*args, *kwargs.values())), None)
+        named = first if isinstance(first, dict | list) else [first]
+        by_label = callable(first) or any(isinstance(each, str) for each in named)
+        return method(column if by_label else _by_code(column), *args, **kwargs)
+
+    return apply
+
+
+def _of_numbers(function: Function) -> Function:
+    return lambda *args, **kwargs: through_pandas(function, *map(_by_code, args), **kwargs)
+
+
 def _as_type(column: Column, kind: str) -> Column:
     if kind in ("category", "str", "string", "object"):
-        return _categorical(column)
+        return categories.categorical(column)
     if kind not in ("int", "float", "bool", "int64", "float64"):
         raise ValueError("the type must be int, float, bool, str or 'category'")
-    return through_pandas(lambda series: series.astype(kind), column)
+    return through_pandas(lambda series: series.astype(kind), _by_code(column))
 
 
 def _as_in_r(kind: str) -> Function:
     def apply(column: Column) -> Column:
-        if isinstance(column, Labels) and column.declared:
-            raise TypeError(
-                "of a factor, R would give the levels' positions and pandas their values; write "
-                ".astype(float) for the values, or .map({...}) to give each level a score"
-            )
+        if isinstance(column, Labels) and column.declared and not column.numbers:
+            raise TypeError(POSITIONS_OR_VALUES)
         return _as_type(column, kind)
 
     return apply
@@ -325,7 +359,7 @@ _AS_NUMPY = {
 _SAME_IN_R = "abs exp expm1 floor log10 log1p log2 sign sqrt sin cos tan tanh trunc"
 _COMPARISONS = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 _METHODS = (
-    "between map replace str.lower str.upper str.strip str.title str.len str.slice str.contains "
+    "str.lower str.upper str.strip str.title str.len str.slice str.contains "
     "str.startswith str.endswith dt.year dt.quarter dt.month dt.day dt.day_of_week dt.hour"
 )
 
@@ -336,10 +370,9 @@ FUNCTIONS: dict[str, Function] = {
     **{symbol: _comparison(getattr(operator, name)) for symbol, name in _COMPARISONS.items()},
     **{f".{name}": _comparison(getattr(operator, name)) for name in _COMPARISONS.values()},
     **{f".{path}": _pandas_method(path) for path in _METHODS.split()},
-    **{
-        f"np.{n}": functools.partial(through_pandas, getattr(np, n)) for n in ("digitize", "interp")
-    },
-    **{name: _basis(function) for name, function in bases.BASES.items()},
+    **{f".{path}": _method_of_values(path) for path in ("between", "map", "replace")},
+    **{f"np.{name}": _of_numbers(getattr(np, name)) for name in ("digitize", "interp")},
+    **{name: _curve(function) for name, function in curves.CURVES.items()},
     **_named("and np.logical_and", _logic(False)),
     **_named("or np.logical_or", _logic(True)),
     **_named("not np.logical_not", _not),
@@ -347,7 +380,12 @@ FUNCTIONS: dict[str, Function] = {
     **_named("ifelse np.where", _ifelse),
     **_named("is.na np.isnan pd.isna pd.isnull .isna .isnull", _is_missing),
     **_named("pd.notna pd.notnull .notna .notnull", lambda column: _not(_is_missing(column))),
-    **_named("C factor as.factor", _categorical),
+    **_named("C factor as.factor", categories.categorical),
+    **_named("ordered as.ordered", functools.partial(categories.categorical, ordered=True)),
+    "interaction": categories.interaction,
+    "labelled by": categories.labelled,
+    "seq": sequences.seq,
+    ":": sequences.colon,
     **_named("round np.round .round", _round),
     **_named("np.clip .clip", _clip),
     **_named("I np.array np.asarray .values list", lambda value: value),
@@ -355,8 +393,8 @@ FUNCTIONS: dict[str, Function] = {
     "int": lambda column: _as_type(column, "int"),
     "as.numeric": _as_in_r("float"),
     "as.integer": _as_in_r("int"),
-    **_named("range np.arange", _sequence(np.arange)),
-    "np.linspace": _sequence(np.linspace),
+    **_named("range np.arange", sequences.numpy_sequence(np.arange)),
+    "np.linspace": sequences.numpy_sequence(np.linspace),
     "not in": lambda column, values: _not(_among(column, values)),
     ".fillna": lambda column, value: _ifelse(_is_missing(column), value, column),
     ".astype": _as_type,

@@ -3,22 +3,26 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeGuard
 
 import numpy as np
 
+from lrstats import limits
 from lrstats.data.columns import Column, Labels, Level, Numbers, Table
 from lrstats.data.distribution import Distribution, Weighted, weighted
 from lrstats.engine.parts import Parts
 from lrstats.errors import FormulaError, LrstatsError
-from lrstats.formula.functions import FUNCTIONS, numeric, through_pandas
+from lrstats.formula.functions import FUNCTIONS, POSITIONS_OR_VALUES, numeric, through_pandas
 from lrstats.formula.learning import LEARNERS, Argument
+from lrstats.formula.mentions import Mention, Sighting
 from lrstats.formula.tree import Call, Constant, Node, Ref, call, columns_of
 
 OwnFunctions = Mapping[str, Callable[..., Any]]
 _PROBE_ROWS = 256
 _INEQUALITIES = {"<", "<=", ">", ">=", ".lt", ".le", ".gt", ".ge"}
+FACTOR_FUNCTIONS = {"C", "factor", "as.factor", "ordered", "as.ordered"}
 
 
 def evaluate(name: str, node: Node, table: Table, own: OwnFunctions) -> Column:
@@ -66,6 +70,7 @@ class Teacher:
     tables: Parts[Table]
     counts: Callable[[Table], np.ndarray | None]  # how many times each row counts
     own: OwnFunctions
+    mentions: list[Mention] = field(default_factory=list)  # gathered as trees are settled
 
     def settle(self, name: str, node: Node) -> Node:
         if not isinstance(node, Call):
@@ -73,21 +78,49 @@ class Teacher:
         with blaming(name):
             return self._settle(name, node)
 
-    def _settle(self, name: str, node: Node) -> Node:
-        if not isinstance(node, Call):
+    def with_labels(self, node: Node) -> Node:
+        """A labelled column keeps its codebook, so new rows may have its codes or its labels."""
+        column = self._labelled.get(node.name) if isinstance(node, Ref) else None
+        if column is None or len(column.levels) > limits.SCALE_LEVELS:
             return node
-        args = tuple(self._settle(name, each) for each in node.args)
-        kwargs = {key: self._settle(name, each) for key, each in node.kwargs.items()}
-        node = Call(node.function, args, kwargs, node.own)
-        if node.function in LEARNERS and not node.own:
-            return self._learn(name, node)
+        return call(
+            "labelled by", node, dict(zip(column.levels, column.numbers or (), strict=True))
+        )
+
+    @cached_property
+    def _labelled(self) -> dict[str, Labels]:
+        def labelled(table: Table) -> dict[str, Labels]:
+            return {n: c for n, c in table.columns.items() if isinstance(c, Labels) and c.numbers}
+
+        if self.tables.streamed:  # only files that are read whole have value labels
+            return {}
+        return self.tables.reduce(labelled, lambda first, _: first) or {}
+
+    def _settle(self, name: str, typed: Node) -> Node:
+        if not isinstance(typed, Call):
+            return self.with_labels(typed)
+        if typed.function == "labelled by":
+            return typed
+        _check_arguments(typed)
+        args = tuple(self._settle(name, each) for each in typed.args)
+        kwargs = {key: self._settle(name, each) for key, each in typed.kwargs.items()}
+        node = Call(typed.function, args, kwargs, typed.own)
         if all(isinstance(each, Constant) for each in (*args, *kwargs.values())):
-            return Constant(_run(node, {}, self.own))
+            if node.own or node.function not in LEARNERS:
+                return Constant(_run(node, {}, self.own))
+        elif node.function == "range":  # of a column, so it is R's
+            node = replace(node, function="range of")
+        if node.function in LEARNERS and not node.own:
+            return self._learn(
+                name, node, bool(columns_of(*typed.args[1:], *typed.kwargs.values()))
+            )
         if node.own:
             own = self.own
             self.tables.reduce(lambda table: _check_row_by_row(name, node, table, own))
         elif node.function in _INEQUALITIES and any(map(_is_text, args)):
             return replace(node, args=tuple(map(self._keeping_order, args)))
+        elif mention := Mention.of(name, node):
+            self.mentions.append(mention)
         return node
 
     def _keeping_order(self, node: Node) -> Node:
@@ -100,9 +133,10 @@ class Teacher:
             return list(column.levels) if isinstance(column, Labels) and column.ordered else []
 
         levels = self.tables.reduce(order, lambda a, b: a or b)
-        return call("C", node, levels=levels, ordered=True) if levels else node
+        is_scale = levels and len(levels) <= limits.SCALE_LEVELS
+        return call("C", node, levels=levels, ordered=True) if is_scale else node
 
-    def _learn(self, name: str, node: Call) -> Node:
+    def _learn(self, name: str, node: Call, has_learned_company: bool) -> Node:
         counts, own = self.counts, self.own
 
         def study(argument: Node) -> Distribution:
@@ -116,12 +150,40 @@ class Teacher:
             return distribution
 
         def given(argument: Node) -> Any:
-            return argument.value if isinstance(argument, Constant) else Argument(argument, study)
+            return (
+                argument.value
+                if isinstance(argument, Constant)
+                else Argument(argument, study, has_learned_company)
+            )
 
         if not node.args or isinstance(node.args[0], Constant):
             raise ValueError(f"the first argument of {node.function}() must be a column")
         kwargs = {key: given(each) for key, each in node.kwargs.items()}
         return LEARNERS[node.function](*map(given, node.args), **kwargs)
+
+
+def sightings(mentions: list[Mention], table: Table, own: OwnFunctions) -> dict[int, Sighting]:
+    """What this table shows of each mention that concerns labels, by its place in the list."""
+    seen = (each.sighting(evaluate(each.term, each.operand, table, own)) for each in mentions)
+    return {place: each for place, each in enumerate(seen) if each}
+
+
+def _check_arguments(node: Call) -> None:
+    if node.own:
+        return
+    if node.function in FACTOR_FUNCTIONS and "labels" in node.kwargs and not states_levels(node):
+        raise TypeError("labels= needs levels= beside it, to say which value gets which")
+    if node.function in ("as.numeric", "as.integer") and any(map(is_factor_call, node.args)):
+        raise TypeError(POSITIONS_OR_VALUES)
+
+
+def is_factor_call(node: Node) -> TypeGuard[Call]:
+    return isinstance(node, Call) and node.function in FACTOR_FUNCTIONS and not node.own
+
+
+def states_levels(node: Node) -> bool:
+    """Whether it is a factor whose levels the formula lists."""
+    return is_factor_call(node) and (len(node.args) > 1 or "levels" in node.kwargs)
 
 
 def _is_text(node: Node) -> bool:

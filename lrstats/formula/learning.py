@@ -15,7 +15,7 @@ import pandas as pd
 
 from lrstats import limits
 from lrstats.data.distribution import Distribution
-from lrstats.formula import bases
+from lrstats.formula import curves
 from lrstats.formula.knots import harrell_knots, listed_knots, quantile_knots, whole
 from lrstats.formula.tree import Constant, Node, call
 
@@ -26,6 +26,7 @@ class Argument:
 
     node: Node
     study: Callable[[Node], Distribution]
+    has_learned_company: bool = False  # another argument, such as the breaks, came from the data
 
     @functools.cached_property
     def values(self) -> Distribution:
@@ -68,7 +69,7 @@ def _poly(x: Argument, degree: int = 1, raw: bool = False) -> Node:
     centres, norms = [middle], [count]
 
     def moments(values: np.ndarray) -> np.ndarray:
-        squares = bases.monic(values, centres, norms)[-1] ** 2
+        squares = curves.monic(values, centres, norms)[-1] ** 2
         return np.array([squares, squares * (values - middle)])
 
     for _ in range(degree):
@@ -132,8 +133,8 @@ def _cubic_regression(
     lost = cyclic + (0 if constraints is None else len(np.atleast_2d(constraints)))
     count = 0 if df is None else whole("df", df, max(2 - lost, 1)) - 2 + lost
     placed = quantile_knots(x.values, count, knots, (lower_bound, upper_bound), distinct=True)
-    basis = functools.partial(call, "cr basis", x.node, knots=placed, cyclic=cyclic)
-    return _constrained(basis, constraints, x)
+    spline = functools.partial(call, "cr basis", x.node, knots=placed, cyclic=cyclic)
+    return _constrained(spline, constraints, x)
 
 
 def _tensor(*margins: Argument, constraints: Any = None) -> Node:
@@ -141,21 +142,21 @@ def _tensor(*margins: Argument, constraints: Any = None) -> Node:
         raise TypeError("it takes splines, as in te(cr(x, df=3), cr(z, df=3))")
     if math.prod(np.size(each.values.mean) for each in margins) > limits.TENSOR_COLUMNS:
         raise ValueError(f"it may have at most {limits.TENSOR_COLUMNS:,} columns")
-    basis = functools.partial(call, "te basis", *(each.node for each in margins))
-    return _constrained(basis, constraints, margins[0])
+    spline = functools.partial(call, "te basis", *(each.node for each in margins))
+    return _constrained(spline, constraints, margins[0])
 
 
-def _constrained(basis: Callable[..., Node], constraints: Any, x: Argument) -> Node:
+def _constrained(spline: Callable[..., Node], constraints: Any, x: Argument) -> Node:
     if isinstance(constraints, str) and constraints == "center":
-        constraints = x.study(basis(constraints=None)).mean
-    return basis(constraints=None if constraints is None else np.atleast_2d(constraints).tolist())
+        constraints = x.study(spline(constraints=None)).mean
+    return spline(constraints=None if constraints is None else np.atleast_2d(constraints).tolist())
 
 
 def _cut(
     x: Argument, breaks: Any, labels: Any = None, include_lowest: bool = False, right: bool = True
 ) -> Node:
     if np.ndim(breaks) == 0:
-        breaks = _equal_bins(x, breaks, widen_low=True, widen_high=True)
+        breaks, x = _equal_bins(x, breaks, widen_low=True, widen_high=True), _with_own_edges(x)
     return _bins(x, breaks, labels, right, include_lowest, first_number=1)
 
 
@@ -163,13 +164,29 @@ def _pandas_cut(
     x: Argument, bins: Any, right: bool = True, labels: Any = None, include_lowest: bool = False
 ) -> Node:
     if np.ndim(bins) == 0:
-        bins = _equal_bins(x, bins, widen_low=right, widen_high=not right)
+        bins, x = _equal_bins(x, bins, widen_low=right, widen_high=not right), _with_own_edges(x)
     return _bins(x, bins, labels, right, include_lowest, first_number=0)
 
 
 def _qcut(x: Argument, q: Any, labels: Any = None) -> Node:
     shares = np.linspace(0, 1, whole("the number of bins", q, 2) + 1) if np.ndim(q) == 0 else q
-    return _pandas_cut(x, _quantile(x.values, shares), labels=labels, include_lowest=True)
+    edges = _quantile(x.values, shares)
+    return _pandas_cut(_with_own_edges(x), edges, labels=labels, include_lowest=True)
+
+
+def _with_own_edges(x: Argument) -> Argument:
+    return Argument(x.node, lambda _: x.values, has_learned_company=True)
+
+
+def _endless(x: Argument, edges: np.ndarray, right: bool, closed: bool) -> list[bool]:
+    """A learned outer edge that just takes in the extreme value means "and beyond"."""
+    if not x.has_learned_company:
+        return [False, False]
+    low, high = x.values.range
+    margin = (high - low) / 999  # see _equal_bins
+    has_low = edges[0] < low or (edges[0] == low and (closed or not right))
+    has_high = edges[-1] > high or (edges[-1] == high and (closed or right))
+    return [bool(has_low and low - edges[0] < margin), bool(has_high and edges[-1] - high < margin)]
 
 
 def _equal_bins(x: Argument, count: Any, widen_low: bool, widen_high: bool) -> np.ndarray:
@@ -187,7 +204,9 @@ def _bins(
     """With `labels` False the result is the bin's number, which R counts from 1, pandas from 0."""
     edges = np.array(breaks, float)
     if not 2 <= len(edges) <= limits.LEVELS or not (np.diff(edges) > 0).all():
-        raise ValueError("the edges of its bins must increase; use fewer bins")
+        raise ValueError(
+            "the edges of its bins must increase; sort them or, if quantiles tie, use fewer"
+        )
     if labels is False:
         names = list(range(first_number, first_number + len(edges) - 1))
     elif labels is None:
@@ -196,19 +215,35 @@ def _bins(
         names = np.array(labels, object).tolist()
     if not len(set(names)) == len(names) == len(edges) - 1:
         raise ValueError("it needs one label for each bin, and no two alike")
-    binned = call("binned by", x.node, edges.tolist(), names, bool(right), bool(closed))
+    binned = call(
+        "binned by",
+        x.node,
+        edges.tolist(),
+        names,
+        bool(right),
+        bool(closed),
+        _endless(x, edges, right, closed),
+    )
     return call("level values", binned) if labels is False else binned
 
 
-def _quantile(values: Distribution, q: Any = 0.5, probs: Any = None) -> Any:
-    shares = np.array(q if probs is None else probs, float)
+def _quantile(values: Distribution, q: Any = 0.5) -> Any:
+    shares = np.array(q, float)
     if not ((shares >= 0) & (shares <= 1)).all():
         raise ValueError("a quantile lies between 0 and 1")
     return values.quantiles(shares.ravel()).reshape(shares.shape)
 
 
+def _extreme(values: Distribution, others: tuple[Any, ...], by_row: str, end: int) -> float:
+    if others:
+        raise TypeError(f"it gives one value for the whole column; row by row, use {by_row}()")
+    return values.range[end]
+
+
 def _statistic(function: Callable[..., Any]) -> Callable[..., Node]:
     def learn(x: Argument, *args: Any, na_rm: bool = True, **kwargs: Any) -> Node:
+        if any(isinstance(each, Argument) for each in args):
+            raise TypeError("it sums up one column; row by row, use +, pmin() or pmax()")
         return Constant(np.array(function(x.values, *args, **kwargs)).tolist())
 
     return learn
@@ -217,10 +252,11 @@ def _statistic(function: Callable[..., Any]) -> Callable[..., Node]:
 _STATISTICS: dict[str, Callable[..., Any]] = {
     "mean .mean np.mean np.nanmean": lambda x: x.mean,
     "sum .sum np.sum np.nansum": lambda x: x.mean * x.count,
-    "min .min np.min np.nanmin": lambda x: x.range[0],
-    "max .max np.max np.nanmax": lambda x: x.range[1],
+    "min .min np.min np.nanmin": lambda x, *others: _extreme(x, others, "pmin", 0),
+    "max .max np.max np.nanmax": lambda x, *others: _extreme(x, others, "pmax", 1),
     "median .median np.median np.nanmedian": lambda x: _quantile(x, 0.5),
-    "quantile .quantile np.quantile np.nanquantile": _quantile,
+    "quantile": lambda x, probs=(0, 0.25, 0.5, 0.75, 1), names=True: _quantile(x, probs),
+    ".quantile np.quantile np.nanquantile": _quantile,
     "np.percentile np.nanpercentile": lambda x, q: _quantile(x, np.divide(q, 100)),
     "IQR": lambda x: np.diff(_quantile(x, [0.25, 0.75]))[0],
     "var .var": lambda x, *, ddof=1: x.variance(ddof),
@@ -231,6 +267,7 @@ _STATISTICS: dict[str, Callable[..., Any]] = {
 
 LEARNERS: dict[str, Callable[..., Node]] = {
     **{name: _statistic(f) for names, f in _STATISTICS.items() for name in names.split()},
+    "range of": _statistic(lambda x: x.range),
     "center": lambda x: _standardize(x, rescale=False),
     "standardize": _standardize,
     "scale": _scale,

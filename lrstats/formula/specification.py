@@ -4,6 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import patsy
+
 from lrstats.errors import FormulaError
 from lrstats.formula.compiler import Compiler
 from lrstats.formula.interpreter import OwnFunctions, Teacher, blaming
@@ -11,11 +13,17 @@ from lrstats.formula.terms import Atom, Syntax, parse
 from lrstats.formula.tokens import backtick_advice, pointing
 from lrstats.formula.tree import Call, Constant, Node, Ref, call, columns_of
 
-_FACTOR_CALLS = {"C": ("contrast", "levels"), "factor": ("levels", "labels"), "relevel": ("ref",)}
+_FACTOR_CALLS = {
+    "C": ("contrast", "levels"),
+    "factor": ("levels", "labels"),
+    "ordered": ("levels", "labels"),
+    "as.ordered": (),
+    "relevel": ("ref",),
+}
 
 
 @dataclass(frozen=True)
-class Predictor:
+class CodedAtom:
     """One atom of the right-hand side. The rest is what C() and relevel() say of its coding."""
 
     expression: Node
@@ -28,7 +36,7 @@ class Specification:
     syntax: Syntax
     response: Node
     failures: Node | None  # the second argument of cbind()
-    predictors: dict[str, Predictor]
+    predictors: dict[str, CodedAtom]
     offsets: dict[str, Node]
     own: OwnFunctions
 
@@ -41,16 +49,25 @@ class Specification:
     def settled(self, teacher: Teacher, known: "Specification | None" = None) -> "Specification":
         """With knots, means and the like learned. Terms that `known` has keep what it learned."""
         predictors = known.predictors if known else {}
+        offsets = known.offsets if known else {}
         outcome = self.syntax.response.name
+        if known and known.syntax.response.name == outcome:
+            response, failures = known.response, known.failures
+        else:
+            response = teacher.settle(outcome, self.response)
+            failures = self.failures and teacher.settle(outcome, self.failures)
         return replace(
             self,
-            response=teacher.settle(outcome, self.response),
-            failures=self.failures and teacher.settle(outcome, self.failures),
+            response=response,
+            failures=failures,
             predictors={
                 name: predictors.get(name) or _coded(name, each.expression, teacher)
                 for name, each in self.predictors.items()
             },
-            offsets={name: teacher.settle(name, node) for name, node in self.offsets.items()},
+            offsets={
+                name: offsets.get(name) or teacher.with_labels(teacher.settle(name, node))
+                for name, node in self.offsets.items()
+            },
         )
 
 
@@ -110,14 +127,14 @@ def _specified(
     }
     if offset is not None:
         offsets[offset] = Ref(offset)
-    predictors = {name: Predictor(trees[name]) for term in syntax.terms for name in term}
+    predictors = {name: CodedAtom(trees[name]) for term in syntax.terms for name in term}
     return Specification(syntax, response, failures, predictors, offsets, compiler.functions)
 
 
-def _coded(name: str, node: Node, teacher: Teacher) -> Predictor:
+def _coded(name: str, node: Node, teacher: Teacher) -> CodedAtom:
     """Take the contrast out of C() and the reference out of relevel(): both need the levels."""
     if not (isinstance(node, Call) and node.function in _FACTOR_CALLS and node.args) or node.own:
-        return Predictor(teacher.settle(name, node))
+        return CodedAtom(teacher.settle(name, node))
     with blaming(name):
         keywords = _FACTOR_CALLS[node.function]
         if len(node.args) > 1 + len(keywords):
@@ -133,5 +150,13 @@ def _coded(name: str, node: Node, teacher: Teacher) -> Predictor:
             raise TypeError("it needs the reference level, as ref=")
         inner = _coded(name, node.args[0], teacher)
         contrast = constants.pop("contrast", inner.contrast)
+        if node.function.endswith("ordered") or (
+            node.function == "factor" and constants.pop("ordered", False)
+        ):
+            contrast = patsy.Poly  # as in R
+        if node.function == "relevel" and contrast is patsy.Poly:
+            raise TypeError("an ordered factor has no reference level; use factor()")
+        if "levels" in constants:
+            inner = CodedAtom(teacher.with_labels(inner.expression))
         first = constants.pop("ref", inner.first_level)
-        return Predictor(call("C", inner.expression, **constants), contrast, first)
+        return CodedAtom(call("C", inner.expression, **constants), contrast, first)

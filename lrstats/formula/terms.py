@@ -20,9 +20,11 @@ _PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "%in%": 3, ":": 4, "**": 5, "^": 
 _NOT_PYTHON = re.compile(
     r"""  `.* | %.+ | && | \|\|                     # R's quoted names and operators
         | [^-+*/^%<>=&|~,:()\[\]{}\w.'"]            # any other symbol
+        | .*::.*                                    # a function with its package
         | .*\.[^a-zA-Z_].*                          # a dotted name such as x.1""",
     re.VERBOSE | re.DOTALL,
 )
+_SPACED_COLON = re.compile(r"""("[^"]*"|'[^']*')|: """)
 _BURIED_ZERO = (
     "R would remove the intercept here, and patsy would keep it. To remove it, end the formula "
     "with - 1; for arithmetic, use I()."
@@ -317,6 +319,8 @@ def _spaced(texts: tuple[str, ...]) -> str:
         spaced = normalize_token_spacing(" ".join(masks.get(text, text) for text in texts))
     except Exception:  # the expression is faulty, and compiling it will say how
         return "".join(texts)
+    if ":" in texts and "{" not in texts:  # patsy would space 1:3 as it does a dict
+        spaced = _SPACED_COLON.sub(lambda match: match[1] or ":", spaced)
     for text, mask in masks.items():
         spaced = spaced.replace(mask, f" {text} " if text[0] in "%&|" else text)
     return str(spaced)

@@ -1,14 +1,22 @@
 """The outcome: reading it, and deciding which class each value is."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from lrstats import limits
 from lrstats.data.columns import Column, Labels, Level, Numbers, Table, code_type
-from lrstats.data.labels import as_labels, check_spellings, level_counts, places
+from lrstats.data.labels import (
+    as_labels,
+    check_spellings,
+    level_counts,
+    only_levels,
+    places,
+    places_in,
+    spelt_like,
+)
 from lrstats.errors import DataError, listed, suggestion
 from lrstats.formula.functions import numeric
 from lrstats.formula.interpreter import OwnFunctions, blaming, evaluate
@@ -25,6 +33,18 @@ Totals = Mapping[Level, float]
 def truth_of(level: Level) -> bool | None:
     """True or False for a value that leaves no doubt which it means."""
     return _TRUTHS.get(_folded(level))
+
+
+def truths_of(labels: Labels) -> list[bool | None]:
+    """What each level means. Codes of 0 and 1 decide, unless their labels contradict them."""
+    by_label = [truth_of(level) for level in labels.levels]
+    if not labels.numbers:
+        return by_label
+    by_code = [bool(number) if number in (0, 1) else None for number in labels.numbers]
+    if 0 not in labels.numbers and {False, True} <= set(by_label):  # such as 1 for yes and 2 for no
+        return by_label
+    both = zip(by_label, by_code, strict=True)
+    return [code if label in (None, code) else None for label, code in both]
 
 
 @dataclass(frozen=True)
@@ -89,11 +109,14 @@ class Outcome:
         column, trials = self.response.read(table)
         if trials is not None:
             return numeric(column), trials.values
-        labels = as_labels(column)
+        labels = spelt_like(as_labels(column), self.classes)
         labels.refuse_if_doubted()
         if labels.levels == self.classes:
             return labels.codes, None
         found = self.classes_of(labels.levels)
+        if labels.numbers:  # to a labelled outcome 0 is a code, and does not mean no
+            exact = zip(labels.levels, found, places(labels.levels, self.classes), strict=True)
+            found = [at if isinstance(level, str | bool) else code for level, at, code in exact]
         if -1 in found:
             rows = zip(labels.levels, found, level_counts(labels), strict=True)
             if odd := [repr(level) for level, place, count in rows if place < 0 and count]:
@@ -123,9 +146,9 @@ def two_classes(name: str, labels: Labels, totals: Totals, options: Options) -> 
             "pass trials=; for more classes use mlogit or ologit."
         )
     if options.event is not None:
-        place = _chosen("event", options.event, name, levels)
+        place = _chosen("event", options.event, name, only_levels(labels, levels))
         return [levels[1 - place], levels[place]]
-    truths = [truth_of(level) for level in levels]
+    truths = truths_of(only_levels(labels, levels))
     if set(truths) == {False, True}:
         return levels if truths[1] else levels[::-1]
     if labels.ordered:
@@ -139,13 +162,19 @@ def two_classes(name: str, labels: Labels, totals: Totals, options: Options) -> 
 def unordered_classes(name: str, labels: Labels, totals: Totals, options: Options) -> list[Level]:
     levels = _several(name, labels, totals, limits.UNORDERED_CLASSES)
     if options.reference is not None:
-        levels.insert(0, levels.pop(_chosen("reference", options.reference, name, levels)))
+        levels.insert(
+            0,
+            levels.pop(_chosen("reference", options.reference, name, only_levels(labels, levels))),
+        )
     return levels
 
 
 def ordered_classes(name: str, labels: Labels, totals: Totals, options: Options) -> list[Level]:
     levels = _several(name, labels, totals, limits.ORDERED_CLASSES)
     if options.order is None:
+        if labels.numbers:
+            codes = only_levels(labels, levels).numbers or ()
+            return [levels[place] for place in np.argsort(codes)]
         if labels.ordered or not any(isinstance(level, str) for level in levels):
             return levels
         raise DataError(
@@ -153,7 +182,7 @@ def ordered_classes(name: str, labels: Labels, totals: Totals, options: Options)
             f"({listed(map(repr, levels))}) from lowest to highest, or make it an ordered "
             "categorical."
         )
-    order = options.order_as_list
+    order = stated_order(labels, options)
     ranks = places(levels, order)
     if -1 in ranks or len(set(order)) < len(order):
         raise DataError(
@@ -161,6 +190,15 @@ def ordered_classes(name: str, labels: Labels, totals: Totals, options: Options)
             f"{listed(map(repr, levels), 20)}."
         )
     return [levels[place] for place in np.argsort(ranks)]
+
+
+def stated_order(labels: Labels, options: Options) -> list[Level]:
+    """What order= lists, with labels in place of codes."""
+    order = options.order_as_list
+    if not labels.numbers:
+        return list(order)
+    found = zip(order, places_in(order, labels), strict=True)
+    return [value if at < 0 else labels.levels[at] for value, at in found]
 
 
 def _occurring(labels: Labels, totals: Totals) -> list[Level]:
@@ -191,11 +229,12 @@ def _one_spelling_each(levels: Sequence[Level], totals: Totals) -> list[Level]:
     return [max(group, key=totals.__getitem__) for group in spellings.values()]
 
 
-def _chosen(keyword: str, value: Any, name: str, levels: Sequence[Level]) -> int:
+def _chosen(keyword: str, value: Any, name: str, labels: Labels) -> int:
+    levels = labels.levels
     value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, Level):
-        folded = [_folded(level) for level in levels]
-        for (place,) in (places([value], levels), places([_folded(value)], folded)):
+        folded = replace(labels, levels=tuple(map(_folded, levels)))
+        for (place,) in (places_in([value], labels), places_in([_folded(value)], folded)):
             if place >= 0:
                 return place
     raise DataError(f"{keyword}={value!r} is not a value of {name}. {suggestion(value, levels)}")

@@ -6,18 +6,22 @@ from typing import Protocol
 
 import numpy as np
 
+from lrstats import limits
 from lrstats.data.columns import Labels, Level, Table
-from lrstats.data.labels import check_meant_as_labels
+from lrstats.data.labels import check_meant_as_labels, only_levels
 from lrstats.data.readers import Reader
 from lrstats.engine.parts import Parts
 from lrstats.errors import DataError, listed
-from lrstats.formula.coding import Shape, build_design
-from lrstats.formula.interpreter import Teacher
+from lrstats.formula.categories import keeping_codes
+from lrstats.formula.coding import Observed, build_design
+from lrstats.formula.gaps import asks_for_missing, lookups
+from lrstats.formula.interpreter import Teacher, is_factor_call, sightings, states_levels
 from lrstats.formula.specification import Specification
+from lrstats.formula.tree import Call, Node
 from lrstats.sample.batch import Batcher
 from lrstats.sample.keeping import keep
 from lrstats.sample.options import Options
-from lrstats.sample.outcome import Outcome, Response, Totals
+from lrstats.sample.outcome import Outcome, Response, Totals, stated_order
 from lrstats.sample.sample import Sample, Tally
 from lrstats.sample.screening import Findings, Screen, Screened, Seen, Width
 from lrstats.sample.sets import Sets
@@ -57,22 +61,22 @@ def prepare(
         spec.syntax.response.name, spec.response, spec.failures, options.trials, spec.own
     )
     screened = tables.map(Screen(spec, options, response)).cached()
-    found = screened.reduce(lambda each: each.findings) or Findings(0, 0, {}, {})
+    found = _findings(screened, teacher)
     _check_missing(found, options, refit=parent is not None)
     assert found.outcome is not None
 
-    classes = kind.class_rule(response.name, found.outcome.labels, found.outcome.totals, options)
-    outcome = Outcome(response, tuple(classes))
-    shapes = {
-        name: _shape(each, spec.syntax.atoms[name].text) for name, each in found.shapes.items()
+    outcome = _outcome(response, found.outcome, kind, options)
+    observed = {
+        name: _observed(each, spec.syntax.atoms[name].text) for name, each in found.observed.items()
     }
     if not response.is_count:
-        _check_no_identifier(shapes, found.nobs)
+        _check_no_identifier(observed, found.nobs)
     intercept = spec.syntax.intercept or kind.absorbs_intercept
-    design = replace(build_design(spec, shapes, intercept), dates=frozenset(found.dates or ()))
+    design = replace(build_design(spec, observed, intercept), dates=frozenset(found.dates or ()))
     batcher = Batcher(design, outcome, options, found.nobs / found.weight)
     tally = _tally(found, batcher)
     notices = [] if kind.has_one_prediction else _empty_classes(found.outcome, outcome, options)
+    notices += _uncovered_rows(spec, found)
     survey = None
     if options.is_survey:
         survey = parent.survey if parent else survey_of(tables, options)
@@ -92,6 +96,46 @@ def prepare(
     )
 
 
+def _findings(screened: Parts[Screened], teacher: Teacher) -> Findings:
+    """The levels that the formula names are sought in the same pass."""
+    mentions, own = teacher.mentions, teacher.own
+    both = screened.reduce(lambda each: (each.findings, sightings(mentions, each.table, own)))
+    found, seen = both or (Findings(0, 0, {}, {}), {})
+    for place, sighting in seen.items():
+        mentions[place].check(sighting)
+    return found
+
+
+def _outcome(response: Response, seen: Seen, kind: ModelKind, options: Options) -> Outcome:
+    labels = seen.labels
+    if states_levels(response.expression):  # as in R, the order typed decides
+        labels = replace(labels, ordered=True)
+        if options.event is None:
+            options = replace(options, event=seen.levels[-1])
+    classes = kind.class_rule(response.name, labels, seen.totals, options)
+    if labels.numbers:
+        expression = keeping_codes(response.expression, only_levels(labels, seen.levels))
+        response = replace(response, expression=expression)
+    return Outcome(response, tuple(classes))
+
+
+def _uncovered_rows(spec: Specification, found: Findings) -> list[str]:
+    """These are counted with the missing, though nothing is missing in the data."""
+    if not found.missing:
+        return []
+    trees = {name: each.expression for name, each in spec.predictors.items()} | spec.offsets
+    trees[spec.syntax.response.name] = spec.response
+    notices = []
+    for name, node in trees.items():
+        if name in found.missing and name not in spec.columns and not asks_for_missing(node):
+            cause = "bins or keys" if lookups(node) else "domain"
+            notices.append(
+                f"{found.missing[name]:,.0f} of the rows left out as missing have values outside "
+                f"the {cause} of {name}. To keep them, make the term cover every value."
+            )
+    return notices
+
+
 def _check_missing(found: Findings, options: Options, refit: bool) -> None:
     gaps = listed(f"{name} ({count:,.0f})" for name, count in found.missing.items())
     if found.missing and refit:
@@ -109,22 +153,24 @@ def _check_missing(found: Findings, options: Options, refit: bool) -> None:
         )
 
 
-def _shape(seen: Seen | Width, as_typed: str) -> Shape:
+def _observed(seen: Seen | Width, as_typed: str) -> Observed:
     if isinstance(seen, Width):
         return seen.columns
     seen.labels.refuse_if_doubted()
+    levels = seen.levels
     if not seen.labels.declared:
-        check_meant_as_labels(seen.levels, as_typed)
-    return (False, True) if seen.labels.is_boolean and len(seen.levels) == 1 else seen.levels
+        check_meant_as_labels(levels, as_typed)
+    is_constant_truth = seen.labels.is_boolean and len(levels) == 1
+    return only_levels(seen.labels, (False, True) if is_constant_truth else levels)
 
 
-def _check_no_identifier(shapes: dict[str, Shape], nobs: float) -> None:
-    for name, shape in shapes.items():
-        if isinstance(shape, tuple) and len(shape) == nobs >= _FEWEST_IDENTIFIERS:
+def _check_no_identifier(observed: dict[str, Observed], nobs: float) -> None:
+    for name, each in observed.items():
+        if isinstance(each, Labels) and len(each.levels) == nobs >= _FEWEST_IDENTIFIERS:
             raise DataError(
-                f"{name} has a different value in each of the {len(shape):,} rows, so as a factor "
-                "it would only memorise the outcome. If it is an identifier, leave it out; if it "
-                "is a measurement, use it as a number."
+                f"{name} has a different value in each of the {len(each.levels):,} rows, so as a "
+                "factor it would only memorise the outcome. If it is an identifier, leave it out; "
+                "if it is a measurement, use it as a number."
             )
 
 
@@ -145,16 +191,24 @@ def _tally(found: Findings, batcher: Batcher) -> Tally:
 def _empty_classes(seen: Seen, outcome: Outcome, options: Options) -> list[str]:
     named: Sequence[Level] = ()
     if options.order is not None:
-        named = options.order_as_list
-    elif seen.labels.declared:
+        named = stated_order(seen.labels, options)
+    elif seen.labels.declared and not _takes_levels_from_rows(outcome.response.expression):
         named = seen.labels.levels
     empty = [level for level, at in zip(named, outcome.classes_of(named), strict=True) if at < 0]
     if not empty:
         return []
+    which = f": {listed(map(repr, empty))}" if len(named) <= limits.SCALE_LEVELS else ""
     return [
         f"Classes of {outcome.name} that never occur in the rows used are left out "
-        f"({len(empty)} of {len(named)}): {listed(map(repr, empty))}."
+        f"({len(empty)} of {len(named)}){which}."
     ]
+
+
+def _takes_levels_from_rows(node: Node) -> bool:
+    """As factor(y) does in R, so that none of its classes is empty."""
+    if is_factor_call(node):
+        return not states_levels(node) and "codebook" not in node.kwargs
+    return isinstance(node, Call) and node.function in ("interaction", ".astype")
 
 
 def _informative_sets(

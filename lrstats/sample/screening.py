@@ -1,6 +1,5 @@
 """The first look at the rows: which are complete, whether they are possible, what levels occur."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -13,9 +12,10 @@ from lrstats.data.columns import Column, Labels, Level, Numbers, Table, is_date,
 from lrstats.data.labels import as_labels, level_counts
 from lrstats.data.series import to_series
 from lrstats.errors import DataError, listed
+from lrstats.formula.gaps import asks_for_missing, lookups
 from lrstats.formula.interpreter import evaluate
 from lrstats.formula.specification import Specification
-from lrstats.formula.tree import Constant, Node, columns_of, walk
+from lrstats.formula.tree import Node, columns_of
 from lrstats.sample.options import Options
 from lrstats.sample.outcome import Response
 from lrstats.sample.weights import RowWeights
@@ -50,12 +50,15 @@ class Seen:
         _check_level_count(self.name, len(totals), self.labels.doubt)
         labels = max(self.labels, other.labels, key=lambda each: len(each.levels))
         if self.labels.levels != other.labels.levels and not totals.keys() <= set(labels.levels):
-            if labels.ordered:
+            are_sorted_numbers = all(
+                _are_sorted_numbers(each.labels.levels) for each in (self, other)
+            )
+            if labels.ordered and not are_sorted_numbers:
                 raise DataError(
                     f"{self.name} is ordered, but partitions list different categories, so its "
                     "order is unknown. Give the whole column one CategoricalDtype."
                 )
-            labels = replace(labels, levels=tuple(sorted(totals, key=sort_key)))
+            labels = replace(labels, levels=tuple(sorted(totals, key=sort_key)), numbers=None)
         return Seen(self.name, labels, dict(totals))
 
 
@@ -80,7 +83,7 @@ class Findings(NamedTuple):
     rows: int  # in the data
     dropped: float  # as missing
     missing: dict[str, float]  # by column
-    shapes: dict[str, Seen | Width]
+    observed: dict[str, Seen | Width]
     kept: int = 0
     dates: list[str] | None = None  # the columns that hold them
     outcome: Seen | None = None
@@ -126,14 +129,14 @@ class Screen:
             usable = _both(usable, trials.values != 0)
             self.response.check_counts(outcome, trials, gaps.usable())
         keep = None if usable is None or usable.all() else np.flatnonzero(usable)
-        findings = Findings(len(table), *gaps.counts(weights.counts), shapes={})
+        findings = Findings(len(table), *gaps.counts(weights.counts), observed={})
         if len(table) if keep is None else len(keep):
             rows = slice(None) if keep is None else keep
             gaps.refuse_impossible(keep)
-            shapes = {name: _shape(name, column, rows) for name, column in predictors.items()}
+            observed = {name: _observed(name, column, rows) for name, column in predictors.items()}
             sums = self._sums(outcome.take(rows), trials and trials.take(rows), weights.take(rows))
             dates = [name for name, column in table.columns.items() if is_date(column)]
-            findings = findings._replace(shapes=shapes, dates=dates, **sums)
+            findings = findings._replace(observed=observed, dates=dates, **sums)
         return Screened(table, keep, findings)
 
     def _sums(self, outcome: Column, trials: Numbers | None, weights: RowWeights) -> dict[str, Any]:
@@ -177,7 +180,7 @@ class _Gaps:
             if 0 < np.fmax.reduce(sizes, axis=None) < 1e-100:
                 wrong |= sizes.any(axis=0)
             missing = column.missing()
-            if missing.any() and not _asks_for_missing(node):
+            if missing.any() and not (asks_for_missing(node) or lookups(node)):
                 absent = np.logical_or.reduce([self.table.columns[c].missing() for c in inputs])
                 wrong |= missing & ~absent
                 missing &= absent
@@ -238,19 +241,14 @@ def _is_ordinary(values: np.ndarray) -> bool:
     return bool(1e-190 < np.dot(flat, flat) < 1e200) or not len(flat)
 
 
-def _asks_for_missing(node: Node) -> bool:
-    """Whether a NaN in the result may be meant, as in ifelse(x == 99, NA, x)."""
-    return any(
-        (isinstance(each, Constant) and re.search(r"\bnan\b", repr(each.value)))
-        or getattr(each, "function", "") in (".map", "binned by")
-        for each in walk(node)
-    )
-
-
-def _shape(name: str, column: Column, rows: Any) -> Seen | Width:
+def _observed(name: str, column: Column, rows: Any) -> Seen | Width:
     if isinstance(column, Labels):
         return Seen.of(name, column.take(rows))
     return Width(name, 1 if column.values.ndim == 1 else len(column.values))
+
+
+def _are_sorted_numbers(levels: tuple[Level, ...]) -> bool:
+    return not any(isinstance(each, str) for each in levels) and list(levels) == sorted(levels)
 
 
 def _both(a: np.ndarray | None, b: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from lrstats.data.labels import as_labels, level_counts
 from lrstats.errors import DataError
 from lrstats.formula.functions import numeric
 from lrstats.sample.options import Options
-from lrstats.sample.outcome import truth_of
+from lrstats.sample.outcome import truths_of
 
 
 class RowWeights(NamedTuple):
@@ -68,7 +68,7 @@ def _weights(column: Column, name: str, whole: bool) -> np.ndarray:
 def _membership(column: Column, name: str) -> np.ndarray:
     labels = as_labels(column)
     labels.refuse_if_doubted()
-    truths = [truth_of(level) for level in labels.levels]
+    truths = truths_of(labels)
     for level, truth, count in zip(labels.levels, truths, level_counts(labels), strict=True):
         if count and (truth is None or level == -1):
             raise DataError(

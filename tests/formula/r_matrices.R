@@ -27,7 +27,17 @@ formulas <- c(
   "I((x > 0) + (z > 3))", "log(z, 2) + sqrt(z) + exp(x) + pmax(x, 0) + round(z)",
   "I((m - mean(m, na.rm=TRUE)) / sd(z)) + I(x / IQR(x))", "as.numeric(f == 'a') + as.integer(z)",
   "Sepal.Length + log(x.1 + 1) + I(`a name`^2) + lambda + I(class * lambda)",
-  "C + I + Q + I(I^2) + C(factor(g))"
+  "C + I + Q + I(I^2) + C(factor(g))",
+  "cut(x, quantile(x), include.lowest=TRUE)", "splines::ns(x, df=3)", "stats::poly(z, 2)",
+  "ns(x, 2, Boundary.knots=range(x))", "I(k %in% 2:3)", "I(k %in% -1:2)", "I(k %in% (2 * 1:2))",
+  "I(2 * k %in% 1:2^1)", "I(k %in% 4:3)", "cut(z, 1:5)", "cut(z, 0:2 * 2.5)", "cut(z, seq(1, 5, 2))",
+  "cut(z, seq(from=1, to=5, length.out=3))", "cut(z, seq(1, by=2, length.out=3))", "cut(z, seq(5))",
+  "cut(x, quantile(x, seq(0, 1, 0.2)), include.lowest=TRUE)", "cut(x, quantile(x, 0:3/3))",
+  "interaction(f, g, drop=TRUE)", "interaction(g, x > 0, drop=TRUE)", "ordered(k)",
+  "ordered(f, c('c', 'a', 'b'))", "factor(f, ordered=TRUE)", "as.ordered(f)",
+  "relevel(factor(k), ref=3)", "factor(relevel(factor(f), 'b'), levels=c('c', 'b', 'a'))",
+  "I(x %% -2) + I(x %/% 0.3) + trunc(x) + ceiling(z) + sign(x) + as.integer(3 * x)",
+  "I(x / var(z)) + I(z - median(x)) + I(k / sum(z)) + log(z, base=10) + pmin(x, z - 3)"
 )
 matrices <- lapply(formulas, function(terms) {
   matrix <- model.matrix(as.formula(paste("y ~", terms)), d)

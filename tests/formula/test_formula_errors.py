@@ -65,7 +65,7 @@ def test_two_thousand_terms():
         ("I(f == yes)", "in quotes"),
         ("C(f, 'b')", r"Treatment\('b'\)"),
         ("C(f, Treatment('B'))", "Did you mean 'b'"),
-        ("I(k %in% 1:3)", r"c\(1, 2, 3\)"),
+        ("C(f:g)", r"interaction\(a, b\)"),
         ("data$x", "name alone"),
         ("ns(x, dof=3)", "the function got an unexpected keyword argument 'dof'"),
         ("log(f)", "needs numbers, and has text such as 'a'"),

@@ -54,6 +54,19 @@ def test_dot():
         ("x + -1", "end the formula with - 1"),
         ("as.numeric(factor(k))", "positions"),
         ("(1 | k)", "cluster="),
+        ("relevel(factor(f), ref=2)", "ref='b' for that position"),
+        ("relevel(factor(k - 1), ref=2)", "ref='1' for that position, or ref='2' for the value"),
+        ("relevel(ordered(f), ref='b')", "no reference level"),
+        ("C(f, contr.treatment(2))", "without arguments"),
+        ("C(f, contr.sum(2))", "without arguments"),
+        ("I(x > quantile(x)[2])", "counts positions from 1"),
+        ("I(x > c(0, 1)[1])", "counts positions from 1"),
+        ("max(x, 0)", "pmax"),
+        ("min(x, z)", "pmin"),
+        ("I(m %in% c(1, NA))", "is.na"),
+        ("I(m == NA)", "is.na"),
+        ("I(f == c('a', 'b'))", "%in%"),
+        ("dplyr::lag(x)", "dplyr::"),
     ],
 )
 def test_what_r_and_python_read_differently_is_refused(terms, advice):
@@ -65,3 +78,23 @@ def test_update_keeps_the_intercept_out():
     fit = lrstats.logit("y ~ 0 + x", DATA)
     assert list(fit.update(". ~ . * z").params.index) == ["x", "z", "x:z"]
     assert list(fit.update(". ~ . + 1").params.index) == ["Intercept", "x"]
+
+
+@pytest.mark.parametrize("outcome", ["factor(y, levels=c(1, 0))", "ordered(y, c(1, 0))"])
+def test_the_second_level_typed_is_the_event(outcome):
+    plain = lrstats.logit("y ~ x", DATA).params
+    np.testing.assert_allclose(lrstats.logit(f"{outcome} ~ x", DATA).params, -plain)
+    np.testing.assert_allclose(lrstats.logit(f"{outcome} ~ x", DATA, event=1).params, plain)
+
+
+def test_levels_typed_give_the_order_of_classes():
+    fit = lrstats.ologit("factor(f, levels=c('c', 'a', 'b')) ~ x", DATA)
+    assert list(fit.classes) == ["c", "a", "b"]
+
+
+@pytest.mark.parametrize("function", ["factor", "ordered", "C"])
+def test_gaps_between_codes_are_not_empty_classes(function):
+    data = DATA.assign(rooms=2 * DATA.k)
+    fit = lrstats.ologit(f"{function}(rooms) ~ x", data)
+    assert list(fit.classes) == [2, 4, 6, 8]
+    assert "never occur" not in str(fit.summary())

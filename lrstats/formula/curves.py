@@ -105,7 +105,8 @@ def _splines(knots: Floats, degree: int) -> Any:
     return BSpline.construct_fast(padded, np.eye(len(padded) - degree - 1), degree)
 
 
-BASES: dict[str, Callable[..., np.ndarray]] = {
+# Saved models store these names.
+CURVES: dict[str, Callable[..., np.ndarray]] = {
     "rescaled by": rescaled,
     "power basis": powers,
     "orthogonal basis": orthogonal,

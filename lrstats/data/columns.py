@@ -1,5 +1,6 @@
 """The two kinds of column that the rest of the package sees, and a table of them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
@@ -8,10 +9,10 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from lrstats.errors import DataError
+from lrstats.errors import DataError, suggestion
 
 Level = str | bool | int | float
-Rows = slice | np.ndarray
+RowChoice = slice | np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,7 @@ class Numbers:
         gaps = np.isnan(self.values)
         return gaps if gaps.ndim == 1 else gaps.any(axis=0)
 
-    def take(self, rows: Rows) -> Self:
+    def take(self, rows: RowChoice) -> Self:
         return type(self)(self.values[..., rows], self.kind, self.zone)
 
     def copy(self) -> Self:
@@ -74,7 +75,7 @@ class Labels:
     def missing(self) -> np.ndarray:
         return self.codes < 0
 
-    def take(self, rows: Rows) -> Self:
+    def take(self, rows: RowChoice) -> Self:
         return replace(self, codes=self.codes[rows])
 
     def copy(self) -> Self:
@@ -98,8 +99,17 @@ class Table:
     def __len__(self) -> int:
         return len(self.index)
 
-    def take(self, rows: Rows) -> "Table":
+    def take(self, rows: RowChoice) -> "Table":
         return Table({name: c.take(rows) for name, c in self.columns.items()}, self.index[rows])
+
+
+def check_names(wanted: Sequence[str], names: Sequence[str], file: str | None = None) -> None:
+    counts, has = Counter(names), f"{file} has" if file else "The data have"
+    for name in wanted:
+        if not counts[name]:
+            raise DataError(f"{has} no column {name!r}. {suggestion(name, names)}")
+        if counts[name] > 1:
+            raise DataError(f"{has} more than one column named {name!r}. Rename one.")
 
 
 def is_date(column: Column) -> bool:

@@ -1,33 +1,44 @@
 """From whatever the user passes as data to its reader."""
 
 import importlib.util
+import json
 import os
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
-from lrstats.data.files import FileOptions
+from lrstats.data.columns import Labels
+from lrstats.data.files import FileOptions, open_file
 from lrstats.data.readers import MemoryReader, Reader
-from lrstats.data.sources import ArrowLike, File, Frame, frame_of
+from lrstats.data.series import to_user_series
+from lrstats.data.sources import CODES, ArrowLike, Frame, frame_of
 from lrstats.errors import DataError, missing_extra
 
 _DEFAULTS = FileOptions()
 
 
-def open_reader(data: Any, hints: Collection[str], options: FileOptions = _DEFAULTS) -> Reader:
-    """`hints` are names that the caller will want, by which a file's header is found."""
+def open_reader(
+    data: Any,
+    hints: Collection[str],
+    options: FileOptions = _DEFAULTS,
+    identifiers: Collection[str] = (),
+) -> Reader:
+    """`hints` are names that the caller will want, by which a file's header is found.
+
+    `identifiers` name the columns of clusters, strata and sets, where "3.1" is not "3.10".
+    """
     is_path = isinstance(data, str | os.PathLike)
-    if is_path and not is_folder(data):
-        return MemoryReader(File(data, hints, options))
+    if is_path and not os.path.isdir(os.path.expanduser(data)):
+        return MemoryReader(open_file(data, hints, options, identifiers))
     if options != _DEFAULTS:
         given = next(name for name, value in vars(options).items() if value is not None)
         raise DataError(f"{given}= says how to read a file, but the data are not one file's path.")
     if isinstance(data, pd.DataFrame):
         return MemoryReader(Frame(data))
     if isinstance(data, Mapping):
-        return MemoryReader(Frame(frame_of(data, hints)))
+        return MemoryReader(frame_of(data, hints))
     if is_path or is_dask_frame(data):
         if importlib.util.find_spec("dask") is None:
             raise missing_extra(f"Reading the folder {data} of Parquet files", "dask")
@@ -44,8 +55,19 @@ def open_reader(data: Any, hints: Collection[str], options: FileOptions = _DEFAU
     )
 
 
-def is_folder(path: Any) -> bool:
-    return os.path.isdir(os.path.expanduser(path))
+def read_frame(path: Any, columns: Sequence[str] | None, options: FileOptions) -> pd.DataFrame:
+    """A file as a frame, to which a fit is the same as to the file."""
+    if not isinstance(path, str | os.PathLike):
+        raise DataError(f"Give a file's path to read, not a {type(path).__name__}.")
+    names = [columns] if isinstance(columns, str) else list(() if columns is None else columns)
+    file = open_file(path, names, options)
+    table = file.read(file.names if columns is None else names)
+    frame = pd.DataFrame({n: to_user_series(c) for n, c in table.columns.items()}, table.index)
+    frame.attrs["labels"] = {name: text for name, text in file.labels.items() if name in frame}
+    coded = [(n, c) for n, c in table.columns.items() if isinstance(c, Labels) and c.numbers]
+    if codes := {name: dict(zip(c.levels, c.numbers or (), strict=True)) for name, c in coded}:
+        frame.attrs[CODES] = json.dumps(codes)
+    return frame
 
 
 def is_dask_frame(data: Any) -> bool:

@@ -1,8 +1,9 @@
 """A Dask frame or a folder of Parquet files, read a partition at a time."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import dask
@@ -10,12 +11,13 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pyarrow
+from dask.utils import natural_sort_key
 
-from lrstats.data.columns import Column, Labels, Numbers, Table
+from lrstats.data.columns import Column, Labels, Numbers, Table, check_names
 from lrstats.data.files.folder import Stretch, read_stretch, survey_folder
 from lrstats.data.labels import keys, level_keys
-from lrstats.data.readers import split
-from lrstats.data.sources import Frame, check_names
+from lrstats.data.readers import DetachedReader, Reader, split
+from lrstats.data.sources import Frame
 from lrstats.engine.parts import Parts
 from lrstats.engine.streamed import Partitions, Streamed
 from lrstats.engine.threads import working
@@ -28,6 +30,7 @@ class PartitionReader:
         self._is_folder = isinstance(data, str | os.PathLike)
         self.frame = _folder_frame(data) if self._is_folder else data.copy()
         self.names: Sequence[str] = list(map(str, self.frame.columns))
+        self.labels: Mapping[str, str] = {}
         self._kinds = {str(name): dtype.kind for name, dtype in self.frame.dtypes.items()}
 
     def tables(self, names: Sequence[str], together: str | None = None) -> Parts[Table]:
@@ -42,10 +45,10 @@ class PartitionReader:
         return replace(tables, partitions=self._partitions(names), split=splitter)
 
     def labelled(self, index: pd.Index) -> tuple[Any, pd.Index]:
-        if self._is_folder and not index.is_monotonic_increasing:  # sets were brought together
-            order = index.argsort()
-            return order, index[order]
-        return slice(None), index
+        return _in_order(self._is_folder, index)
+
+    def detached(self, names: Sequence[str]) -> Reader:
+        return DetachedReader(list(names), self.labels, partial(_in_order, self._is_folder))
 
     def chunks(self, names: Sequence[str], keep: Sequence[str]) -> Iterator[tuple[Table, Any]]:
         convert = self._converter(names)
@@ -88,6 +91,12 @@ class PartitionReader:
         splitter = _Splitter(self._converter([name]), together=None, in_batches=False)
         found = Streamed[Table](self._partitions([name]), splitter).collect(distinct)
         return bool(found) and not pd.Index(np.concatenate(found)).is_unique
+
+
+def _in_order(is_folder: bool, index: pd.Index) -> tuple[Any, pd.Index]:
+    is_moved = is_folder and not index.is_monotonic_increasing  # sets were brought together
+    order = index.argsort() if is_moved else slice(None)
+    return order, index[order]
 
 
 @dataclass(frozen=True)
@@ -154,7 +163,7 @@ def _bits(column: Column) -> np.ndarray:
 
 
 def _folder_frame(folder: Any) -> Any:
-    stretches, empty = survey_folder(folder)
+    stretches, empty = survey_folder(folder, natural_sort_key)  # part.2 before part.10
     # Dask would turn decimals, and booleans with gaps, into text.
     with dask.config.set({"dataframe.convert-string": False}):
         return dd.from_map(

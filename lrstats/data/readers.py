@@ -2,16 +2,20 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NoReturn, Protocol
 
 import numpy as np
 import pandas as pd
 
-from lrstats.data.columns import Labels, Table
+from lrstats.data.columns import Column, Labels, Table
+from lrstats.data.files import DataFile
 from lrstats.data.labels import keys
-from lrstats.data.sources import File, Source, check_names
+from lrstats.data.sources import ColumnSource
 from lrstats.engine.parts import InMemory, Parts
+from lrstats.errors import DataError
 
 _BATCH_CELLS = 1_400_000
 _SINGLE_BATCH_ROWS = 30_000  # threads do not pay below this
@@ -19,6 +23,7 @@ _SINGLE_BATCH_ROWS = 30_000  # threads do not pay below this
 
 class Reader(Protocol):
     names: Sequence[str]
+    labels: Mapping[str, str]  # of variables, where the data have them
 
     def tables(self, names: Sequence[str], together: str | None = None) -> Parts[Table]:
         """These columns. Rows that share a value of `together` are adjacent, in one table."""
@@ -32,12 +37,41 @@ class Reader(Protocol):
     def chunks(self, names: Sequence[str], keep: Sequence[str]) -> Iterator[tuple[Table, Any]]:
         """A file's or folder's rows in bounded memory, and the `keep` columns for Arrow."""
 
+    def detached(self, names: Sequence[str]) -> "Reader":
+        """A reader that knows these names and the rows' labels, and holds no column."""
+
+
+@dataclass
+class DetachedReader:
+    names: Sequence[str]
+    labels: Mapping[str, str]
+    _labelled: Callable[[pd.Index], tuple[Any, pd.Index]]
+
+    def __post_init__(self) -> None:
+        self.labels = {name: self.labels[name] for name in self.names if name in self.labels}
+
+    def labelled(self, index: pd.Index) -> tuple[Any, pd.Index]:
+        return self._labelled(index)
+
+    def detached(self, names: Sequence[str]) -> Reader:
+        return DetachedReader(list(names), self.labels, self._labelled)
+
+    def tables(self, *_: Any, **__: Any) -> NoReturn:
+        raise DataError(
+            "A pickled or copied fit holds only the columns that its model uses. Fit the data "
+            "again to use others."
+        )
+
+    widened = chunks = tables
+
 
 class MemoryReader:
     """Its tables are indexed by the rows' positions in the source."""
 
-    def __init__(self, source: Source) -> None:
-        self.source, self.names = source, source.names
+    def __init__(self, source: ColumnSource) -> None:
+        self.source = source
+        self.names: Sequence[str] = source.names
+        self.labels: Mapping[str, str] = source.labels
         self.index: pd.Index = pd.RangeIndex(0)
 
     def tables(self, names: Sequence[str], together: str | None = None) -> Parts[Table]:
@@ -46,24 +80,46 @@ class MemoryReader:
         return InMemory(split(Table(table.columns, pd.RangeIndex(len(table))), together))
 
     def widened(self, tables: Parts[Table], names: Sequence[str]) -> Parts[Table]:
-        extra = self.source.read(names).columns
+        """The source may share the user's memory, so the columns held must still match it."""
+        is_guarded = set(names) <= set(self.source.guarded)
+        held = [] if is_guarded else tables.collect(lambda table: list(table.columns))[0]
+        now = self.source.read([*(name for name in held if name in self.names), *names]).columns
 
         def widen(table: Table) -> Table:
             positions = table.index.to_numpy()
-            added = {name: column.take(positions) for name, column in extra.items()}
-            return Table(table.columns | added, table.index)
+            columns = {name: column.take(positions) for name, column in now.items()}
+            for name in held:
+                if name in columns and not _same(columns[name], table.columns[name]):
+                    raise DataError(
+                        f"Column {name!r} has changed since the fit, so {names[0]!r} may no longer "
+                        "belong to the same rows. Fit the data again as they are now."
+                    )
+            return Table(columns | table.columns, table.index)
 
         return tables.map(widen).cached()
 
     def labelled(self, index: pd.Index) -> tuple[Any, pd.Index]:
-        order = slice(None) if index.is_monotonic_increasing else index.argsort()
-        whole = len(index) == len(self.index)
-        return order, self.index if whole else self.index.take(index[order])
+        return _in_source_order(self.index, index)
 
     def chunks(self, names: Sequence[str], keep: Sequence[str]) -> Iterator[tuple[Table, Any]]:
-        assert isinstance(self.source, File)
-        check_names([*names, *keep], list(dict.fromkeys(self.names)))
-        return self.source.file.chunks(names, keep)
+        assert isinstance(self.source, DataFile)
+        return self.source.chunks(names, keep)
+
+    def detached(self, names: Sequence[str]) -> Reader:
+        return DetachedReader(list(names), self.labels, partial(_in_source_order, self.index))
+
+
+def _in_source_order(labels: pd.Index, positions: pd.Index) -> tuple[Any, pd.Index]:
+    order = slice(None) if positions.is_monotonic_increasing else positions.argsort()
+    return order, labels if len(positions) == len(labels) else labels.take(positions[order])
+
+
+def _same(one: Column, other: Column) -> bool:
+    if isinstance(one, Labels) and isinstance(other, Labels):
+        return one.levels == other.levels and np.array_equal(one.codes, other.codes)
+    if isinstance(one, Labels) or isinstance(other, Labels):
+        return False
+    return np.array_equal(one.values, other.values, equal_nan=True)
 
 
 def split(table: Table, together: str | None) -> list[Table]:

@@ -58,6 +58,17 @@ def to_series(column: Column) -> pd.Series:
     return pd.Series(column.spread(column.levels, None, object)).infer_objects()
 
 
+def to_user_series(column: Column) -> pd.Series:
+    """The column in the type from which `from_series` gives it back."""
+    if isinstance(column, Labels) and column.declared:
+        return pd.Series(pd.Categorical.from_codes(column.codes, column.levels, column.ordered))
+    if isinstance(column, Numbers) and column.kind == "whole":
+        return pd.Series(
+            column.values, dtype="Int64" if column.missing().any() else None, copy=True
+        )
+    return to_series(column)
+
+
 def as_level(value: Any) -> Level:
     """A Python scalar. A date is spelt alike whatever its type and whatever dates are beside it."""
     if isinstance(value, datetime.datetime):

@@ -1,34 +1,43 @@
 """Whatever the user passes as data, behind one interface."""
 
-from abc import ABC, abstractmethod
+import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
+import pyarrow
 
-from lrstats.data.columns import Column, Table
-from lrstats.data.files import FileOptions, open_file
+from lrstats.data.columns import Column, Labels, Table, check_names
 from lrstats.data.series import from_series
 from lrstats.engine.threads import in_order
-from lrstats.errors import DataError, suggestion
+from lrstats.errors import DataError
 
+# The key in `attrs` for each labelled column's code by label. As JSON, it costs nothing to copy.
+CODES = "lrstats.codes"
 _THREADED_ROWS = 50_000
 
 
-class Source(ABC):
+class ColumnSource(Protocol):
     """Data that fit in memory. Columns are converted only when they are asked for."""
 
-    names: Sequence[str]
+    names: list[str]
+    labels: dict[str, str]  # of variables
+    guarded: list[str]  # the columns that cannot change unnoticed
 
-    @abstractmethod
     def read(self, names: Sequence[str]) -> Table: ...
 
 
-class Frame(Source):
-    def __init__(self, frame: pd.DataFrame) -> None:
+class Frame:
+    def __init__(self, frame: pd.DataFrame, copied: Collection[str] = ()) -> None:
         self._frame = frame.copy(deep=False)  # so that rows and columns set later do not show
-        self.names = list(map(str, frame.columns.tolist()))
+        self.names, self.guarded = list(map(str, frame.columns.tolist())), list(copied)
+        attrs, self._frame.attrs = self._frame.attrs, {}  # pandas would copy them for each column
+        labels, codes = attrs.get("labels"), attrs.get(CODES, "{}")
+        pairs = labels.items() if isinstance(labels, Mapping) else ()
+        self.labels = {str(name): text for name, text in pairs if text and isinstance(text, str)}
+        self._codes = json.loads(codes)
 
     def read(self, names: Sequence[str]) -> Table:
         check_names(names, self.names)
@@ -36,24 +45,27 @@ class Frame(Source):
         series = [(self._frame.iloc[:, places[name]], name) for name in names]
 
         def convert(pair: tuple[pd.Series, str]) -> Column:
-            return from_series(*pair)
+            column, codes = from_series(*pair), self._codes.get(pair[1])
+            if codes and isinstance(column, Labels) and set(column.levels) <= codes.keys():
+                return replace(column, numbers=tuple(codes[level] for level in column.levels))
+            return column
 
         slow = len(self._frame) > _THREADED_ROWS and any(s.dtype.kind == "O" for s, _ in series)
         columns = (in_order if slow else map)(convert, series)
         return Table(dict(zip(names, columns, strict=True)), self._frame.index)
 
 
-class ArrowLike(Source):
+class ArrowLike:
     """An Arrow table or a Polars frame."""
 
     def __init__(self, table: Any) -> None:
         self._is_polars = not hasattr(table, "column_names")
         self._table = table.clone() if self._is_polars else table
         self.names = table.columns if self._is_polars else table.column_names
+        self.labels: dict[str, str] = {}
+        self.guarded: list[str] = []  # it may lie over the user's arrays
 
     def read(self, names: Sequence[str]) -> Table:
-        import pyarrow
-
         check_names(names, self.names)
         chosen = self._table.select(list(names))
         frame = pyarrow.table(chosen).to_pandas(types_mapper=pd.ArrowDtype, ignore_metadata=True)
@@ -63,34 +75,14 @@ class ArrowLike(Source):
         return Frame(frame if names else pd.DataFrame(index=range(len(self._table)))).read(names)
 
 
-class File(Source):
-    def __init__(self, path: Any, hints: Collection[str], options: FileOptions) -> None:
-        self.file = open_file(path, hints, options)
-        self.names = self.file.names
-
-    def read(self, names: Sequence[str]) -> Table:
-        check_names(names, list(set(self.names)))
-        return self.file.read(names)
-
-
-def check_names(wanted: Sequence[str], names: Sequence[str]) -> None:
-    known = set(names)
-    for name in wanted:
-        if name not in known:
-            raise DataError(f"The data have no column {name!r}. {suggestion(name, names)}")
-        if len(known) < len(names) and names.count(name) > 1:
-            raise DataError(f"The data have more than one column named {name!r}. Rename one.")
-
-
-def frame_of(columns: Mapping[Any, Any], read_now: Collection[str] = ()) -> pd.DataFrame:
+def frame_of(columns: Mapping[Any, Any], read_now: Collection[str] = ()) -> Frame:
     """A dict as a frame. Single values are repeated, and a dict of them is one row.
 
     Arrays that are not `read_now` are copied: the user may change them before an update reads them.
     """
     columns = {name: _keeping_whole_numbers(values) for name, values in columns.items()}
-    for name, values in columns.items():
-        if isinstance(values, np.ndarray) and str(name) not in read_now:
-            columns[name] = values.copy()
+    later = [n for n, c in columns.items() if isinstance(c, np.ndarray) and str(n) not in read_now]
+    columns |= {name: columns[name].copy() for name in later}
     lengths = {name: len(c) for name, c in columns.items() if pd.api.types.is_list_like(c)}
     if len(set(lengths.values())) > 1:
         short, long = min(lengths, key=lengths.__getitem__), max(lengths, key=lengths.__getitem__)
@@ -99,7 +91,7 @@ def frame_of(columns: Mapping[Any, Any], read_now: Collection[str] = ()) -> pd.D
             f"{lengths[long]}. Give each column one value for each row."
         )
     try:
-        return pd.DataFrame(columns, index=None if lengths else [0], copy=False)
+        return Frame(pd.DataFrame(columns, index=None if lengths else [0], copy=False), later)
     except (ValueError, TypeError) as error:
         raise DataError(f"The dict is not a table of columns: {error}") from None
 

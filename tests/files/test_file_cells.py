@@ -21,7 +21,7 @@ def table(rows, separator=",", **options):
 
 def column(folder, cells, separator=",", beside="1", **options):
     path = saved(folder, table([("y", "x"), *((beside, cell) for cell in cells)], separator))
-    return columns(path, "x", **options)["x"]
+    return columns(path, "y x", **options)["x"]
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_numbers_and_dates(cells, kind, want, tmp_path):
     ("cells", "want"),
     [
         (["TRUE", "false", "NA"], [True, False, None]),
-        (["None", "Mild ", "", "NA", " NA", "N/A"], ["None", "Mild", None, None, None, "N/A"]),
+        (["None", "Mild ", "", "NA", " NA", "#N/A", "Na"], ["None", "Mild", *[None] * 4, "Na"]),
         (["\u00e9", "e\u0301", "\u00e9\u200b", "NA"], ["\u00e9"] * 3 + [None]),
         (["Male", "male"], ["Male", "male"]),
         (["0", "1-5", "6+"], ["0", "1-5", "6+"]),
@@ -72,8 +72,10 @@ def test_labels(cells, want, tmp_path):
     assert (plain(got), got.doubt, got.declared) == (want, None, False)
 
 
-def test_a_quoted_na_is_a_level(tmp_path):
-    assert values(saved(tmp_path, 'y,g\n1,"NA"\n0,NA\n1,"EU"\n'), "g") == {"g": ["NA", None, "EU"]}
+def test_identifiers_that_are_equal_as_numbers_stay_apart(tmp_path):
+    path = saved(tmp_path, "id,site,x\n3.1,1.5,3.1\n3.10,2.5,3.10\n")
+    got = open_file(path, [], FileOptions(), ["id", "site"]).read(["id", "site", "x"]).columns
+    assert list(map(plain, got.values())) == [["3.1", "3.10"], [1.5, 2.5], [3.1, 3.1]]
 
 
 @pytest.mark.parametrize(
@@ -107,10 +109,13 @@ def test_lines_count_titles_empty_rows_and_cells_of_two_lines(tmp_path):
     assert "line 8 of" in columns(path, "y x")["x"].doubt
 
 
-def test_three_digits_after_a_mark_follow_the_rest_of_the_file(tmp_path):
-    assert plain(column(tmp_path, ["1.234"], ";", beside="0,5")) == [1234]
+def test_three_digits_after_a_mark_follow_the_other_columns_in_use(tmp_path):
     assert plain(column(tmp_path, ["1,234"], ";", beside="0,5")) == [1.234]
-    assert plain(column(tmp_path, ["1,234"], ",", beside="0.5")) == [1234]
+    with pytest.warns(LrstatsWarning, match="is read as 1234"):
+        assert plain(column(tmp_path, ["1.234"], ";", beside="0,5")) == [1234]
+        assert plain(column(tmp_path, ["1,234"], ",", beside="0.5")) == [1234]
+    path = saved(tmp_path, "y\tx\treasons\n0.5\t1.234\t1,3\n")
+    assert values(path, "y x")["x"] == [1.234]
     assert plain(column(tmp_path, ["1.234"], ";", decimal=".")) == [1.234]
     for cell in ("1.234", "1,234"):
         assert 'decimal=","' in column(tmp_path, [cell], ";").doubt

@@ -180,12 +180,16 @@ def test_spss_user_missing_codes_and_labelled_text(tmp_path):
 def test_sas_labels_come_from_the_catalogue_beside_the_data(tmp_path, monkeypatch):
     """No open library writes these two formats, so their readers are stood in for."""
     about = SimpleNamespace(
-        column_names=["q"], variable_value_labels={}, variable_to_label={"q": "YESNO"}
+        column_names=["q"],
+        variable_value_labels={},
+        variable_to_label={"q": "YESNO5."},
+        original_variable_types={},
+        column_names_to_labels={},
     )
-    catalogue = SimpleNamespace(value_labels={"YESNO": {0.0: "no", 1.0: "yes"}})
+    catalogue = SimpleNamespace(value_labels={"YESNO.": {0.0: "no", 1.0: "yes"}})
     frame = pd.DataFrame({"q": [1.0, 0.0]})
     monkeypatch.setattr(pyreadstat, "read_sas7bdat", lambda *_, **__: (frame, about))
-    monkeypatch.setattr(pyreadstat, "read_sas7bcat", lambda _: (None, catalogue))
+    monkeypatch.setattr(pyreadstat, "read_sas7bcat", lambda *_, **__: (None, catalogue))
     path = saved(tmp_path, "x", "data.sas7bdat")
     assert values(path, "q") == {"q": [1, 0]}
     saved(tmp_path, "x", "formats.sas7bcat")
@@ -201,3 +205,41 @@ def test_a_truncated_file_is_refused(ending, tmp_path):
         getattr(pyreadstat, f"write_{ending}")(data, str(path))
     path.write_bytes(path.read_bytes()[:-1600])
     assert "damaged" in refusal(path)
+
+
+def test_formatting_far_off_and_names_merged_down(tmp_path):
+    def change(sheet):
+        sheet["AMJ1048576"].number_format = "0.00"
+        sheet.merge_cells("A1:A2")
+        sheet.merge_cells("B1:B2")
+
+    path = workbook(tmp_path, change, data=[["y", "x"], [], [1, 2], [0, "#NULL!"]])
+    assert values(path, "y x") == {"y": [1, 0], "x": [2, None]}
+
+
+@pytest.mark.parametrize(
+    ("writer", "form", "stored"),
+    [
+        ("dta", "%tdnn/dd/CCYY", 3655),
+        ("dta", "%tcHH:MM", 3655 * 86_400_000),
+        ("sav", "MOYR8", (datetime.date(1970, 1, 3) - datetime.date(1582, 10, 14)).days * 86_400),
+        ("xport", "WORDDATE18.", 3655),
+        ("xport", "DTDATE9.", 3655 * 86_400),
+    ],
+)
+def test_a_date_however_it_is_displayed(writer, form, stored, tmp_path):
+    path, data = (
+        tmp_path / f"d.{writer.replace('xport', 'xpt')}",
+        pd.DataFrame({"d": [1.0 * stored]}),
+    )
+    getattr(pyreadstat, f"write_{writer}")(data, str(path), variable_format={"d": form})
+    got = columns(path, "d")["d"]
+    assert (got.kind, plain(got)) == ("date", [2])
+
+
+@pytest.mark.parametrize("word", ["Ťarcha", "Ciężka"])
+def test_an_old_stata_file_needs_its_code_page(word, tmp_path):
+    pd.DataFrame({"g": ["Severe"]}).to_stata(path := tmp_path / "d.dta", version=117)
+    path.write_bytes(path.read_bytes().replace(b"Severe", word.encode("cp1250")))
+    assert "encoding=" in refusal(path, "g")
+    assert values(path, "g", encoding="cp1250") == {"g": [word]}

@@ -22,6 +22,8 @@ FORMS = {
     "tabs": CLEAN.replace(",", "\t"),
     "bars": CLEAN.replace(",", "|"),
     "spaces between": CLEAN.replace(",", " "),
+    "aligned": "  y     x  g\n  1   2.5  a \n\n  0  3.25  b\n  1     4  a\n",
+    "header again": CLEAN.replace("\n0", "\n\ufeffy,x,g\n0"),
     "spaces around": CLEAN.replace(",", " , "),
     "space before quotes": CLEAN.replace(",a", ', "a"').replace(",g", ', "g"'),
     "crlf": CLEAN.replace("\n", "\r\n"),
@@ -63,20 +65,10 @@ def test_the_header_is_found_with_no_right_hint(form, tmp_path):
 @pytest.mark.parametrize("rows", [0, 30_000])
 def test_encodings(encoding, word, rows, tmp_path):
     path = saved(tmp_path, ("y;g\n" + "0;a\n" * rows + f"1;{word}\n").encode(encoding))
-    assert columns(path, "y g")["g"].levels == tuple(sorted({word, "a"} if rows else {word}))
-
-
-@pytest.mark.parametrize("cut", range(40, 46))
-def test_a_sample_that_ends_within_a_character_is_still_utf8(cut, tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "_ENCODING_SAMPLE", cut)
-    assert columns(saved(tmp_path, "y,g\n" + "1,é€\n" * 20), "g")["g"].levels == ("é€",)
-
-
-def test_an_accent_beyond_the_sample_is_never_misread(tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "_ENCODING_SAMPLE", 40)
-    text = "y,g\n" + "1,a\n" * 20 + "0,é\n"
-    assert columns(saved(tmp_path, text), "g")["g"].levels == ("a", "é")
-    assert "encoding=" in refusal(saved(tmp_path, text.encode("cp1252")), "g")
+    told = None if encoding.startswith("utf-8") else encoding
+    got = columns(path, "y g", encoding=told)["g"]
+    assert got.levels == tuple(sorted({word, "a"} if rows else {word}))
+    assert not told or "encoding=" in refusal(path, "y g")
 
 
 def test_overrides(tmp_path):
@@ -121,7 +113,7 @@ def test_compressed(ending, pack, tmp_path):
 
 
 def test_standard_input_can_be_read_twice(monkeypatch):
-    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode("utf-16"))))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode("utf-8-sig"))))
     file = open_file("-", ["y"], FileOptions())
     assert file.read(["y"]).columns["y"].values.tolist() == WANT["y"]
     assert file.read(["x"]).columns["x"].values.tolist() == WANT["x"]
@@ -149,11 +141,24 @@ def test_r_row_names_without_a_header_cell(tmp_path):
 def test_a_duplicate_name_matters_only_when_read(tmp_path):
     path = saved(tmp_path, "y,x,x \n1,2,3\n")
     assert values(path, "y") == {"y": [1]}
-    assert "2 columns named 'x'" in refusal(path)
+    assert "more than one column named 'x'" in refusal(path)
 
 
 def test_joined_files_do_not_lose_their_first_part(tmp_path):
-    assert "'x' on line 5" in columns(saved(tmp_path, CLEAN + CLEAN), "y x")["x"].doubt
+    assert values(saved(tmp_path, CLEAN + CLEAN), "g") == {"g": WANT["g"] * 2}
+
+
+def test_short_rows_lack_their_last_cells(tmp_path):
+    with pytest.warns(LrstatsWarning, match="line 3 of .* has 2") as caught:
+        got = values(saved(tmp_path, "y,x,g\n1,2,a\n0,3\n1,4\n0,5,b\n"), "x g")
+    assert (got, len(caught)) == ({"x": [2, 3, 4, 5], "g": ["a", None, None, "b"]}, 1)
+    assert "line 3" in refusal(saved(tmp_path, "y   x  g\n1   2  a\n0      b\n1   3  a\n"))
+
+
+def test_questions_under_the_names_are_not_data(tmp_path):
+    with pytest.warns(LrstatsWarning, match="line 2 of"):
+        assert values(saved(tmp_path, CLEAN.replace("g\n", "g\nIll?,Dose,Ward\n")), "y x g") == WANT
+    assert len(columns(saved(tmp_path, CLEAN.replace("g\n", "g\nlost,lost,a\n")), "g")["g"]) == 4
 
 
 SCHOOLS = "school,y,x\n" + "".join(f"S{i},{i},{2 * i}\n" for i in range(10))
@@ -171,11 +176,10 @@ def test_totals_and_notes_at_the_end_are_left_out(footer, tmp_path):
 def test_other_totals_are_refused(tmp_path):
     assert "line 12" in refusal(saved(tmp_path, SCHOOLS + ",45,90\n"))
     assert "line 2" in refusal(saved(tmp_path, SCHOOLS.replace("x\n", "x\nAll,45,90\n")))
-    assert "'Subtotal' on line 7" in refusal(saved(tmp_path, SCHOOLS.replace("S5", "Subtotal")))
 
 
 def test_rows_that_only_look_like_a_footer_stay(tmp_path):
-    path = saved(tmp_path, "hip,y\n" + "Partial,0\nTotal,1\n" * 6)
+    path = saved(tmp_path, "hip,y\n" + "Subtotal,0\nTotal,1\n" * 6)
     with pytest.warns(LrstatsWarning, match="read as data"):
         assert values(path, "y") == {"y": [0, 1] * 6}
     assert len(columns(saved(tmp_path, "g,y\nVery high,\nVery low,\n"), "g")["g"]) == 2

@@ -1,7 +1,7 @@
 """A column of text cells to numbers, truth values, dates or labels."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -11,14 +11,16 @@ import pyarrow.compute as pc
 
 from lrstats.data.columns import Column, Labels, Numbers, booleans, code_type
 from lrstats.data.files import dates
-from lrstats.data.files.source import Origin
+from lrstats.data.files.origin import Origin
+from lrstats.data.labels import as_labels
 from lrstats.data.series import from_series
 from lrstats.errors import quoted
 
 _SIGN, _GAP = "[-+\u2212]?", "[ '\u2019\u00a0\u202f]"
 _GAPPED = rf"\d{{1,3}}({_GAP}\d{{3}})+"
 _ZEROS = "[.,](00?|0000+)"  # three zeros may be thousands
-_MISSING = ["", "na", "n/a", "nan", ".", "#n/a"]
+# Not in every case of letters: "Na" is sodium.
+MISSING = (".", "NA", "na", "N/A", "n/a", "NaN", "nan", "NAN", "NULL", "null", "#N/A", "#NULL!")
 _OTHER = {".": ",", ",": "."}
 _GROUP = {".": r"(\.\d{3})", ",": r"(,\d{2,3})"}  # India writes 1,00,000
 # A cell has the first shape that it matches, and is otherwise a "word".
@@ -73,9 +75,8 @@ class CellReader:
             return
         codes, texts = self._distinct(cells)
         self._last = cells, (codes, texts)
-        present = _without_missing(texts)
-        self._gaps |= present.null_count > 0
-        for shape, found in _by_shape(present.drop_null()).items():
+        self._gaps |= texts.null_count > 0
+        for shape, found in _by_shape(texts.drop_null()).items():
             self._note(shape, found, lines[np.argmax(codes == texts.index(found[0]).as_py())])
             if shape == "date":
                 self._date_formats = dates.fitting(found.to_pylist(), self._date_formats)
@@ -87,6 +88,15 @@ class CellReader:
                 )
 
     def convert(self, cells: pa.ChunkedArray) -> Column:
+        column = self._converted(cells)
+        is_real = isinstance(column, Numbers) and column.kind == "real"
+        if is_real and self._name in self._origin.identifiers:
+            written = labels(*self._distinct(cells), None)
+            if len(written.levels) > len(as_labels(column).levels):  # 3.1 and 3.10
+                return written
+        return column
+
+    def _converted(self, cells: pa.ChunkedArray) -> Column:
         kind, doubt = self.verdict()
         prepared = self._last[1] if self._last[0] is cells else self._plain(cells)
         if isinstance(prepared, pa.ChunkedArray) and kind in ("whole", "."):
@@ -94,7 +104,6 @@ class CellReader:
         codes, texts = prepared if isinstance(prepared, tuple) else self._distinct(cells)
         if kind == "labels":
             return labels(codes, texts, doubt)
-        texts = _without_missing(texts)
         if kind == "truth":
             truth = pc.equal(pc.utf8_lower(texts), "true").fill_null(False)
             return booleans(np.asarray(truth)[codes], np.asarray(texts.is_null())[codes])
@@ -159,20 +168,19 @@ class CellReader:
         if not unsure:
             return ".", None
         shape, marks = f"either{unsure[0]}", self._file_marks()
-        if unsure == ["."] and self._separator == "," and marks != {","}:
-            return ".", None
-        if len(unsure) == len(marks) == 1 and (self._separator != "," or marks == {"."}):
-            return next(iter(marks)), None
-        # With nothing else to go by, a point is usual everywhere but between semicolons.
-        usual = [","] if self._separator == "," else ["."]
-        if marks or unsure != usual or self._separator == ";":
+        # A point is usual everywhere but between semicolons; between commas, nothing else is.
+        usual = self._separator == "," or (self._separator != ";" and unsure == ["."])
+        likely = marks or ({"."} if usual else set())
+        if len(unsure) > 1 or len(likely) != 1 or likely == {self._separator}:
             return self._doubt(shape, "a mark that may be for decimals or thousands", choose)
-        cell = seen[shape][0]
-        self._origin.tell(
-            f"In column {self._name!r} of {self._origin.name}, {cell!r} is read as "
-            f'{cell.replace(",", "")}. Give decimal="," if that is wrong, or decimal="." if right.'
-        )
-        return ".", None
+        (mark,), cell = likely, seen[shape][0]
+        if unsure != [mark] or not (marks or self._separator == ","):
+            self._origin.tell(
+                f"In column {self._name!r} of {self._origin.name}, {cell!r} is read as "
+                f'{cell.replace(_OTHER[mark], "")}. Give decimal="{_OTHER[mark]}" if that is '
+                f'wrong, or decimal="{mark}" if right.'
+            )
+        return mark, None
 
     def _doubt(self, shape: str, trouble: str, way_out: str) -> tuple[str, str]:
         term = quoted(self._name)
@@ -208,11 +216,10 @@ class CellReader:
         return None
 
     def _distinct(self, cells: pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:
-        # A space before a cell hides its quotes, or its being a bare NA, from the parser.
         codes, texts = distinct(cells)
-        padded_na = pc.match_substring_regex(texts, r"^(\s+NA\s*|NA\s+)$")
+        # A space before a cell hides its quotes from the parser.
         texts = pc.replace_substring_regex(texts, r'^\s+"(.*)"\s*$', r"\1")
-        return codes, tidied(pc.if_else(padded_na, None, texts), self._origin)
+        return codes, tidied(texts, [*MISSING, *self._origin.options.missing_marks])
 
     def _numbers(self, values: np.ndarray, kind: str) -> Numbers:
         values = without_codes(values, self._origin)
@@ -227,14 +234,13 @@ def distinct(cells: pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:
     return encoded.indices.to_numpy(), encoded.dictionary
 
 
-def tidied(texts: pa.Array, origin: Origin) -> pa.Array:
-    """Without outer spaces, and null where empty or one of the user's missing marks."""
+def tidied(texts: pa.Array, marks: Sequence[str]) -> pa.Array:
+    """Without outer spaces, and null where empty or one of the missing marks."""
     texts = pc.utf8_trim_whitespace(pc.utf8_trim(texts, "\0\u200b\ufeff"))
     if pc.string_is_ascii(texts).false_count:  # an accent has two spellings that look the same
         composed = [text and unicodedata.normalize("NFC", text) for text in texts.to_pylist()]
         texts = pa.array(composed, texts.type)
-    marks = pa.array(["", *origin.options.missing_marks], texts.type)
-    return pc.if_else(pc.is_in(texts, marks), None, texts)
+    return pc.if_else(pc.is_in(texts, pa.array(["", *marks], texts.type)), None, texts)
 
 
 def labels(codes: np.ndarray, texts: pa.Array, doubt: str | None) -> Labels:
@@ -249,10 +255,6 @@ def without_codes(values: np.ndarray, origin: Origin) -> np.ndarray:
     if codes and (coded := np.isin(values, codes)).any():
         return np.where(coded, np.nan, values)
     return values
-
-
-def _without_missing(texts: pa.Array) -> pa.Array:
-    return pc.if_else(pc.is_in(pc.utf8_lower(texts), pa.array(_MISSING)), None, texts)
 
 
 def _sure_points(numbers: pa.Array) -> pa.Array:

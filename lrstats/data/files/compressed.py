@@ -1,34 +1,28 @@
-"""A file's bytes, decompressed by its ending."""
+"""A file's text, decompressed by its ending."""
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import zipfile
-from collections.abc import Callable
 from typing import IO, Any
 
 
-def open_bytes(path: str) -> IO[bytes]:
-    ending = os.path.splitext(path)[1].lower()
-    return _OPENERS.get(ending, open)(path, "rb")
+def open_text(path: str, encoding: str | None) -> IO[str]:
+    openers: dict[str, Any] = {
+        ".gz": gzip.open,
+        ".bz2": bz2.open,
+        ".xz": lzma.open,
+        ".zip": _member,
+    }
+    file = openers.get(os.path.splitext(path)[1].lower(), open)(path, "rb")
+    return io.TextIOWrapper(file, encoding or "utf-8", newline="")
 
 
-def _only_member(path: str, _mode: str) -> IO[bytes]:
+def _member(path: str, _mode: str) -> IO[bytes]:
     with zipfile.ZipFile(path) as archive:  # an open member keeps the archive's file open
-        names = [
-            each.filename
-            for each in archive.infolist()
-            if not each.is_dir() and not each.filename.startswith("__MACOSX/")
-        ]
+        names = [n for n in archive.namelist() if n[-1] != "/" and not n.startswith("__MACOSX/")]
         if len(names) != 1:
             raise ValueError(f"it holds {len(names)} files, and must hold one")
         return archive.open(names[0])
-
-
-_OPENERS: dict[str, Callable[[str, str], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    ".zip": _only_member,
-}

@@ -1,6 +1,10 @@
-"""Dates written as text."""
+"""Dates written as text, and dates that statistical packages store as numbers."""
+
+import re
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 _DAY_MONTH = r"\d\d?[-/. ]+\d\d?[-/.] ?|\d\d?[-/. ]*MONTH[-/., ]*|MONTH[. ]+\d\d?,? "
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -13,6 +17,28 @@ FORMATS = ["ISO8601"] + [
     for day in ("%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
     for time in ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 ]
+# By package: a display format, the stored units in a day, and 1970 in the package's days.
+_STORED = {
+    "dta": [("%-?t?d", 1, 3653), ("%-?tc", 86_400_000, 3653)],
+    "sav": [("[AEJS]?DATE|QYR|MOYR|WKYR|YMDHMS", 86_400, 141_428)],
+    "sas": [
+        (r"DATETIME|DATEAMPM|DT|MDYAMPM|NLDATM|EURDFDT|(B|E|IS)8601(D[NTXZ]|LX)", 86_400, 3653),
+        (r"(NL|H|HEB)?DATE|DDMMYY|MMDDYY|MMYY|YY(MM|MON|Q|WEEK)|(B|E|IS)8601DA|EURDF", 1, 3653),
+        (r"MONYY|WEEKDAT|WORDDAT|JULIAN|PDJUL|MINGUO|NENGO|DOWNAME|MONNAME", 1, 3653),
+        (r"(DAY|JULDAY|MONTH|QTRR?|YEAR|WEEK(DAY|U|V|W))[\d.]*$", 1, 3653),
+    ],
+}
+
+
+def displayed(cells: pa.ChunkedArray, package: str, form: str | None) -> pa.ChunkedArray:
+    """The cells as dates if their format shows dates. pyreadstat knows only some formats."""
+    for pattern, per_day, epoch in _STORED[package]:
+        if re.match(pattern, form or "", re.I):
+            days = pc.subtract(pc.divide(cells.cast(pa.float64()), per_day), epoch)
+            times = pc.round(pc.multiply(days, 86_400_000)).cast("int64").cast("timestamp[ms]")
+            dates = times.cast(pa.date32(), safe=False)
+            return dates if dates.cast(times.type).equals(times) else times
+    return cells
 
 
 def moments(texts: list[str | None], form: str) -> pd.Series:

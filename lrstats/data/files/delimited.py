@@ -1,11 +1,14 @@
-"""Delimited text to columns of cells, a block of lines at a time."""
+"""Delimited text to columns of cells, a block of lines at a time.
+
+The blocks are cut here because Arrow's streaming reader parses on one thread, and its threaded
+reader cannot say where an odd row is.
+"""
 
 import csv
 import io
 from collections import deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
 from functools import cached_property
 from itertools import islice
 from typing import IO
@@ -16,54 +19,21 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from lrstats.data.files.cells import CellReader, decimal_marks
-from lrstats.data.files.compressed import open_bytes
-from lrstats.data.files.header import HEAD_LINES, SEPARATORS, find_header
-from lrstats.data.files.source import Batch, Cells, Origin
-from lrstats.data.files.totals import check_inner_totals, footer
+from lrstats.data.files.header import HEAD_LINES, SEPARATORS, continuation, find_header, row_reader
+from lrstats.data.files.origin import CellBlock, CellsByPlace, Origin
+from lrstats.data.files.totals import footer, tell_of_inner_totals
 from lrstats.engine.threads import thread_count
 from lrstats.errors import DataError
 
 LONGEST_LINE = 4_000_000
 BLOCK = 2_000_000  # characters parsed at a time
 _TAIL = 50_000  # characters in which a footer is looked for
-_ENCODING_SAMPLE = 16_000_000
-# Among all encodings, detectors take a short Western file for a Baltic or an Asian one.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
-
-
-class TextFile:
-    """Opens a file as text, decompressed by its ending."""
-
-    def __init__(self, origin: Origin) -> None:
-        import chardet
-
-        self.path, self.encoding = origin.path, origin.options.encoding
-        if self.encoding is None:
-            with open_bytes(self.path) as file:
-                sample = file.read(_ENCODING_SAMPLE + 1)
-            self.encoding = chardet.detect(
-                sample, max_bytes=_ENCODING_SAMPLE, include_encodings=_ENCODINGS
-            )["encoding"]
-        if self.encoding is None:
-            raise DataError(
-                f"{origin.name} is not text. Give it the ending of its format (.xlsx, .parquet, "
-                ".dta, .sav, .sas7bdat, .gz, .zip), name its encoding=, or save it as CSV."
-            )
-
-    def __call__(self) -> IO[str]:
-        return io.TextIOWrapper(open_bytes(self.path), self.encoding, newline="")
 
 
 class Delimited:
-    """Cells are text, and null for a bare NA, which a quoted "NA" is not."""
+    """Cells are text. A bare NA is null, which lets a column of numbers be cast at once."""
 
-    def __init__(
-        self,
-        origin: Origin,
-        text: Callable[[], AbstractContextManager[IO[str]]],
-        hints: Collection[str],
-        separator: str | None,
-    ) -> None:
+    def __init__(self, origin: Origin, text: Callable[[], IO[str]], separator: str | None) -> None:
         self._origin, self._text = origin, text
         forced = origin.options.header_row
         above, head, size = (forced or 1) - 1, [], 0
@@ -72,13 +42,19 @@ class Delimited:
                 head.append(line.removeprefix("\ufeff"))
                 if (size := size + len(line)) > LONGEST_LINE:
                     break
-        found = find_header(head, hints, separator or SEPARATORS, bool(forced))
+        if "\0" in "".join(head[:1]).strip("\0\r\n"):
+            raise UnicodeError("it has zero bytes")
+        found = find_header(head, origin.hints, separator or SEPARATORS, bool(forced))
         if found is None:
             place = f" from header_row={forced} on" if forced else ""
             raise DataError(f"{origin.name} is empty{place}. Check that it holds the table.")
-        self._separator, self._above, self._sample = found.separator, above + found.end, found.rows
+        more = continuation(found, origin.options.missing_marks)
+        for number in more:
+            self._tell_left_out(above + number, "part of the header", " ".join(found.rows[number]))
+        self._separator, self._above = found.separator, above + max([found.end, *more])
+        self._names, self._has_short_rows = [name for name in found.names if name], False
         self.header = names = [" ".join(name.splitlines()) for name in found.names]
-        rows = [row for row in found.rows if len(row) == found.width]
+        self._sample = rows = [row for row in found.rows.values() if len(row) == found.width]
         if found.width < len(names) and not any(names[found.width :]):
             self.header = names[: found.width]
         elif found.width == len(names) + 1 and not any(row[-1] for row in rows):
@@ -93,25 +69,34 @@ class Delimited:
     def reader(self, place: int) -> CellReader:
         return CellReader(self.header[place], self._origin, self._separator, lambda: self._marks)
 
-    def verbatim(self, cells: pa.ChunkedArray) -> pa.ChunkedArray:
-        return cells.fill_null("NA")
-
-    def batches(self, places: list[int], whole: bool) -> Iterator[Batch]:
-        line, places = self._above + 1, sorted({0, *places})
+    def blocks(self, places: list[int], whole: bool) -> Iterator[CellBlock]:
+        first, places = self._above + 1, sorted({0, *places})
         for text, ending, cells in self._split_ahead(places):
-            batch, count = self._numbered(text, cells, places, line)
-            line += count
-            if batch:
-                check_inner_totals(batch.cells[0], batch.lines, self._origin)
-                yield batch
-            for number, left_out in enumerate(reversed(ending), line):
+            if cells:
+                count = len(cells[0])
+                block = CellBlock(cells, np.arange(first, first + count))
+            else:
+                lines = io.StringIO(text, newline="").readlines()
+                count, rows = len(lines), dict(self._walk(lines, first))
+                columns = {p: [row[p] for row in rows.values()] for p in places}
+                cells = {p: pa.chunked_array([each], pa.string()) for p, each in columns.items()}
+                block = CellBlock(cells, np.array(list(rows), int))
+            first += count
+            tell_of_inner_totals(cells[0], self._origin)
+            yield block
+            for number, left_out in enumerate(reversed(ending), first):
                 if shown := left_out.strip(self._separator + ' "\t\r\n\x1a'):
-                    where = self._origin.at(number)
-                    self._origin.tell(f"Left out {where}, a total or a note: {shown[:60]!r}.")
+                    self._tell_left_out(number, "a total or a note", shown)
+
+    def _tell_left_out(self, line: int, what: str, text: str) -> None:
+        self._origin.tell(f"Left out {self._origin.at(line)}, {what}: {text[:60]!r}.")
 
     @cached_property
     def _marks(self) -> set[str]:
-        return decimal_marks([cell for row in self._sample for cell in row])
+        """Of the columns in use: in another, "1,3" may be two answers to one question."""
+        used = set(self._origin.hints or self.header)
+        pairs = (zip(self.header, row, strict=False) for row in self._sample)
+        return decimal_marks([cell for row in pairs for name, cell in row if name in used])
 
     def _lines(self, stream: IO[str]) -> Iterator[str]:
         while line := stream.readline(LONGEST_LINE + 1):
@@ -122,7 +107,7 @@ class Delimited:
                 )
             yield line
 
-    def _blocks(self) -> Iterator[tuple[str, list[str]]]:
+    def _texts(self) -> Iterator[tuple[str, list[str]]]:
         """Runs of whole rows; the last comes with the lines of the footer."""
         with self._text() as stream:
             lines = self._lines(stream)
@@ -144,12 +129,14 @@ class Delimited:
         ending = footer(tail, self._separator, len(self.header))
         yield text[: len(text) - sum(map(len, ending))], ending
 
-    def _split_ahead(self, places: list[int]) -> Iterator[tuple[str, list[str], Cells | None]]:
+    def _split_ahead(
+        self, places: list[int]
+    ) -> Iterator[tuple[str, list[str], CellsByPlace | None]]:
         """The blocks in order, split on threads while the next few are read."""
         threads = min(thread_count(), 8)
-        waiting: deque[tuple[str, list[str], Future[Cells | None]]] = deque()
+        waiting: deque[tuple[str, list[str], Future[CellsByPlace | None]]] = deque()
         with ThreadPoolExecutor(threads) as pool:
-            for text, ending in self._blocks():
+            for text, ending in self._texts():
                 waiting.append((text, ending, pool.submit(self._split_regular, text, places)))
                 if len(waiting) > threads:
                     text, ending, cells = waiting.popleft()
@@ -157,67 +144,47 @@ class Delimited:
             for text, ending, cells in waiting:
                 yield text, ending, cells.result()
 
-    def _split_regular(self, text: str, places: list[int]) -> Cells | None:
-        """None unless every line is one full row."""
-        data = text.encode()
+    def _split_regular(self, text: str, places: list[int]) -> CellsByPlace | None:
+        """None unless every line is one full row of data."""
+        data, names = text.encode(), [str(place) for place in range(len(self.header))]
         try:
-            cells = self._split(data, places)
+            table = pyarrow.csv.read_csv(
+                pa.py_buffer(data),
+                pyarrow.csv.ReadOptions(
+                    use_threads=False, block_size=len(data) + 1, column_names=names
+                ),
+                pyarrow.csv.ParseOptions(delimiter=self._separator, ignore_empty_lines=False),
+                pyarrow.csv.ConvertOptions(
+                    include_columns=[names[place] for place in places],
+                    column_types={names[place]: pa.string() for place in places},
+                    null_values=["NA"],
+                    strings_can_be_null=True,
+                    check_utf8=False,
+                ),
+            )
         except pa.ArrowInvalid:
             return None
-        lines = _count(data, "\n" if "\n" in text else "\r") + (text[-1] not in "\r\n")
-        blank = len(self.header) > 1 and _has_blank_row(cells)
-        return cells if len(cells[0]) == lines and not blank else None
+        if len(table) != _count(data, "\n" if "\n" in text else "\r") + (text[-1] not in "\r\n"):
+            return None
+        cells, odd = dict(zip(places, table.columns, strict=True)), True
+        for place, column in cells.items():  # is some row empty, or the header again?
+            empty = pc.or_(pc.equal(pc.binary_length(column), 0), pc.utf8_is_space(column))
+            odd = pc.and_(odd, pc.or_(empty, pc.ends_with(column, self.header[place] or "\n")))
+            if not pc.any(odd).as_py():
+                return cells
+        return None
 
-    def _numbered(
-        self, text: str, cells: Cells | None, places: list[int], line: int
-    ) -> tuple[Batch | None, int]:
-        """The block's rows, and how many lines it has."""
-        if cells:
-            return Batch(cells, np.arange(line, line + len(cells[0]))), len(cells[0])
-        lines = io.StringIO(text, newline="").readlines()
-        if not (rows := dict(self._walk(lines, line))):
-            return None, len(lines)
-        cells = self._split("".join(rows.values()).encode(), places)
-        return Batch(cells, np.array(list(rows))), len(lines)
-
-    def _split(self, data: bytes, places: list[int]) -> Cells:
-        wanted = [str(place) for place in places]
-        table = pyarrow.csv.read_csv(
-            pa.py_buffer(data),
-            pyarrow.csv.ReadOptions(
-                column_names=[str(place) for place in range(len(self.header))],
-                use_threads=False,
-                block_size=len(data) + 1,
-            ),
-            pyarrow.csv.ParseOptions(delimiter=self._separator, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(
-                include_columns=wanted,
-                column_types=dict.fromkeys(wanted, pa.string()),
-                null_values=["NA"],
-                strings_can_be_null=True,
-                quoted_strings_can_be_null=False,
-                check_utf8=False,
-            ),
-        )
-        return dict(zip(places, table.columns, strict=True))
-
-    def _walk(self, lines: list[str], first: int) -> Iterator[tuple[int, str]]:
-        """Each row's line and text, for a block with empty, ragged or several-line rows."""
-        reader, start, width = csv.reader(lines, delimiter=self._separator), 0, len(self.header)
+    def _walk(self, lines: list[str], first: int) -> Iterator[tuple[int, list[str]]]:
+        """Each row's line and cells, for a block with empty, ragged or several-line rows."""
+        reader, start, width = row_reader(lines, self._separator), 0, len(self.header)
         try:
             for row in reader:
-                own = lines[start : reader.line_num]
-                if len(own) > 1:  # a stray quote swallows the rows below it
-                    next(csv.reader(own, delimiter=self._separator, strict=True))
-                if "".join(row).strip() or width == 1:
+                if reader.line_num > start + 1:  # a stray quote swallows the rows below it
+                    next(row_reader(lines[start : reader.line_num], self._separator, strict=True))
+                if ("".join(row).strip() or width == 1) and not self._is_header(row):
                     if max(len(row), 1) != width:
-                        raise DataError(
-                            f"The header has {width} cells and {self._origin.at(first + start)} "
-                            f"has {len(row)}: {own[0].strip()[:80]!r}. Correct the line, with "
-                            f"quotes round a cell that holds {self._separator!r}, or give "
-                            "separator= or header_row=."
-                        )
-                    yield first + start, "".join(own)
+                        self._check_ragged(len(row), first + start, lines[start])
+                    yield first + start, row + [""] * (width - len(row))
                 start = reader.line_num
         except csv.Error as error:
             raise DataError(
@@ -225,16 +192,27 @@ class Delimited:
                 f"too long ({error}). Correct that line."
             ) from None
 
+    def _is_header(self, row: list[str]) -> bool:
+        """It comes again where files were joined, or pages printed."""
+        names, cells = self._names, (cell.strip('\ufeff" \t') for cell in row if cell.strip())
+        return len(names) > 1 and next(cells, "") == names[0] and list(cells) == names[1:]
+
+    def _check_ragged(self, count: int, line: int, text: str) -> None:
+        """Excel leaves out empty last cells. Between spaces, any cell may be the empty one."""
+        trouble = (
+            f"The header has {len(self.header)} cells and {self._origin.at(line)} has {count}: "
+            f"{text.strip()[:80]!r}."
+        )
+        if not 1 < count < len(self.header) or self._separator == " ":
+            raise DataError(
+                f"{trouble} Correct the line, with NA for an empty cell and quotes round one that "
+                f"holds {self._separator!r}, or give separator= or header_row=."
+            )
+        if not self._has_short_rows:
+            self._origin.tell(f"{trouble} The last cells of such rows are read as missing.")
+        self._has_short_rows = True
+
 
 def _count(data: bytes, character: str) -> int:
     """Several times as fast as bytes.count."""
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
-
-
-def _has_blank_row(cells: Cells) -> bool:
-    blank = True
-    for column in cells.values():
-        empty = pc.or_(pc.equal(pc.binary_length(column), 0), pc.utf8_is_space(column))
-        if not pc.any(blank := pc.and_(blank, empty)).as_py():
-            return False
-    return True

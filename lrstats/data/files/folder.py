@@ -1,7 +1,7 @@
 """A folder of Parquet files, as stretches of rows that can each be read alone."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.dataset
 import pyarrow.parquet
 
+from lrstats.data.files.typed import as_series
 from lrstats.errors import DataError
 
 STRETCH_CELLS = 12_000_000  # about 100 MB; a row group is never split, however large
@@ -28,12 +29,14 @@ class Stretch:
     from_path: dict[str, Any]  # the columns that folders such as year=2020 stand for
 
 
-def survey_folder(folder: str | os.PathLike[str]) -> tuple[list[Stretch], pd.DataFrame]:
-    """The stretches in the order of their paths, and a frame of no rows with the columns."""
+def survey_folder(folder: Any, order: Callable[[str], Any]) -> tuple[list[Stretch], pd.DataFrame]:
+    """The stretches in this `order` of their paths, and a frame of no rows with the columns."""
     root = os.path.abspath(os.path.expanduser(folder))
     stretches: list[Stretch] = []
     with _explained(root):
-        paths = _data_files(Path(root))
+        # Arrow's listing skips what writers mark as no data, such as _SUCCESS.
+        listed = pyarrow.dataset.dataset(root, pa.schema([])).files
+        paths = sorted((p for p in listed if Path(p).suffix.lower() in _ENDINGS), key=order)
         if not paths:
             raise ValueError("it holds none")
         dataset = pyarrow.dataset.dataset(paths, partitioning="hive", partition_base_dir=root)
@@ -63,25 +66,8 @@ def read_stretch(stretch: Stretch, columns: Sequence[str]) -> pd.DataFrame:
         table = file.read_row_groups(stretch.row_groups, stored, use_threads=False)
         if len(table) != len(rows):
             raise ValueError("it has changed since the folder was opened")
-        values = {name: _array(table[name]) for name in stored} | stretch.from_path
+        values = {name: as_series(table[name]).array for name in stored} | stretch.from_path
     return pd.DataFrame({name: values[name] for name in columns}, rows, copy=False)
-
-
-def _array(cells: pa.ChunkedArray) -> Any:
-    if pa.types.is_integer(cells.type) and cells.null_count:
-        return pd.arrays.ArrowExtensionArray(cells)  # stays whole
-    return cells.to_pandas(date_as_object=False).array
-
-
-def _data_files(root: Path) -> list[str]:
-    """Writers mark what is not data, such as _SUCCESS, by its first character."""
-    return sorted(
-        path.as_posix()
-        for path in root.rglob("*")
-        if path.suffix.lower() in _ENDINGS
-        and path.is_file()
-        and not any(part.startswith((".", "_")) for part in path.relative_to(root).parts)
-    )
 
 
 def _runs(metadata: Any) -> Iterator[tuple[range, int]]:

@@ -5,7 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from lrstats.data.files.cells import MISSING
 
 SEPARATORS = ",;\t| "
 HEAD_LINES = 200
@@ -13,12 +15,11 @@ _ROWS_COMPARED = 20
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     names: list[str]
     separator: str
     end: int  # lines up to and including the header
-    rows: list[list[str]]  # the first rows of data
+    rows: dict[int, list[str]]  # the first rows below it, by the line on which each ends
     width: int  # cells in most of those rows
     hits: int  # hints among the names
 
@@ -43,8 +44,8 @@ def find_header(
             named = [place for place, cell in enumerate(row) if cell.casefold() in wanted]
             if best and best.hits > len(named):
                 continue
-            below = rows[at + 1 :]
-            hits = len({row[place] for place in named if not _recurs(row, place, rows)})
+            apart = rows[: max(at - 1, 0)] + rows[at + 2 :]  # a header of two rows repeats names
+            hits = len({row[place] for place in named if not _recurs(row, place, apart)})
             width = Counter(widths[at + 1 :][:_ROWS_COMPARED] or [len(row)]).most_common(1)[0][0]
             fits = min(len(row), width) > 1 and abs(len(row) - width) <= 1
             if separator == " " != separators and not (fits and all(row)):
@@ -52,12 +53,38 @@ def find_header(
             words = sum(bool(cell) and not _NUMBER.fullmatch(cell) for cell in row)
             rank = (hits, fits, 2 * words > width, len(row) == width == 1, -end)
             if rank > best_rank:
+                below = {line: cells for cells, line in records[at + 1 :]}
                 best, best_rank = Header(row, separator, end, below, width, hits), rank
     return best
 
 
+def continuation(header: Header, marks: Collection[str]) -> list[int]:
+    """The lines of questions or units under the names: words above two columns of numbers."""
+    rows, blank = list(header.rows.values()), {"", *MISSING, *marks}
+    found: list[int] = []
+    for line, row in list(header.rows.items())[:2]:
+        worded = 0
+        for place, cell in enumerate(row):
+            below = {each[place] for each in rows[2:] if place < len(each)} - blank
+            if cell in below or _NUMBER.fullmatch(cell):
+                return found
+            if below and cell not in blank and not re.match(r"\W*\d", cell):
+                worded += all(map(_NUMBER.fullmatch, below))
+        if worded < 2:
+            break
+        found.append(line)
+    return found
+
+
+def row_reader(lines: Sequence[str], separator: str, **dialect: Any) -> Any:
+    """A run of spaces is one separator, as in a table that is aligned with them."""
+    if separator == " ":
+        lines, dialect["skipinitialspace"] = [line.rstrip() + "\n" for line in lines], True
+    return csv.reader(lines, delimiter=separator, **dialect)
+
+
 def _records(lines: Sequence[str], separator: str) -> Iterator[tuple[list[str], int]]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
+    reader = row_reader(lines, separator, skipinitialspace=True)
     with suppress(csv.Error):  # a very long cell only ends the sample
         for row in reader:
             if any(cells := [cell.strip() for cell in row]):

@@ -21,16 +21,12 @@ class FileOptions:
     def __post_init__(self) -> None:
         if self.separator in ("\\t", "tab"):  # a real tab is hard to type in a shell
             object.__setattr__(self, "separator", "\t")
-        sheet, separator, row = self.sheet, self.separator, self.header_row
-        one_character = isinstance(separator, str) and len(separator) == 1 and separator.isascii()
-        marks = all(isinstance(mark, str | int | float) for mark in self._marks())
+        sheet, mark, row = self.sheet, self.separator, self.header_row
+        one_character = isinstance(mark, str) and len(mark) == 1 and mark.isascii()
+        marks = all(isinstance(each, str | int | float) for each in self._marks())
         for name, valid, wanted in [
             ("sheet", type(sheet) in (str, int), "a sheet's name, or its number counted from 1"),
-            (
-                "separator",
-                one_character and str(separator) not in '"\r\n\0',
-                'one character, as ";"',
-            ),
+            ("separator", one_character and str(mark) not in '"\r\n\0', 'one character, as ";"'),
             ("decimal", self.decimal in (".", ","), '"." or ","'),
             ("encoding", _is_encoding(self.encoding), 'a name such as "utf-8" or "cp1250"'),
             ("header_row", type(row) is int and row > 0, "a line's number, counted from 1"),

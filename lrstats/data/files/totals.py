@@ -8,18 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lrstats.data.columns import Column, Numbers
-from lrstats.data.files.source import Origin
+from lrstats.data.files.origin import Origin
 from lrstats.errors import DataError, listed
 
 _TOTAL = re.compile(
     r"((grand |sub-?)?total[se]?|totaal|sum|summe|gesamt|overall|mean|average)( ?\(.*\))? ?:?", re.I
 )
 _NOTE = re.compile(r"[#*]|(source|note)s? ?:", re.I)
-_INNER_TOTALS = [
-    case(word)
-    for word in ("total", "totals", "subtotal", "sub-total", "grand total")
-    for case in (str.lower, str.upper, str.title, str.capitalize)
-]
+_INNER_TOTALS = ["Total", "TOTAL", "Totals", "Subtotal", "SUBTOTAL", "Sub-total", "Grand Total"]
 _ROWS_TO_JUDGE = 8  # with fewer, "Total" may well be a level that has not come up before
 
 
@@ -45,15 +41,9 @@ def footer(lines: list[str], separator: str, width: int) -> list[str]:
     return found
 
 
-def check_inner_totals(first: pa.ChunkedArray, lines: np.ndarray, origin: Origin) -> None:
-    """Above the footer, "Subtotal" is refused; "Total" may be a level, as against "Partial"."""
-    suspect = pc.is_in(first, pa.array(_INNER_TOTALS))
-    if not pc.any(suspect).as_py():
-        return
-    for label in pc.unique(first.filter(suspect)).to_pylist():
-        if not label.lower().startswith("total"):
-            where = origin.at(lines[pc.index(first, label).as_py()])
-            raise DataError(f"{label!r} on {where} is not a row of data. Delete the totals.")
+def tell_of_inner_totals(first: pa.ChunkedArray, origin: Origin) -> None:
+    """Above the footer these words may be levels, as kinds of operation are."""
+    for label in pc.unique(first.filter(pc.is_in(first, pa.array(_INNER_TOTALS)))).to_pylist():
         origin.tell(
             f"Rows of {origin.name} that begin with {label!r} are read as data. "
             "Delete them if they are sums of other rows."

@@ -1,10 +1,12 @@
 """Formats whose columns have types: Parquet, Stata, SPSS and SAS."""
 
+import codecs
 import os
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,17 +14,18 @@ import pandas as pd
 import pyarrow as pa
 
 from lrstats.data.columns import Column, Labels, Numbers, code_type
+from lrstats.data.files import dates
 from lrstats.data.files.cells import CellReader, distinct, labels, tidied, without_codes
-from lrstats.data.files.source import CHUNK_ROWS, Batch, Origin
+from lrstats.data.files.origin import CHUNK_ROWS, CellBlock, Origin
 from lrstats.data.series import from_series
 from lrstats.errors import missing_extra, quoted
 
 STAT_READERS = {
-    ".dta": "read_dta",
-    ".sav": "read_sav",
-    ".zsav": "read_sav",
-    ".sas7bdat": "read_sas7bdat",
-    ".xpt": "read_xport",
+    ".dta": ("read_dta", "dta"),
+    ".sav": ("read_sav", "sav"),
+    ".zsav": ("read_sav", "sav"),
+    ".sas7bdat": ("read_sas7bdat", "sas"),
+    ".xpt": ("read_xport", "sas"),
 }
 
 
@@ -39,10 +42,7 @@ class Parquet:
     def reader(self, place: int) -> "TypedReader":
         return TypedReader(self.header[place], self._origin, {}, find_whole=False)
 
-    def verbatim(self, cells: pa.ChunkedArray) -> pa.ChunkedArray:
-        return cells
-
-    def batches(self, places: list[int], whole: bool) -> Iterator[Batch]:
+    def blocks(self, places: list[int], whole: bool) -> Iterator[CellBlock]:
         import pyarrow.parquet
 
         names, done = {place: self._stored[place] for place in places or [0]}, 0
@@ -51,9 +51,9 @@ class Parquet:
             self._origin.path, pre_buffer=whole, buffer_size=0 if whole else 2**20
         ) as file:
             for part in (
-                [file.read(wanted)] if whole else file.iter_batches(CHUNK_ROWS, None, wanted)
+                [file.read(wanted)] if whole else file.iter_blocks(CHUNK_ROWS, None, wanted)
             ):
-                yield _batch(pa.table(part), names, done)
+                yield _block(pa.table(part), names, done)
                 done += len(part)
 
 
@@ -63,36 +63,45 @@ class StatFile:
             import pyreadstat
         except ImportError:
             raise missing_extra(f"Reading {origin.name}", "stat") from None
-        self._origin, self._read = origin, getattr(pyreadstat, STAT_READERS[ending])
-        _, about = self._read(origin.path, metadataonly=True, encoding=origin.options.encoding)
+        function, self._package = STAT_READERS[ending]
+        # Old Stata files and transport files do not name their code page.
+        encoding = origin.options.encoding or ("utf-8" if ending in (".dta", ".xpt") else None)
+        encoding = encoding and codecs.lookup(encoding).name
+        self._origin = origin
+        self._read = partial(getattr(pyreadstat, function), origin.path, encoding=encoding)
+        _, about = self._read(metadataonly=True)
         self.header: list[str] = about.column_names
-        self._labels = about.variable_value_labels
+        self._labels, self._forms = about.variable_value_labels, about.original_variable_types
+        origin.labels = {name: text for name, text in about.column_names_to_labels.items() if text}
         if ending == ".sas7bdat":  # SAS keeps value labels in a catalogue beside the data
             own = os.path.splitext(origin.path)[0] + ".sas7bcat"
             shared = os.path.join(os.path.dirname(origin.path), "formats.sas7bcat")
             if catalogue := next(filter(os.path.exists, [own, shared]), None):
-                formats = pyreadstat.read_sas7bcat(catalogue)[1].value_labels
-                self._labels = {n: formats.get(f, {}) for n, f in about.variable_to_label.items()}
+                found = pyreadstat.read_sas7bcat(catalogue, encoding=encoding)[1].value_labels
+                sets = {_without_width(form): each for form, each in found.items()}
+                forms = about.variable_to_label.items()
+                self._labels = {name: sets.get(_without_width(form), {}) for name, form in forms}
 
     def reader(self, place: int) -> "TypedReader":
         name = self.header[place]
         return TypedReader(name, self._origin, self._labels.get(name, {}), find_whole=True)
 
-    def verbatim(self, cells: pa.ChunkedArray) -> pa.ChunkedArray:
-        return cells
-
-    def batches(self, places: list[int], whole: bool) -> Iterator[Batch]:
+    def blocks(self, places: list[int], whole: bool) -> Iterator[CellBlock]:
         names, done = {place: self.header[place] for place in places or [0]}, 0
         while True:
             frame, _ = self._read(
-                self._origin.path,
                 usecols=list(names.values()),
-                encoding=self._origin.options.encoding,
+                disable_datetime_conversion=True,
                 row_offset=done,
                 row_limit=0 if whole else CHUNK_ROWS,
             )
             if len(frame):
-                yield _batch(pa.Table.from_pandas(frame, nthreads=1), names, done)
+                table = pa.Table.from_pandas(frame, nthreads=1)
+                shown = {
+                    name: dates.displayed(table[name], self._package, self._forms.get(name))
+                    for name in names.values()
+                }
+                yield _block(pa.table(shown), names, done)
             if whole or len(frame) < CHUNK_ROWS:
                 return
             done += len(frame)
@@ -107,11 +116,9 @@ class TypedReader:
         self._name, self._origin, self._whole = name, origin, find_whole
         self._value_labels = value_labels  # emptied by the first value that has none
         self._codes: set[Any] = set()
-        self._dated = False
         self._text = CellReader(name, origin, ",", lambda: {"."})
 
     def survey(self, cells: pa.ChunkedArray, lines: np.ndarray) -> None:
-        self._dated |= pa.types.is_date(cells.type) or pa.types.is_timestamp(cells.type)
         if _is_text(cells):
             self._text.survey(cells.cast(pa.string()), lines)
         if not (self._whole or self._value_labels):
@@ -132,26 +139,19 @@ class TypedReader:
         if isinstance(column, Labels):
             text = _is_text(cells) and column.levels
             return replace(column, doubt=self._doubt()) if text else column
-        if self._dated:
-            return Numbers(column.floats(), "date")
-        if self._whole:
+        if self._whole and column.kind != "date":
             gaps = column.missing().any()
             return Numbers(column.values if gaps else column.values.astype(np.int64), "whole")
         return column
 
     def _stored(self, cells: pa.ChunkedArray) -> Column:
+        marks = self._origin.options.missing_marks
         if _is_text(cells):
             codes, texts = distinct(cells.cast(pa.string()))
-            return labels(codes, tidied(texts, self._origin), None)
-        if pa.types.is_null(cells.type):
-            return Numbers(np.full(len(cells), np.nan))
-        if pa.types.is_integer(cells.type) and cells.null_count:
-            series = pd.Series(pd.arrays.ArrowExtensionArray(cells))  # stays whole
-        else:
-            series = cells.to_pandas()
+            return labels(codes, tidied(texts, marks), None)
+        series = as_series(cells)
         column = from_series(series, self._name)
         if isinstance(column, Labels):
-            marks = self._origin.options.missing_marks
             if gone := [level for level in column.levels if column.declared and level in marks]:
                 return from_series(series.cat.remove_categories(gone), self._name)
             return column
@@ -186,10 +186,24 @@ class TypedReader:
         )
 
 
+def as_series(cells: pa.ChunkedArray) -> pd.Series:
+    if _is_text(cells):
+        codes, texts = distinct(cells.cast(pa.string()))
+        return tidied(texts, []).take(codes).to_pandas()
+    if pa.types.is_integer(cells.type) and cells.null_count:
+        return pd.Series(pd.arrays.ArrowExtensionArray(cells))  # stays whole
+    return cells.to_pandas(date_as_object=False)
+
+
+def _without_width(form: str) -> str:
+    """A SAS format's name never ends in a digit."""
+    return form.rstrip("0123456789.").upper()
+
+
 def _is_text(cells: pa.ChunkedArray) -> bool:
     return cells.type in (pa.string(), pa.large_string(), pa.string_view())
 
 
-def _batch(table: pa.Table, names: dict[int, str], done: int) -> Batch:
+def _block(table: pa.Table, names: dict[int, str], done: int) -> CellBlock:
     cells = {place: table[name] for place, name in names.items()}
-    return Batch(cells, np.arange(done + 1, done + 1 + len(table)))
+    return CellBlock(cells, np.arange(done + 1, done + 1 + len(table)))

@@ -5,13 +5,12 @@ import io
 import os
 import re
 import zipfile
-from collections.abc import Collection
 from functools import partial
 from typing import Any
 
 from lrstats.data.files.delimited import Delimited
 from lrstats.data.files.header import HEAD_LINES, find_header
-from lrstats.data.files.source import Origin
+from lrstats.data.files.origin import Origin
 from lrstats.errors import DataError, listed, missing_extra, suggestion
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -19,21 +18,21 @@ MOST_BYTES = 2 * 10**9
 MOST_CELLS = 200_000_000
 
 
-def open_workbook(origin: Origin, hints: Collection[str]) -> Delimited:
+def open_workbook(origin: Origin) -> Delimited:
     try:
         from python_calamine import CalamineWorkbook
     except ImportError:
         raise missing_extra(f"Reading {origin.name}", "excel") from None
     _check_size(origin)
     with CalamineWorkbook.from_path(origin.path) as book:
-        sheet = _choose_sheet(book, origin, hints)
+        sheet = _choose_sheet(book, origin)
         text = _as_text(sheet, origin, rows=None)
         if len(book.sheet_names) > 1:
             origin.name += f" (sheet {sheet.name!r})"
-    return Delimited(origin, partial(io.StringIO, text, newline=""), hints, ",")
+    return Delimited(origin, partial(io.StringIO, text, newline=""), ",")
 
 
-def _choose_sheet(book: Any, origin: Origin, hints: Collection[str]) -> Any:
+def _choose_sheet(book: Any, origin: Origin) -> Any:
     names, asked = book.sheet_names, origin.options.sheet
     load = partial(book.get_sheet_by_name, load_merged_cells=_tells_merges(origin))
     if asked is not None:
@@ -48,14 +47,15 @@ def _choose_sheet(book: Any, origin: Origin, hints: Collection[str]) -> Any:
             continue
         sheet = load(entry.name)
         head = _as_text(sheet, origin, HEAD_LINES + (origin.options.header_row or 0))
-        if (header := find_header(head.split("\n"), hints, ",", False)) and header.hits >= most:
+        header = find_header(head.split("\n"), origin.hints, ",", False)
+        if header and header.hits >= most:
             best, most = [*best, sheet] if header.hits == most else [sheet], header.hits
     if not best:
         raise DataError(f"{origin.name} is empty. If its data are hidden, name their sheet=.")
-    if len(best) > 1 and most:
+    if len(best) > 1 and (most or not origin.hints):
         raise DataError(
-            f"Sheets {listed(repr(sheet.name) for sheet in best)} of {origin.name} each have the "
-            f"columns. Choose one, as sheet={best[0].name!r}."
+            f"Sheets {listed(repr(sheet.name) for sheet in best)} of {origin.name} could each "
+            f"hold the data. Choose one, as sheet={best[0].name!r}."
         )
     return best[0]
 
@@ -68,7 +68,7 @@ def _as_text(sheet: Any, origin: Origin, rows: int | None) -> str:
             whole = cell.is_integer() and abs(cell) < 2**63
             return str(int(cell)) if whole else repr(cell).replace(".", decimal)
         if isinstance(cell, CellError):
-            return "" if cell.value == "#N/A" else cell.value
+            return cell.value
         # One line to a row keeps the sheet's row numbers in messages.
         return " ".join(str(cell).splitlines())
 
@@ -93,14 +93,24 @@ def _check_size(origin: Origin) -> None:
     if zipfile.is_zipfile(origin.path):
         with zipfile.ZipFile(origin.path) as archive:
             size = sum(part.file_size for part in archive.infolist())
-            for name in archive.namelist():
+            for name in archive.namelist() if size <= MOST_BYTES else ():
                 with archive.open(name) as part:
-                    corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', part.read(4096))
-                if corner:
-                    width = sum((c - 64) * 26**at for at, c in enumerate(reversed(corner[1])))
-                    cells = max(cells, width * int(corner[2]))
+                    head = part.read(4096)
+                    # The stated span counts cells that have only a format, which take no memory.
+                    if _span(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', head) > MOST_CELLS:
+                        filled = rb'<c [^>]*?\br="([A-Z]+)(\d+)"[^>]*>\s*<(?:v|is|f)\b'
+                        cells = max(cells, _span(filled, head + part.read()))
     if size > MOST_BYTES or cells > MOST_CELLS:
         raise DataError(
             f"{origin.name} unpacks to more than {MOST_BYTES:,} bytes, or a sheet spans more than "
             f"{MOST_CELLS:,} cells. Delete stray cells far from the table, or save it as CSV."
         )
+
+
+def _span(address: bytes, xml: bytes) -> int:
+    """The cells from A1 to the furthest column and row among the addresses."""
+    width = height = 0
+    for found in re.finditer(address, xml):
+        width = max(width, sum((c - 64) * 26**at for at, c in enumerate(reversed(found[1]))))
+        height = max(height, int(found[2]))
+    return width * height

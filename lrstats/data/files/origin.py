@@ -1,6 +1,6 @@
 """What the reader of a format gives to `DataFile`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -12,7 +12,7 @@ from lrstats.data.files.options import FileOptions
 from lrstats.errors import warn
 
 CHUNK_ROWS = 250_000
-Cells = dict[int, pa.ChunkedArray]  # by the column's position
+CellsByPlace = dict[int, pa.ChunkedArray]  # by the column's position
 
 
 @dataclass
@@ -22,7 +22,10 @@ class Origin:
     path: str
     name: str
     options: FileOptions
+    hints: Collection[str] = ()  # the names of the columns in use
+    identifiers: Collection[str] = ()  # those that say which rows belong together
     unit: str = "row"
+    labels: dict[str, str] = field(default_factory=dict)  # of variables
     told: set[str] = field(default_factory=set)
 
     def at(self, line: int) -> str:
@@ -43,26 +46,16 @@ class ColumnReader(Protocol):
     def convert(self, cells: pa.ChunkedArray) -> Column: ...
 
 
-class Source(Protocol):
+class FileFormat(Protocol):
     header: list[str]  # by position; "" where a column has no name
 
-    def batches(self, places: list[int], whole: bool) -> Iterator["Batch"]:
-        """The columns at `places`. With `whole`, the batches will be joined."""
+    def blocks(self, places: list[int], whole: bool) -> Iterator["CellBlock"]:
+        """The columns at `places`. With `whole`, the blocks will be joined."""
 
     def reader(self, place: int) -> ColumnReader: ...
 
-    def verbatim(self, cells: pa.ChunkedArray) -> pa.ChunkedArray: ...
-
 
 @dataclass(frozen=True)
-class Batch:
-    cells: Cells
+class CellBlock:
+    cells: CellsByPlace
     lines: np.ndarray  # where each row is in the file
-
-    @classmethod
-    def join(cls, batches: Sequence["Batch"]) -> "Batch":
-        cells = {
-            place: pa.chunked_array([part for b in batches for part in b.cells[place].chunks])
-            for place in batches[0].cells
-        }
-        return cls(cells, np.concatenate([batch.lines for batch in batches]))

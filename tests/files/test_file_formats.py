@@ -65,6 +65,11 @@ def test_an_open_document_sheet(tmp_path):
     assert values(path, "y x") == {"y": [1], "x": [2.5]}
 
 
+def test_ids_typed_as_text_stay_apart(tmp_path):
+    path = workbook(tmp_path, data=[["y", "id"], [1, "3.1"], [0, "3.10"]])
+    assert values(path, "id") == {"id": ["3.1", "3.10"]}
+
+
 def test_an_error_cell_is_shown_with_its_row(tmp_path):
     path = workbook(tmp_path, data=[[], ["y", "x"], [1, 2], [0, "#DIV/0!"]])
     assert "'#DIV/0!' on row 4" in columns(path, "x")["x"].doubt

@@ -51,7 +51,7 @@ class Parquet:
             self._origin.path, pre_buffer=whole, buffer_size=0 if whole else 2**20
         ) as file:
             for part in (
-                [file.read(wanted)] if whole else file.iter_blocks(CHUNK_ROWS, None, wanted)
+                [file.read(wanted)] if whole else file.iter_batches(CHUNK_ROWS, None, wanted)
             ):
                 yield _block(pa.table(part), names, done)
                 done += len(part)

@@ -29,7 +29,9 @@ def open_workbook(origin: Origin) -> Delimited:
         text = _as_text(sheet, origin, rows=None)
         if len(book.sheet_names) > 1:
             origin.name += f" (sheet {sheet.name!r})"
-    return Delimited(origin, partial(io.StringIO, text, newline=""), ",")
+    table = Delimited(origin, partial(io.StringIO, text, newline=""), ",")
+    origin.identifiers = table.header  # only cells typed as text can hold both 3.1 and 3.10
+    return table
 
 
 def _choose_sheet(book: Any, origin: Origin) -> Any:

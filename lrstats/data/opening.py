@@ -14,7 +14,7 @@ from lrstats.data.files import FileOptions, open_file
 from lrstats.data.readers import MemoryReader, Reader
 from lrstats.data.series import to_user_series
 from lrstats.data.sources import CODES, ArrowLike, Frame, frame_of
-from lrstats.errors import DataError, missing_extra
+from lrstats.errors import DataError, missing_extra, warn
 
 _DEFAULTS = FileOptions()
 
@@ -56,12 +56,15 @@ def open_reader(
 
 
 def read_frame(path: Any, columns: Sequence[str] | None, options: FileOptions) -> pd.DataFrame:
-    """A file as a frame, to which a fit is the same as to the file."""
+    """A file as a frame, read as a fit reads it."""
     if not isinstance(path, str | os.PathLike):
         raise DataError(f"Give a file's path to read, not a {type(path).__name__}.")
     names = [columns] if isinstance(columns, str) else list(() if columns is None else columns)
     file = open_file(path, names, options)
     table = file.read(file.names if columns is None else names)
+    for column in table.columns.values():
+        if isinstance(column, Labels) and column.doubt:
+            warn(f"A column is kept as text. {column.doubt}")
     frame = pd.DataFrame({n: to_user_series(c) for n, c in table.columns.items()}, table.index)
     frame.attrs["labels"] = {name: text for name, text in file.labels.items() if name in frame}
     coded = [(n, c) for n, c in table.columns.items() if isinstance(c, Labels) and c.numbers]

@@ -14,7 +14,7 @@ import pyarrow
 from dask.utils import natural_sort_key
 
 from lrstats.data.columns import Column, Labels, Numbers, Table, check_names
-from lrstats.data.files.folder import Stretch, read_stretch, survey_folder
+from lrstats.data.files.folder import read_stretch, survey_folder
 from lrstats.data.labels import keys, level_keys
 from lrstats.data.readers import DetachedReader, Reader, split
 from lrstats.data.sources import Frame
@@ -167,10 +167,5 @@ def _folder_frame(folder: Any) -> Any:
     # Dask would turn decimals, and booleans with gaps, into text.
     with dask.config.set({"dataframe.convert-string": False}):
         return dd.from_map(
-            _read, stretches, args=[tuple(empty)], meta=empty, enforce_metadata=False
+            read_stretch, stretches, args=[tuple(empty)], meta=empty, enforce_metadata=False
         )
-
-
-def _read(stretch: Stretch, names: Sequence[str], columns: Any = None) -> pd.DataFrame:
-    """Dask passes `columns` when only some are wanted."""
-    return read_stretch(stretch, names if columns is None else columns)

@@ -242,6 +242,12 @@ def test_a_date_however_it_is_displayed(writer, form, stored, tmp_path):
     assert (got.kind, plain(got)) == ("date", [2])
 
 
+def test_a_users_format_that_begins_like_a_dates_is_none(tmp_path):
+    path, data = tmp_path / "d.xpt", pd.DataFrame({"d": [2.0]})
+    pyreadstat.write_xport(data, str(path), variable_format={"d": "DATEGRP."})
+    assert columns(path, "d")["d"].kind == "whole"
+
+
 @pytest.mark.parametrize("word", ["Ťarcha", "Ciężka"])
 def test_an_old_stata_file_needs_its_code_page(word, tmp_path):
     pd.DataFrame({"g": ["Severe"]}).to_stata(path := tmp_path / "d.dta", version=117)

@@ -33,6 +33,13 @@ def test_a_frame_keeps_a_files_codes_and_labels(tmp_path):
     assert read(renamed, "sex").numbers is None
 
 
+def test_a_frame_tells_of_a_column_that_a_fit_would_refuse(tmp_path):
+    (path := tmp_path / "d.csv").write_text("Trial\n\nshare;dose\n5%;1,5\n7%;N/A\n")
+    with pytest.warns(lrstats.LrstatsWarning, match="kept as text.*'share'"):
+        frame = read_frame(path, None, FileOptions())
+    assert frame.fillna(0).to_dict("list") == {"share": ["5%", "7%"], "dose": [1.5, 0]}
+
+
 def test_rows_that_moved_are_not_joined_to_the_fit():
     values = np.random.default_rng(0).integers(0, 2, (80, 3)).astype(float)
     data = pd.DataFrame(values, columns=list("yxz"), copy=False)

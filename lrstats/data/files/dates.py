@@ -17,23 +17,27 @@ FORMATS = ["ISO8601"] + [
     for day in ("%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
     for time in ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 ]
-# By package: a display format, the stored units in a day, and 1970 in the package's days.
+_SAS_DAYS = (
+    r"(H|HEB)?DATE|NLDATE\w*|(DDMMYY|MMDDYY|YYMMDD|MMYY|YYMM|YYQR?)[BCDNPS]?|YYMON|MONYY|YEAR|QTRR?"
+    r"|(YY)?WEEK[UVW]|(WEEK|WORD)DAT[EX]|(WEEK|JUL)?DAY|MONTH|(DOW|MON)NAME|JULIAN|PDJUL[GI]|MINGUO"
+    r"|NENGO|(B|E|IS)8601DA|EURDF(DD|DE|DN|DWN|MN|MY|WDX|WKX)"
+)
+_SAS_SECONDS = (
+    r"DATETIME|(DATE|MDY)AMPM|DT(DATE|MONYY|WKDATX|YEAR|YYQC)|NLDATM\w*|EURDFDT"
+    r"|(B|E|IS)8601(D[NTXZ]|LX)"
+)
+# By package: display formats, the stored units in a day, and 1970 in the package's days.
 _STORED = {
-    "dta": [("%-?t?d", 1, 3653), ("%-?tc", 86_400_000, 3653)],
-    "sav": [("[AEJS]?DATE|QYR|MOYR|WKYR|YMDHMS", 86_400, 141_428)],
-    "sas": [
-        (r"DATETIME|DATEAMPM|DT|MDYAMPM|NLDATM|EURDFDT|(B|E|IS)8601(D[NTXZ]|LX)", 86_400, 3653),
-        (r"(NL|H|HEB)?DATE|DDMMYY|MMDDYY|MMYY|YY(MM|MON|Q|WEEK)|(B|E|IS)8601DA|EURDF", 1, 3653),
-        (r"MONYY|WEEKDAT|WORDDAT|JULIAN|PDJUL|MINGUO|NENGO|DOWNAME|MONNAME", 1, 3653),
-        (r"(DAY|JULDAY|MONTH|QTRR?|YEAR|WEEK(DAY|U|V|W))[\d.]*$", 1, 3653),
-    ],
+    "dta": [("%-?t?d.*", 1, 3653), ("%-?tc.*", 86_400_000, 3653)],
+    "sav": [("[AEJS]?DATE|DATETIME|QYR|MOYR|WKYR|YMDHMS", 86_400, 141_428)],
+    "sas": [(_SAS_DAYS, 1, 3653), (_SAS_SECONDS, 86_400, 3653)],
 }
 
 
 def displayed(cells: pa.ChunkedArray, package: str, form: str | None) -> pa.ChunkedArray:
     """The cells as dates if their format shows dates. pyreadstat knows only some formats."""
     for pattern, per_day, epoch in _STORED[package]:
-        if re.match(pattern, form or "", re.I):
+        if re.fullmatch(rf"({pattern})[\d.]*", form or "", re.I):
             days = pc.subtract(pc.divide(cells.cast(pa.float64()), per_day), epoch)
             times = pc.round(pc.multiply(days, 86_400_000)).cast("int64").cast("timestamp[ms]")
             dates = times.cast(pa.date32(), safe=False)

@@ -57,7 +57,9 @@ def survey_folder(folder: Any, order: Callable[[str], Any]) -> tuple[list[Stretc
     return stretches, pa.schema(types).empty_table().to_pandas(date_as_object=False)
 
 
-def read_stretch(stretch: Stretch, columns: Sequence[str]) -> pd.DataFrame:
+def read_stretch(stretch: Stretch, names: Sequence[str], columns: Any = None) -> pd.DataFrame:
+    """Dask passes `columns` when only some of the `names` are wanted."""
+    columns = names if columns is None else columns
     rows = pd.RangeIndex.from_range(stretch.rows)
     stored = [name for name in columns if name not in stretch.from_path]
     with _explained(stretch.path), pyarrow.parquet.ParquetFile(stretch.path) as file:

@@ -41,7 +41,7 @@ def _csv_blocks(arguments: Namespace) -> Iterator[bytes]:
     if clashes := [name for name in keep if name in results]:
         raise DataError(f"--keep {clashes[0]} has the name of a result. Rename that column.")
     reading = file_options({name: getattr(arguments, name) for name in READING_KEYWORDS})
-    chunks = open_reader(arguments.data, [*inputs, *keep], reading).chunks(inputs, keep)
+    chunks = open_reader(arguments.data, inputs or keep, reading).chunks(inputs, keep)
     names, prediction = keep + results, prediction.for_new_rows(model)
     doubts: list[tuple[str, int]] = []
     # The header waits for the first rows, so that an error in those leaves no output.

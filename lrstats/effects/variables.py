@@ -150,7 +150,7 @@ def _survey_variables(model: Model) -> dict[str, Variable]:
     indirect = [name for name in whole.inputs if not _direct_factor(whole, name)]
 
     def look(table: Table) -> dict[str, Any]:
-        texts = [name for name in indirect if _is_text(table.columns[name])]
+        texts = [name for name in indirect if _is_free_text(whole, name, table.columns[name])]
         named = {name: words for name in texts if (words := named_values(whole, name))}
         expressions = expressions_of(whole, set(texts).difference(named))
         design, table = reading(whole, expressions), with_columns_for(expressions, whole, table)
@@ -165,8 +165,12 @@ def _survey_variables(model: Model) -> dict[str, Variable]:
     return {name: _described(name, each, design) for name, each in found.items()}
 
 
-def _is_text(column: Column) -> bool:
-    return isinstance(column, Labels) and any(isinstance(each, str) for each in column.levels)
+def _is_free_text(design: Design, name: str, column: Column) -> bool:
+    """A scale with several thresholds or dummies is not: they must change together."""
+    if not isinstance(column, Labels) or not any(isinstance(each, str) for each in column.levels):
+        return False
+    is_scale = column.ordered or column.numbers is not None
+    return not (is_scale and len(expressions_of(design, [name])) > 1)
 
 
 def _only(words: set[str], column: Column) -> Labels:

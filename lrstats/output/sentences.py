@@ -62,13 +62,13 @@ def _sentence(naming: Naming, effect: Effect, ratio: Ratio, alpha: float, adjust
             f"separation leaves no finite estimate.{_sizes(naming.model, comparison)}"
         )
     odds, lower, upper = rounding.ratios(ratio.estimate, ratio.lower, ratio.upper)
-    interval = f"{rounding.confidence(alpha)} {'Wald ' * ratio.is_wald_under_firth}CI"
+    interval = f"{rounding.confidence(alpha)} {'Wald CI' if ratio.is_wald_under_firth else 'CI'}"
     doubt = f"{interval} {lower} to {upper}; {rounding.p_statement(ratio.p_value)}"
     return (
         f"{lead} is associated with a {'rise' if ratio.estimate > 0 else 'fall'} of "
         f"{rounding.number(abs(ratio.estimate))} in the log-odds of {event}, which multiplies the "
         f"odds by {odds} ({'no interval' if np.isnan(ratio.p_value) else doubt})"
-        f"{', other variables being equal' * adjusted}."
+        f"{', other variables being equal' if adjusted else ''}."
     )
 
 

@@ -92,3 +92,10 @@ def test_other_codes_in_new_rows_are_told_and_a_mean_is_not(tmp_path):
         with pytest.warns(lrstats.LrstatsWarning, match="smoke beyond 0 and 1"):
             call(DATA.assign(smoke=DATA.smoke + 1))
     assert fit.predict({"smoke": [0.4], "x": [0]}).notna().all()
+
+
+def test_thresholds_of_one_scale_change_together():
+    data = DATA.assign(grade=pd.Categorical(DATA.grade, ["low", "mid", "top"], ordered=True))
+    fit = lrstats.logit('y ~ I(grade >= "mid") + I(grade >= "top")', data)
+    plain = lrstats.logit("y ~ grade", DATA)
+    np.testing.assert_allclose(fit.margins().estimate, plain.margins().estimate)

@@ -4,7 +4,7 @@
 >>> fit.summary()
 """
 
-from lrstats.api import clogit, compare, compare_auc, load, logit, mlogit, ologit, pool, table
+from lrstats.api import clogit, compare, compare_auc, load, logit, mlogit, ologit, pool, read, table
 from lrstats.errors import (
     ConvergenceError,
     DataError,
@@ -35,5 +35,6 @@ __all__ = [
     "mlogit",
     "ologit",
     "pool",
+    "read",
     "table",
 ]

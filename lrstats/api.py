@@ -7,15 +7,17 @@ from typing import Any, TypedDict, Unpack
 import pandas as pd
 
 from lrstats import storage
-from lrstats.calling import READING_KEYWORDS, caller_scope, file_options, public, warned
-from lrstats.data.opening import open_reader
+from lrstats.calling import caller_scope, public, warned
+from lrstats.data.opening import open_reader, read_frame
 from lrstats.diagnostics import auc
+from lrstats.diagnostics.scored import new_rows
 from lrstats.errors import DataError, LrstatsError, suggestion
 from lrstats.fitting.fit import fit
 from lrstats.fitting.model import Model
 from lrstats.formula.specification import specify
 from lrstats.formula.tokens import words
 from lrstats.inference import compare as comparison
+from lrstats.inference.arguments import READING_KEYWORDS, file_options
 from lrstats.output.table import PaperTable, table_for
 from lrstats.pooled import Pooled
 from lrstats.result import Fit
@@ -128,10 +130,10 @@ def compare(*fits: Fit) -> pd.DataFrame:
 
 
 @public
-def compare_auc(a: Fit, b: Fit, new: Any = None) -> auc.AucComparison:
+def compare_auc(a: Fit, b: Fit, new: Any = None, **reading: Any) -> auc.AucComparison:
     """DeLong's paired test of two fits' AUC, on their own rows or on `new`."""
     first, second = models_of([a, b], "compare_auc")
-    return auc.compare_auc(first, second, new)
+    return auc.compare_auc(first, second, new_rows(new, reading))
 
 
 @public
@@ -160,6 +162,17 @@ def table(
 
 
 @public
+def read(
+    path: str | os.PathLike[str], columns: Sequence[str] | None = None, **reading: Any
+) -> pd.DataFrame:
+    """A file as a pandas frame, read as a fit reads it, with the same keywords.
+
+    Labelled columns are categoricals in code order, and `attrs["labels"]` has the variable labels.
+    """
+    return read_frame(path, columns, file_options(reading, "columns"))
+
+
+@public
 def load(
     path: str | os.PathLike[str], functions: Mapping[str, Callable[..., Any]] | None = None
 ) -> Fit:
@@ -173,7 +186,8 @@ def fitted_model(
     reading = {name: value for name, value in keywords.items() if name in READING_KEYWORDS}
     rest = {name: value for name, value in keywords.items() if name not in reading}
     options = Options.of({**rest, "model": model}, READING_KEYWORDS)
-    reader = open_reader(data, {*words(formula), *options.columns}, file_options(reading))
+    hints, identifiers = {*words(formula), *options.columns}, [*options.units, options.strata or ""]
+    reader = open_reader(data, hints, file_options(reading), identifiers)
     for name, keyword in options.columns.items():
         if name not in reader.names:
             raise DataError(

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from lrstats import storage
-from lrstats.calling import caller_scope, file_options, public, warned
+from lrstats.calling import caller_scope, public, warned
 from lrstats.data.columns import Level
 from lrstats.diagnostics import (
     brant,
@@ -19,10 +19,12 @@ from lrstats.diagnostics import (
     validation,
     vif,
 )
+from lrstats.diagnostics.scored import new_rows
 from lrstats.effects import margins, nonlinearity, odds, prediction
 from lrstats.fitting.fit import history_of
 from lrstats.fitting.model import Model
 from lrstats.inference import anova, coefficients, refit, wald
+from lrstats.inference.arguments import file_options
 from lrstats.inference.distributions import Test
 from lrstats.inference.goodness import Goodness
 from lrstats.output import sentences
@@ -359,14 +361,16 @@ class Fit:
         return vif.vif(self._model)
 
     @public
-    def hosmer_lemeshow(self, groups: int = 10, new: Any = None) -> calibration.HosmerLemeshow:
+    def hosmer_lemeshow(
+        self, groups: int = 10, new: Any = None, **reading: Any
+    ) -> calibration.HosmerLemeshow:
         """The test of calibration in groups of risk, with the `.table` of those groups."""
-        return calibration.hosmer_lemeshow(self._model, groups, new)
+        return calibration.hosmer_lemeshow(self._model, groups, new_rows(new, reading, "groups"))
 
     @public
-    def performance(self, new: Any = None, alpha: float = 0.05) -> pd.Series:
+    def performance(self, new: Any = None, alpha: float = 0.05, **reading: Any) -> pd.Series:
         """The AUC with its interval, Brier score, log loss, and calibration intercept and slope."""
-        return performance.performance(self._model, new, alpha)
+        return performance.performance(self._model, new_rows(new, reading, "alpha"), alpha)
 
     @public
     def optimism(self, n: int = 200, seed: int | None = None) -> pd.DataFrame:
@@ -374,14 +378,14 @@ class Fit:
         return optimism.optimism(self._model, n, seed)
 
     @public
-    def confusion(self, new: Any = None, threshold: float = 0.5) -> pd.Series:
+    def confusion(self, new: Any = None, threshold: float = 0.5, **reading: Any) -> pd.Series:
         """True and false positives and negatives above `threshold`, and the rates they give."""
-        return decisions.confusion(self._model, new, threshold)
+        return decisions.confusion(self._model, new_rows(new, reading, "threshold"), threshold)
 
     @public
-    def net_benefit(self, thresholds: Any = None, new: Any = None) -> pd.DataFrame:
+    def net_benefit(self, thresholds: Any = None, new: Any = None, **reading: Any) -> pd.DataFrame:
         """The decision curve: the net benefit of the `model` and of `treat_all`, by threshold."""
-        return decisions.net_benefit(self._model, thresholds, new)
+        return decisions.net_benefit(self._model, thresholds, new_rows(new, reading, "thresholds"))
 
     # Output
 

@@ -10,13 +10,12 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
-from lrstats.calling import READING_KEYWORDS
 from lrstats.cli.arguments import parser
 from lrstats.cli.fitting import run_demo, run_fit
-from lrstats.cli.quoting import with_quoting_advice
 from lrstats.cli.scoring import run_predict
 from lrstats.engine.threads import working
 from lrstats.errors import LrstatsError, LrstatsWarning
+from lrstats.inference.arguments import READING_KEYWORDS
 from lrstats.sample.options import Options
 
 _COMMANDS = {"fit": run_fit, "predict": run_predict, "demo": run_demo}
@@ -47,7 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             sys.stdout.flush()
             return status
     except LrstatsError as error:
-        return _failed(_with_flags(with_quoting_advice(error)))
+        return _failed(_with_flags(str(error)))
     except KeyboardInterrupt:
         return 130
     except MemoryError:

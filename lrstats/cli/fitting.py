@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from lrstats import api, storage
-from lrstats.calling import READING_KEYWORDS, warned
+from lrstats.calling import warned
 from lrstats.cli.demo import FORMULA, INTRODUCTION, demo_data
 from lrstats.cli.outputs import check_outputs
 from lrstats.cli.quoting import check_no_gap
@@ -19,6 +19,7 @@ from lrstats.effects.subjects import subjects_of
 from lrstats.engine.threads import working
 from lrstats.errors import LrstatsError, suggestion
 from lrstats.fitting.model import Model
+from lrstats.inference.arguments import READING_KEYWORDS
 from lrstats.output.naming import check_wording
 from lrstats.output.report import report
 from lrstats.output.writers import REPORT_ENDINGS, TABLE_ENDINGS, check_ending

@@ -2,7 +2,6 @@
 
 from itertools import pairwise
 
-from lrstats.errors import FormulaError, LrstatsError
 from lrstats.formula.tokens import Token, pointing, tokenize
 
 SINGLE_QUOTES = (
@@ -38,12 +37,3 @@ def _is_meant(tokens: list[Token], place: int) -> bool:
     if (left.text, right.text) == ("(", ")"):  # a coding, as in C(x, Sum())
         return place >= 2 and tokens[place - 2].text in (",", "=")
     return (left.text, right.text) == (",", ")") and not spaces  # a tuple, as in (50,)
-
-
-def with_quoting_advice(error: LrstatsError) -> str:
-    """Advice to use backticks would, alone, lead straight to a gap."""
-    first, newline, rest = str(error).partition("\n")
-    advises = "backtick" in first or (isinstance(error, FormulaError) and "`" in first)
-    if advises and SINGLE_QUOTES not in first:
-        first += f" {SINGLE_QUOTES}"
-    return first + newline + rest

@@ -12,7 +12,6 @@ import pyarrow.csv
 
 from lrstats import storage
 from lrstats.atomic import replacing
-from lrstats.calling import READING_KEYWORDS, file_options
 from lrstats.cli.outputs import check_outputs
 from lrstats.data.opening import open_reader
 from lrstats.effects.prediction import Prediction
@@ -20,6 +19,7 @@ from lrstats.effects.predictor import warn_of_doubts
 from lrstats.engine.progress import track
 from lrstats.engine.threads import working
 from lrstats.errors import DataError
+from lrstats.inference.arguments import READING_KEYWORDS, file_options
 
 
 def run_predict(arguments: Namespace) -> int:

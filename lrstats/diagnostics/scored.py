@@ -1,5 +1,6 @@
 """Predictions beside what happened: what every measure of performance starts from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,15 +14,15 @@ from lrstats.data.files import FileOptions
 from lrstats.data.labels import keys
 from lrstats.data.opening import open_reader
 from lrstats.effects.predictor import DesignRows, Predictor, warn_of_doubts
-from lrstats.errors import DataError, warn
+from lrstats.errors import DataError, LrstatsError, warn
 from lrstats.fitting.model import Model
+from lrstats.inference.arguments import file_options
 from lrstats.sample.options import Options
 from lrstats.sample.outcome import Outcome
 from lrstats.sample.survey import Survey, survey_of
 from lrstats.sample.weights import RowWeights
 
 _TIED = 1e-11  # log-odds this close differ only by the order of a sum
-_AS_FOUND = FileOptions()
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,9 +96,14 @@ class _Piece(NamedTuple):
     doubts: tuple[tuple[str, int], ...]
 
 
-def scored(
-    model: Model, new: Any, what: str, both_classes: bool = True, files: FileOptions = _AS_FOUND
-) -> Scored:
+class NewRows(NamedTuple):
+    """Data to judge a model on, and how to read them if they are a file."""
+
+    data: Any
+    files: FileOptions
+
+
+def scored(model: Model, new: NewRows | None, what: str, both_classes: bool = True) -> Scored:
     """New rows are weighted, clustered and stratified by those of the fit's columns they have."""
     model.require(what, "binary")
     predictor, outcome, options = Predictor.of(model), model.outcome, model.options
@@ -111,7 +117,8 @@ def scored(
         )
     else:
         needed = [*model.design.inputs, *outcome.response.columns]
-        reader, predictor = open_reader(new, needed, files), Predictor.for_new_rows(model)
+        reader = open_reader(new.data, needed, new.files, _units(options))
+        predictor = Predictor.for_new_rows(model)
         options = _applicable(options, reader.names)
         tables = reader.tables(list(dict.fromkeys([*needed, *options.columns])))
         survey = survey_of(tables, options) if options.is_survey else None
@@ -174,3 +181,11 @@ def _applicable(options: Options, names: Any) -> Options:
     return replace(
         options, cluster=tuple(each for each in options.cluster if each in names), **absent
     )
+
+
+def new_rows(data: Any, reading: Mapping[str, Any], *also_known: str) -> NewRows | None:
+    """From a public call's arguments. None stands for the fitted rows."""
+    files = file_options(reading, *also_known)
+    if data is None and reading:
+        raise LrstatsError(f"{next(iter(reading))}= is for reading a file. Pass its path as new=.")
+    return None if data is None else NewRows(data, files)

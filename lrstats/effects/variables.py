@@ -62,6 +62,8 @@ class Variable:
         is_level = self.kind == "factor" and isinstance(given, Level)
         if is_level and (at := places([given], self.levels)[0]) >= 0:
             return self.levels[at]
+        if is_level and given in (self.numbers or ()):  # a labelled column's code
+            return self.order[(self.numbers or ()).index(given)]
         if self.stored == "date" and not isinstance(given, Real):
             with contextlib.suppress(ValueError, TypeError):
                 given = float(numeric(from_series(pd.Series([pd.Timestamp(given)]), self.name))[0])

@@ -63,6 +63,9 @@ class Model:
     # What summaries need of the rows, computed when first wanted. A saved model keeps it.
     remembered: dict[str, Any] = field(default_factory=dict)
 
+    def __deepcopy__(self, memo: object) -> "Model":
+        return self  # it never changes
+
     @property
     def design(self) -> Design:
         return self.parameters.design

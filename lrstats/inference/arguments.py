@@ -1,12 +1,17 @@
 """Checks and tidying of the arguments that several statistics take."""
 
 import numbers
+from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lrstats.errors import LrstatsError, warn
+from lrstats.data.files import FileOptions
+from lrstats.errors import LrstatsError, unknown_keyword, warn
+
+READING_KEYWORDS = [field.name for field in fields(FileOptions)]
 
 
 def check_alpha(alpha: Any) -> None:
@@ -29,3 +34,9 @@ def brief(value: Any) -> str:
 
 def as_list(values: Any) -> list[Any]:
     return list(values) if pd.api.types.is_list_like(values) else [values]
+
+
+def file_options(keywords: Mapping[str, Any], *also_known: str) -> FileOptions:
+    for name in keywords.keys() - READING_KEYWORDS:
+        raise unknown_keyword(name, [*also_known, *READING_KEYWORDS])
+    return FileOptions(**keywords)

@@ -116,8 +116,7 @@ def hints(model: Model) -> list[doc.Element]:
 
 def _hint(name: str, values: Sequence[object]) -> str:
     term = f"C({quoted(name)})"
-    shell = " In a shell, backticks need single quotes round the formula." if "`" in term else ""
     return (
         f"Hint: {name} has only the values {listed(values)}, and is fitted as a straight line. "
-        f"If they are codes for classes, write {term}.{shell}"
+        f"If they are codes for classes, write {term}."
     )

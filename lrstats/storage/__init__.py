@@ -11,6 +11,7 @@ from typing import Any
 from lrstats.atomic import write_whole
 from lrstats.errors import LrstatsError, listed
 from lrstats.fitting.model import Model
+from lrstats.storage.disclosure import without_rows
 from lrstats.storage.reading import own_names, read_model
 from lrstats.storage.writing import model_content
 from lrstats.version import __version__
@@ -31,7 +32,7 @@ def check_ending(path: str | os.PathLike[str]) -> None:
 
 def save(model: Model, path: str | os.PathLike[str]) -> None:
     check_ending(path)
-    content = model_content(model)
+    content = model_content(without_rows(model))
     document = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,

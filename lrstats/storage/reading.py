@@ -139,7 +139,8 @@ def _estimate(saved: dict[str, Any]) -> Estimate:
 def _variable(saved: dict[str, Any]) -> Variable:
     levels, order = (tuple(_constant(saved[key])) for key in ("levels", "order"))
     low, high = float(saved["low"]), float(saved["high"])
-    return Variable(saved["name"], saved["kind"], saved["stored"], levels, order, low, high)
+    codes = saved.get("numbers") and tuple(saved["numbers"])
+    return Variable(saved["name"], saved["kind"], saved["stored"], levels, order, low, high, codes)
 
 
 def _tree(saved: dict[str, Any]) -> Node:

@@ -7,14 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lrstats.effects.counts import class_counts
-from lrstats.effects.variables import quartiles, variables
 from lrstats.errors import LrstatsError
 from lrstats.fitting.model import Model
 from lrstats.formula.design import Design
 from lrstats.formula.tree import Constant, Node, Ref
-from lrstats.inference import coefficients
-from lrstats.inference.goodness import Goodness
 
 KEYWORDS = [
     "model",
@@ -33,7 +29,6 @@ KEYWORDS = [
     "firth",
     "missing",
 ]
-_STATISTICS = ("tjur", "quartiles ", "profile ", "penalised p-values")  # of those remembered
 
 
 def model_content(model: Model) -> dict[str, Any]:
@@ -122,16 +117,8 @@ def _estimate(model: Model) -> dict[str, Any]:
 
 
 def _summaries(model: Model) -> dict[str, Any]:
-    """What summaries and tables need of the rows, which will not be there to ask."""
-    known, counts = variables(model), class_counts(model)
-    if model.has("rows"):
-        _ = Goodness(model).pseudo_r2
-        if model.options.firth and model.has("convergence"):
-            coefficients.tidy(model)
-        for name, each in known.items():
-            # Each takes passes of its own over streamed data, so there only curves get them.
-            if each.kind != "factor" and (model.has("memory") or not _is_line(model.design, name)):
-                quartiles(model, name)
+    others = dict(model.remembered)
+    known, counts = others.pop("variables"), others.pop("counts")
     described = [
         {
             "name": each.name,
@@ -139,22 +126,17 @@ def _summaries(model: Model) -> dict[str, Any]:
             "stored": each.stored,
             "levels": _constant(each.levels),
             "order": _constant(each.order),
+            "numbers": _constant(each.numbers),
             "low": _numbers(each.low),
             "high": _numbers(each.high),
         }
         for each in known.values()
     ]
-    others = {key: each for key, each in model.remembered.items() if key.startswith(_STATISTICS)}
     return {
         "variables": described,
-        "counts": {name: each.tolist() for name, each in counts.items()},
+        "counts": {name: np.array(each, np.int64).tolist() for name, each in counts.items()},
         "statistics": {key: _numbers(each) for key, each in others.items()},
     }
-
-
-def _is_line(design: Design, name: str) -> bool:
-    factors, terms = design.factors_with(name), design.terms_with(name)
-    return len(factors) == len(terms) == 1 and factors[0].is_plain_number
 
 
 def _tree(node: Node) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import pytest
 from cli_helpers import run, simulated, spawn
 
 import lrstats
-from lrstats.calling import READING_KEYWORDS
+from lrstats.inference.arguments import READING_KEYWORDS
 from lrstats.sample.options import Options
 
 DATA = simulated()

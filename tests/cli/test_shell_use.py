@@ -39,11 +39,8 @@ def test_signs_and_codings_are_not_gaps(formula):
     assert run("fit", "d.csv", formula).status == 0
 
 
-def test_advice_about_backticks_asks_for_single_quotes():
-    assert "single quotes" in run("fit", "d.csv", "y ~ Age (years)").err
+def test_the_help_asks_for_single_quotes():
     assert "single quotes" in " ".join(run("fit", "--help").out.split())
-    hint = " ".join(run("fit", "d.csv", "y ~ `a code`").out.split())
-    assert "C(`a code`)" in hint and "single quotes" in hint
 
 
 def test_a_finished_table_and_report():

@@ -58,3 +58,13 @@ def test_delongs_test_of_nested_fits_names_compare():
         lrstats.compare_auc(big, small)
     lrstats.compare_auc(big, small, new=people(5))
     lrstats.compare_auc(small, other)
+
+
+def test_checks_read_new_rows_as_a_fit_does(tmp_path):
+    data, path = people(6), tmp_path / "new.csv"
+    data.assign(a=data["a"].mask(data.index == 3, -99)).to_csv(path, index=False)
+    fit, complete = lrstats.logit("y ~ a", data), data.drop(index=3)
+    for check in (fit.performance, fit.confusion, fit.net_benefit):
+        with pytest.warns(lrstats.LrstatsWarning, match="1 of the new rows"):
+            np.testing.assert_allclose(check(new=path, na_values=[-99]), check(new=complete))
+    assert lrstats.read(path, ["a"], na_values=[-99])["a"].isna().sum() == 1

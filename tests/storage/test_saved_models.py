@@ -104,12 +104,12 @@ def test_pickle_and_deepcopy(name, duplicate, tmp_path):
     twin = duplicate(fit)
     assert answers(twin, NEW) == expected
     assert twin.predict(scale="log_odds").equals(fit.predict(scale="log_odds"))
-    assert twin.update(". ~ . + n").deviance == fit.update(". ~ . + n").deviance
+    assert twin.update(". ~ . - x0").deviance == fit.update(". ~ . - x0").deviance
 
 
 @pytest.mark.parametrize("source", ["csv", "parquet", "dta", "xlsx", "folder", "dask", "discrete"])
 def test_pickle_whatever_the_source(source, tmp_path):
-    rows, data = DATA[["y", "k", "h", "n"]], tmp_path / f"rows.{source}"
+    rows, data = DATA[["y", "k", "h", "n"]].assign(name="Kowalska"), tmp_path / f"rows.{source}"
     if source in ("dask", "discrete"):
         data = dd.from_pandas(rows, 2) if source == "dask" else pd.concat([rows] * 12)
     elif source == "folder":
@@ -117,5 +117,21 @@ def test_pickle_whatever_the_source(source, tmp_path):
     else:
         getattr(rows, "to_" + {"dta": "stata", "xlsx": "excel"}.get(source, source))(data)
     fit = logit("y ~ k + h", data)
-    for twin in (pickle.loads(pickle.dumps(fit)), copy.deepcopy(fit)):
-        assert twin.update(". ~ . + n").deviance == fit.update(". ~ . + n").deviance
+    assert copy.deepcopy(fit).update(". ~ . + n").deviance == fit.update(". ~ . + n").deviance
+    stored = pickle.dumps(fit)
+    assert b"Kowalska" not in stored
+    twin = pickle.loads(pickle.dumps(pickle.loads(stored)))
+    assert str(twin.summary()) == str(fit.summary())
+    with pytest.raises(LrstatsError):
+        twin.update(". ~ . + n")
+
+
+def test_no_way_out_has_text_that_is_not_a_level(tmp_path):
+    data = DATA.assign(email=[f"person{i}@{h}.org" for i, h in enumerate(DATA["h"])], pet="Rex")
+    fit = logit("y ~ x0 + email.str.endswith('p.org')", data)
+    loaded = reloaded(fit, tmp_path)
+    assert loaded.predict(data).equals(fit.predict(data))
+    assert "person" not in (tmp_path / "model.json").read_text()
+    assert b"person" not in pickle.dumps(loaded)
+    for holder in (fit, fit.plot, lrstats.pool([fit, fit]), lrstats.table(fit), fit.summary()):
+        assert b"Rex" not in pickle.dumps(holder)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from lrstats.diagnostics.residuals import influence
-from lrstats.diagnostics.scored import scored
+from lrstats.diagnostics.scored import new_rows, scored
 from lrstats.effects.comparisons import effects
 from lrstats.effects.subjects import subjects_of
 from lrstats.engine.threads import working
@@ -72,19 +72,23 @@ class Plots:
         return effect.alone(ax, Naming(self._model, labels), variable, by, at, alpha)
 
     @working("roc")
-    def roc(self, new: Any = None, *, ax: Axes | None = None) -> Axes:
+    def roc(self, new: Any = None, *, ax: Axes | None = None, **reading: Any) -> Axes:
         """The ROC curve, on the fitted rows or on `new`."""
-        return checks.roc(ax, scored(self._model, new, "plot.roc()"))
+        return checks.roc(ax, scored(self._model, new_rows(new, reading), "plot.roc()"))
 
     @working("calibration")
-    def calibration(self, new: Any = None, groups: int = 10, *, ax: Axes | None = None) -> Axes:
+    def calibration(
+        self, new: Any = None, groups: int = 10, *, ax: Axes | None = None, **reading: Any
+    ) -> Axes:
         """Observed against predicted risk; with 95% intervals, if the rows are independent."""
-        return checks.calibration(ax, scored(self._model, new, "plot.calibration()"), groups)
+        return checks.calibration(
+            ax, scored(self._model, new_rows(new, reading), "plot.calibration()"), groups
+        )
 
     @working("decision")
-    def decision(self, new: Any = None, *, ax: Axes | None = None) -> Axes:
+    def decision(self, new: Any = None, *, ax: Axes | None = None, **reading: Any) -> Axes:
         """The net benefit of the model, of treating all and of treating none, by threshold."""
-        return checks.decision(ax, scored(self._model, new, "plot.decision()"))
+        return checks.decision(ax, scored(self._model, new_rows(new, reading), "plot.decision()"))
 
     @working("residuals")
     def residuals(self, kind: str = "deviance", *, ax: Axes | None = None) -> Axes:

@@ -13,8 +13,8 @@ from lrstats.errors import (
     LrstatsWarning,
     SeparationError,
 )
+from lrstats.fit import Fit
 from lrstats.pooled import Pooled
-from lrstats.result import Fit
 from lrstats.version import __version__
 
 __all__ = [

@@ -2,125 +2,76 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypedDict, Unpack
+from typing import Any, TypeVar, Unpack
 
 import pandas as pd
 
-from lrstats import storage
-from lrstats.calling import caller_scope, public, warned
+from lrstats import keywords, storage
+from lrstats.data.files import FileOptions
 from lrstats.data.opening import open_reader, read_frame
 from lrstats.diagnostics import auc
 from lrstats.diagnostics.scored import new_rows
 from lrstats.errors import DataError, LrstatsError, suggestion
-from lrstats.fitting.fit import fit
-from lrstats.fitting.model import Model
+from lrstats.fit import Fit
+from lrstats.fitting import fit
 from lrstats.formula.specification import specify
 from lrstats.formula.tokens import words
 from lrstats.inference import compare as comparison
-from lrstats.inference.arguments import READING_KEYWORDS, file_options
+from lrstats.inference.arguments import file_options
+from lrstats.model import Model
 from lrstats.output.table import PaperTable, table_for
+from lrstats.planning import filled, plan_of
 from lrstats.pooled import Pooled
-from lrstats.result import Fit
-from lrstats.sample.options import Options
+from lrstats.public import caller_scope, public, warned
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 
-class Keywords(TypedDict, total=False):
-    """The keywords that the models share. `logit` describes them."""
-
-    method: str
-    learning_rate: float | None
-    max_iter: int | None
-    tol: float | None
-    start: Any
-    allow_unconverged: bool
-    freq_weights: str | None
-    sampling_weights: str | None
-    offset: str | None
-    cov_type: str
-    cluster: str | Sequence[str] | None
-    strata: str | None
-    lonely: str
-    subpop: str | None
-    missing: str
-    sheet: str | int | None
-    separator: str | None
-    decimal: str | None
-    encoding: str | None
-    header_row: int | None
-    na_values: Any
+def _with_keywords_listed(function: F) -> F:
+    function.__doc__ = f"{function.__doc__}\n{keywords.help_text(function.__name__)}"
+    return function
 
 
 @public
-def logit(
-    formula: str,
-    data: Any,
-    *,
-    event: Any = None,
-    trials: str | None = None,
-    firth: bool = False,
-    **keywords: Unpack[Keywords],
-) -> Fit:
+@_with_keywords_listed
+def logit(formula: str, data: Any, **given: Unpack[keywords.Logit]) -> Fit:
     """Fit a logistic regression, as in `logit("low ~ age + C(race) + smoke", data)`.
 
     `data` is a pandas, Polars or Dask frame, an Arrow table, a dict of columns, or the path of a
     file or of a folder of Parquet files. A keyword that takes a column takes its name.
-
-    event: the outcome's value that counts as 1; needed unless it is 0/1, yes/no or the like.
-    trials: the column of trials, when the outcome counts successes.
-    firth: use Firth's penalised likelihood, which has finite estimates under separation.
-    method: "newton" (default), "irls" or "gd" (gradient descent).
-    learning_rate: with "gd", the textbook's fixed step. Left out, the step tunes itself.
-    max_iter, tol, start: the most iterations, the largest relative step at which to stop, and the
-        coefficients to start from.
-    allow_unconverged: return the last iterate of a fit that did not converge.
-    freq_weights: the column that says how many rows each row stands for.
-    sampling_weights: the column of a survey's or inverse-probability weights.
-    offset: a column that is added to the log-odds.
-    cov_type: "model" (default), "HC0", "HC1", "HC2" or "HC3".
-    cluster: one column, or a list of two, whose groups are independent of one another.
-    strata, subpop, lonely: a survey's strata, the boolean column of the rows to fit, and "adjust"
-        to allow a stratum with one sampling unit.
-    missing: "drop" (default) or "raise".
-    sheet, separator, decimal, encoding, header_row, na_values: how to read a file, where that
-        cannot be worked out.
     """
-    return _fitted(
-        "logit", formula, data, {"event": event, "trials": trials, "firth": firth, **keywords}
-    )
+    return _fitted("logit", formula, data, given)
 
 
 @public
-def mlogit(formula: str, data: Any, reference: Any = None, **keywords: Unpack[Keywords]) -> Fit:
-    """Fit unordered classes, each against `reference` (the first). Keywords are as for `logit`."""
-    return _fitted("mlogit", formula, data, {"reference": reference, **keywords})
+@_with_keywords_listed
+def mlogit(formula: str, data: Any, reference: Any = None, **given: Unpack[keywords.Shared]) -> Fit:
+    """Fit unordered classes, each against `reference` (the first). `data` is as for `logit`."""
+    return _fitted("mlogit", formula, data, {"reference": reference, **given})
 
 
 @public
+@_with_keywords_listed
 def ologit(
-    formula: str, data: Any, order: Sequence[Any] | None = None, **keywords: Unpack[Keywords]
+    formula: str, data: Any, order: Sequence[Any] | None = None, **given: Unpack[keywords.Shared]
 ) -> Fit:
     """Fit ordered classes by proportional odds: logit P(Y <= j) = cutpoint_j - x'b.
 
-    `order` lists the classes from lowest to highest; numbers and ordered categoricals need none.
-    Keywords are as for `logit`.
+    Numbers and ordered categoricals need no `order`. `data` is as for `logit`.
     """
-    return _fitted("ologit", formula, data, {"order": order, **keywords})
+    return _fitted("ologit", formula, data, {"order": order, **given})
 
 
 @public
+@_with_keywords_listed
 def clogit(
-    formula: str,
-    data: Any,
-    groups: str | None = None,
-    *,
-    event: Any = None,
-    **keywords: Unpack[Keywords],
+    formula: str, data: Any, groups: str | None = None, **given: Unpack[keywords.CaseControl]
 ) -> Fit:
     """Fit matched sets, named by the column `groups`, by the exact conditional likelihood.
 
-    A set may have any number of cases. Keywords are as for `logit`.
+    A set may have any number of cases. `data` is as for `logit`.
     """
-    return _fitted("clogit", formula, data, {"groups": groups, "event": event, **keywords})
+    return _fitted("clogit", formula, data, {"groups": groups, **given})
 
 
 @public
@@ -181,21 +132,18 @@ def load(
 
 
 def fitted_model(
-    model: str, formula: str, data: Any, keywords: Mapping[str, Any], scope: Mapping[str, Any]
+    model: str, formula: str, data: Any, given: Mapping[str, Any], scope: Mapping[str, Any]
 ) -> Model:
-    reading = {name: value for name, value in keywords.items() if name in READING_KEYWORDS}
-    rest = {name: value for name, value in keywords.items() if name not in reading}
-    options = Options.of({**rest, "model": model}, READING_KEYWORDS)
-    hints, identifiers = {*words(formula), *options.columns}, [*options.units, options.strata or ""]
-    reader = open_reader(data, hints, file_options(reading), identifiers)
-    for name, keyword in options.columns.items():
+    given = keywords.checked(model, given)
+    plan = plan_of(model, given)
+    columns, files = plan.roles.columns, filled(FileOptions, given)
+    reader = open_reader(data, {*words(formula), *columns}, files, plan.roles.identifiers)
+    for name, keyword in columns.items():
         if name not in reader.names:
             raise DataError(
                 f"{keyword}={name!r} is not a column of the data. {suggestion(name, reader.names)}"
             )
-    return fit(
-        specify(formula, reader.names, scope, options.columns, options.offset), options, reader
-    )
+    return fit(specify(formula, reader.names, scope, columns, plan.roles.offset), plan, reader)
 
 
 def models_of(fits: Sequence[Any], name: str) -> list[Model]:
@@ -207,5 +155,5 @@ def models_of(fits: Sequence[Any], name: str) -> list[Model]:
     return [each._model for each in fits]
 
 
-def _fitted(model: str, formula: str, data: Any, keywords: Mapping[str, Any]) -> Fit:
-    return Fit(warned(fitted_model(model, formula, data, keywords, caller_scope())))
+def _fitted(model: str, formula: str, data: Any, given: Mapping[str, Any]) -> Fit:
+    return Fit(warned(fitted_model(model, formula, data, given, caller_scope())))

@@ -11,6 +11,9 @@ from typing import Any
 
 _PACKAGE = os.path.dirname(__file__) + os.sep
 _FROM_ELSEWHERE = {
+    "weights": "It means different things in R, Stata and statsmodels. Use trials= if the outcome "
+    "counts successes, freq_weights= if each row stands for several, or sampling_weights= for a "
+    "survey's or inverse-probability weights.",
     "family": "The function chooses the model: logit, mlogit, ologit or clogit.",
     "subset": "Filter the data first or, in a survey, name a boolean column with subpop=.",
     "newdata": "New rows are the first argument of predict.",

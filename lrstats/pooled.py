@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from lrstats.calling import public
-from lrstats.fitting.model import Model
 from lrstats.inference import coefficients, pooling
+from lrstats.model import Model
 from lrstats.output.summary import Summary, pooled_summary
+from lrstats.public import public
 
 
 class Pooled:

@@ -7,7 +7,7 @@ import pytest
 import lrstats
 from lrstats.data import distribution
 from lrstats.engine.parts import InMemory
-from lrstats.sample import keeping
+from lrstats.sample import own_copy
 
 
 @pytest.fixture
@@ -81,7 +81,7 @@ def test_a_matrix_too_large_to_keep_gives_the_same_results(monkeypatch):
     rows["y"] = np.sin(rows["x"]) + rng.logistic(size=70_000) > 0
     rows.loc[::50, "x"] = np.nan
     kept = lrstats.logit("y ~ ns(x, df=6) + site", rows)
-    monkeypatch.setattr(keeping, "_SPARE_BYTES", 0)
+    monkeypatch.setattr(own_copy, "_SPARE_BYTES", 0)
     rebuilt = lrstats.logit("y ~ ns(x, df=6) + site", rows)
     rows["x"] *= 2
     assert rebuilt._model.sample.is_rebuilt and not kept._model.sample.is_rebuilt

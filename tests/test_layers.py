@@ -10,9 +10,10 @@ import pytest
 import lrstats
 
 LAYERS = [
-    *("version", "errors", "limits", "atomic", "linalg", "matrix", "engine", "data", "formula"),
-    *("sample", "models", "fitting", "inference", "effects", "diagnostics", "output", "storage"),
-    *("calling", "result", "pooled", "api", "cli", "__main__", "__init__"),
+    *("version", "errors", "limits", "needs", "atomic", "engine", "numerics", "data", "formula"),
+    *("sample", "families", "estimators", "variance", "model", "dispersion", "notices", "fitting"),
+    *("inference", "effects", "diagnostics", "output", "storage", "public", "fit", "pooled"),
+    *("keywords", "planning", "api", "cli", "__main__", "__init__"),
 ]
 PACKAGE = Path(lrstats.__file__).parent
 MODULES = sorted(path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py"))
@@ -50,6 +51,12 @@ def test_a_module_imports_only_from_earlier_layers():
 def test_a_library_stays_in_its_place(library, users):
     found = {m.as_posix() for m in MODULES if any(n.split(".")[0] == library for n in imports(m))}
     assert found <= users
+
+
+def test_only_links_and_intervals_on_the_logit_scale_name_the_logistic_curve():
+    found = {m.as_posix() for m in MODULES if "scipy.special.expit" in imports(m)}
+    allowed = ("families/", "diagnostics/", "effects/margins.py", "formula/")
+    assert [name for name in found if not name.startswith(allowed)] == []
 
 
 def test_a_fit_and_its_summary_load_no_heavy_library():

@@ -7,7 +7,6 @@ import re
 import sys
 import warnings
 from collections.abc import Sequence
-from dataclasses import fields
 from typing import Any
 
 from lrstats.cli.arguments import parser
@@ -15,14 +14,12 @@ from lrstats.cli.fitting import run_demo, run_fit
 from lrstats.cli.scoring import run_predict
 from lrstats.engine.threads import working
 from lrstats.errors import LrstatsError, LrstatsWarning
-from lrstats.inference.arguments import READING_KEYWORDS
-from lrstats.sample.options import Options
+from lrstats.keywords import KEYWORDS
 
 _COMMANDS = {"fit": run_fit, "predict": run_predict, "demo": run_demo}
 _KEYWORDS = [
-    *(field.name for field in fields(Options)),
-    *READING_KEYWORDS,
-    *("weights", "unseen", "scale", "alpha", "per", "crude"),
+    *KEYWORDS,
+    *("model", "weights", "unseen", "scale", "alpha", "per", "crude"),
 ]
 _KEYWORD = re.compile(rf"(?<![\w(])({'|'.join(_KEYWORDS)})=(True)?")
 _CALL = re.compile(r"\w\([^()]*$")  # text that ends inside a function's brackets

@@ -3,10 +3,9 @@
 import argparse
 from typing import Any
 
+from lrstats import keywords
 from lrstats.cli.quoting import SINGLE_QUOTES
-from lrstats.models import LIKELIHOODS
 from lrstats.output.writers import REPORT_ENDINGS, TABLE_ENDINGS
-from lrstats.sample.options import COVARIANCES, METHODS
 from lrstats.version import __version__
 
 _DATA = (
@@ -65,8 +64,12 @@ def parser() -> argparse.ArgumentParser:
     fit.add_argument("data", metavar="DATA", help=_DATA)
     formula = f"in quotes, such as 'y ~ age + C(race)'. {SINGLE_QUOTES}"
     fit.add_argument("formula", metavar="FORMULA", help=formula)
-    for group in (_add_output, _add_model, _add_rows, _add_errors, _add_solver, _add_reading):
-        group(fit)
+    kinds = "two classes (default), several, ordered or matched"
+    fit.add_argument("--model", choices=keywords.BY_MODEL, default="logit", help=kinds)
+    fit.add_argument("--weights", help=argparse.SUPPRESS)  # to be refused with the three meanings
+    _add_output(fit)
+    for group in keywords.GROUPS:
+        _add_keywords(fit, group)
     predict = command(
         "predict",
         "score rows with a saved model, as CSV",
@@ -74,7 +77,7 @@ def parser() -> argparse.ArgumentParser:
         "MODEL DATA [options]",
     )
     _add_prediction(predict)
-    _add_reading(predict)
+    _add_keywords(predict, keywords.Reading)
     demo = command(
         "demo",
         "analyse a real data set that statsmodels ships",
@@ -115,105 +118,18 @@ def _add_output(command: argparse.ArgumentParser) -> None:
     add("--validate", action="store_true", help="refit with statsmodels and compare")
 
 
-def _add_model(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument_group("model").add_argument
-    add(
-        "--model",
-        choices=LIKELIHOODS,
-        default="logit",
-        help="two classes (default), several, ordered or matched",
-    )
-    add("--event", metavar="VALUE", help="the outcome's value that counts as 1")
-    add("--reference", metavar="VALUE", help="mlogit: the class that the others are compared with")
-    add("--order", nargs="+", metavar="A,B,C", help="ologit: the classes, lowest first")
-    add("--groups", metavar="COLUMN", help="clogit: each row's matched set")
-    add("--offset", metavar="COLUMN", help="added to the log-odds")
-    add(
-        "--firth",
-        action="store_true",
-        help="Firth's penalised likelihood, for separated or small data",
-    )
-
-
-def _add_rows(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument_group("rows").add_argument
-    add(
-        "--trials", metavar="COLUMN", help="the number of trials, when the outcome counts successes"
-    )
-    add("--freq-weights", metavar="COLUMN", help="how many rows each row stands for")
-    add("--sampling-weights", metavar="COLUMN", help="a survey's or inverse-probability weights")
-    add("--weights", help=argparse.SUPPRESS)  # to be refused with the three meanings
-    add(
-        "--subpop",
-        metavar="COLUMN",
-        help="true for the rows to fit, within a survey's whole design",
-    )
-    add(
-        "--missing",
-        choices=("drop", "raise"),
-        help="what to do with incomplete rows (default: drop)",
-    )
-
-
-def _add_errors(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument_group("standard errors").add_argument
-    add("--cov-type", choices=COVARIANCES, help="model-based (default) or robust")
-    add(
-        "--cluster",
-        action="extend",
-        nargs="+",
-        metavar="COLUMN",
-        help="one or two columns of clusters",
-    )
-    add("--strata", metavar="COLUMN", help="a survey's strata")
-    add(
-        "--lonely",
-        choices=("raise", "adjust"),
-        help="what to do with a stratum of one sampling unit",
-    )
-
-
-def _add_solver(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument_group("solver").add_argument
-    add(
-        "--method",
-        choices=METHODS,
-        help="Newton (default), least squares by QR, or gradient descent",
-    )
-    add(
-        "--learning-rate",
-        type=float,
-        metavar="RATE",
-        help="gd: a fixed step (default: self-tuning)",
-    )
-    add("--max-iter", type=int, metavar="N", help="the most iterations")
-    add("--tol", type=float, help="the relative size of step at which to stop")
-    add(
-        "--start",
-        type=_numbers,
-        metavar="B0,B1",
-        help="the coefficients to start from, as --start=-1,0.5",
-    )
-    add(
-        "--allow-unconverged",
-        action="store_true",
-        help="show the last iterate of a fit that stops short",
-    )
-
-
-def _add_reading(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument_group("reading a file (worked out unless given)").add_argument
-    add("--sheet", help="a workbook's sheet, by name or number")
-    add("--separator", metavar="CHARACTER", help='between cells, or "tab"')
-    add("--decimal", metavar="MARK", help="a point or a comma")
-    add("--encoding", help="such as cp1250")
-    add("--header-row", type=int, metavar="LINE", help="the line of the column names, from 1")
-    add(
-        "--na-values",
-        action="append",
-        metavar="MARK",
-        help="another mark of a missing value; may be repeated",
-    )
+def _add_keywords(command: argparse.ArgumentParser, group: type) -> None:
+    add = command.add_argument_group(group.__doc__).add_argument
+    for name, about in keywords.described(group).items():
+        if about.choices == (False, True):
+            form: dict[str, Any] = {"action": "store_true"}
+        elif about.choices:
+            form = {"choices": about.choices}
+        else:
+            form = {"metavar": about.takes.removesuffix("S"), **_FORMS.get(about.takes, {})}
+        if name == "na_values":  # one mark at a time, or it would swallow the arguments after it
+            form = {"action": "append", "metavar": "MARK"}
+        add(f"--{name.replace('_', '-')}", help=about.help, **form)
 
 
 def _add_prediction(command: argparse.ArgumentParser) -> None:
@@ -263,3 +179,12 @@ def _numbers(text: str) -> list[float]:
         return [float(each) for each in text.split(",")]
     except ValueError:
         raise argparse.ArgumentTypeError("give numbers with commas between them") from None
+
+
+_FORMS: dict[str, dict[str, Any]] = {
+    "COLUMNS": {"action": "extend", "nargs": "+"},
+    "N": {"type": int},
+    "NUMBER": {"type": float},
+    "NUMBERS": {"type": _numbers, "metavar": "B0,B1"},
+    "VALUES": {"nargs": "+", "metavar": "A,B,C"},
+}

@@ -3,14 +3,12 @@
 import json
 import math
 from argparse import Namespace
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lrstats import api, storage
-from lrstats.calling import warned
 from lrstats.cli.demo import FORMULA, INTRODUCTION, demo_data
 from lrstats.cli.outputs import check_outputs
 from lrstats.cli.quoting import check_no_gap
@@ -18,13 +16,13 @@ from lrstats.diagnostics.validation import Validation
 from lrstats.effects.subjects import subjects_of
 from lrstats.engine.threads import working
 from lrstats.errors import LrstatsError, suggestion
-from lrstats.fitting.model import Model
-from lrstats.inference.arguments import READING_KEYWORDS
+from lrstats.fit import Fit
+from lrstats.keywords import KEYWORDS
+from lrstats.model import Model
 from lrstats.output.naming import check_wording
 from lrstats.output.report import report
 from lrstats.output.writers import REPORT_ENDINGS, TABLE_ENDINGS, check_ending
-from lrstats.result import Fit
-from lrstats.sample.options import Options
+from lrstats.public import warned
 
 _NUMBERS = (
     "nobs n_dropped df_model df_resid df_design deviance null_deviance llf llnull aic bic llr "
@@ -35,7 +33,7 @@ _NUMBERS = (
 def run_fit(arguments: Namespace) -> int:
     check_no_gap(arguments.formula)
     _check_outputs(arguments, arguments.data)
-    names = [*(field.name for field in fields(Options)), *READING_KEYWORDS, "weights"]
+    names = [*KEYWORDS, "weights"]
     keywords = {name: value for name in names if (value := getattr(arguments, name)) is not None}
     if len(keywords.get("order", ())) == 1:
         keywords["order"] = [each.strip() for each in keywords["order"][0].split(",")]
@@ -68,7 +66,7 @@ def _check_outputs(arguments: Namespace, *inputs: str) -> None:
 def _check_labels(model: Model, labels: dict[str, str]) -> None:
     """The library lets one dict serve many models. With one model, a stray name is a slip."""
     subjects = (each.name for each in subjects_of(model))
-    known = [model.outcome.name, *model.design.inputs, *subjects, *model.options.columns]
+    known = [model.outcome.name, *model.design.inputs, *subjects, *model.roles.columns]
     for name in labels:
         if name not in known:
             raise LrstatsError(
@@ -105,11 +103,11 @@ def _as_json(fit: Fit, validation: Validation | None) -> dict[str, Any]:
         table = fit.params.to_frame().assign(std_error=None, p_value=None)
     table["odds_ratio"] = np.exp(table["estimate"])
     keys = pd.DataFrame(index=table.index)
-    if fit._model.likelihood.has_effects_by_class:
+    if fit._model.family.has_effects_by_class:
         keys["outcome"] = table.index.get_level_values(0)
     keys["name"] = table.index.get_level_values(-1)
     result = {
-        "model": fit._model.options.model,
+        "model": fit._model.family.kind,
         "formula": fit.formula,
         **{name: _unless_refused(fit, name) for name in _NUMBERS.split()},
         "pseudo_r2": fit.pseudo_r2.to_dict(),

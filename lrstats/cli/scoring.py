@@ -62,7 +62,7 @@ def _result_names(prediction: Prediction) -> Iterator[str]:
     endings = [""] if prediction.has_one else [f"_{name}" for name in prediction.names]
     for ending in endings:
         yield prediction.scale + ending
-        if prediction.covariance is not None:
+        if prediction.uncertainty is not None:
             yield from (f"lower{ending}", f"upper{ending}")
 
 

@@ -8,12 +8,12 @@ import numpy as np
 from lrstats.diagnostics.scored import Scored, scored
 from lrstats.engine.parts import InMemory
 from lrstats.errors import LrstatsError, warn
-from lrstats.fitting.covariance import Scores, between_units
-from lrstats.fitting.model import Model
 from lrstats.inference.compare import check_same_rows, is_nested
 from lrstats.inference.distributions import critical, two_sided
-from lrstats.matrix import Matrix
+from lrstats.model import Model
+from lrstats.numerics.matrix import Matrix
 from lrstats.sample.batch import Batch
+from lrstats.variance.sandwich import Scores, between_units
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def area_error(rows: Scored, influence: np.ndarray) -> float:
         Matrix.of(influence[None]), rows.y, None, rows.weights, rows.counts, table=rows.units
     )
     scores = Scores(lambda each: each.x, 1)
-    if design := between_units(InMemory([batch]), rows.options, rows.survey, scores):
+    if design := between_units(InMemory([batch]), rows.roles, rows.survey, scores):
         return float(np.sqrt(design.matrix[0, 0]))
     sizes = np.bincount(rows.y, rows.counts)
     return float(np.sqrt(scores.products(batch, (sizes / (sizes - 1)).take(rows.y))[0, 0]))
@@ -69,7 +69,7 @@ def compare_auc(a: Model, b: Model, new: Any = None) -> AucComparison:
         and first.left_out == second.left_out
         and not (new is None and _are_reordered(a, b))
         and np.allclose(first.weights, second.weights)
-        and (a.options.cluster, a.options.strata) == (b.options.cluster, b.options.strata)
+        and (a.roles.cluster, a.roles.strata) == (b.roles.cluster, b.roles.strata)
     ):
         raise LrstatsError(
             "compare_auc() needs both fits to score the same rows, in the same order, with the "
@@ -90,7 +90,7 @@ def _warn_if_nested(a: Model, b: Model) -> None:
     """If the added terms do nothing, the two areas' difference is far from normal."""
     small, big = sorted((a, b), key=lambda model: len(model.estimate.theta))
     if len(small.estimate.theta) < len(big.estimate.theta) and is_nested(small, big):
-        can_compare = all(m.has("likelihood") and m.has("unpenalised") for m in (a, b))
+        can_compare = all(m.has("likelihood") and m.has("plain maximum") for m in (a, b))
         test = "lrstats.compare()" if can_compare else "the larger fit's anova() or wald_test()"
         warn(
             "These fits are nested and are judged on their own rows, where DeLong's test is not "

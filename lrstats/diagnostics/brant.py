@@ -10,21 +10,20 @@ from scipy.special import expit
 from lrstats import limits
 from lrstats.engine.progress import track
 from lrstats.errors import LrstatsError
-from lrstats.fitting.covariance import Scores, between_units, corrected
-from lrstats.fitting.model import Model
-from lrstats.fitting.newton import newton
-from lrstats.fitting.objective import Total
+from lrstats.families.binomial import Binomial
+from lrstats.families.total import Total
 from lrstats.inference.distributions import Test, chi_square_test, table_of_tests
 from lrstats.inference.wald import squared_distance
-from lrstats.linalg import dense
-from lrstats.matrix import Matrix
-from lrstats.models.binary import Binary
+from lrstats.model import Model
+from lrstats.numerics.linalg import dense
+from lrstats.numerics.matrix import Matrix
 from lrstats.sample.batch import Batch
+from lrstats.variance.sandwich import Scores, between_units, corrected
 
 
 def proportional_odds_test(model: Model) -> pd.DataFrame:
     """With robust errors, the binary fits' joint covariance is the sandwich of the same kind."""
-    model.require("proportional_odds_test()", "ordered", "rows", "convergence")
+    model.require("proportional_odds_test()", "ordered", "row by row", "rows", "errors")
     cuts, width = len(model.outcome.classes) - 1, len(model.basis.kept)
     if cuts < 2 or not width or cuts * (width + 1) > limits.COEFFICIENTS:
         raise LrstatsError(
@@ -42,7 +41,7 @@ def proportional_odds_test(model: Model) -> pd.DataFrame:
         gap = (gaps @ rows.T).ravel()
         covariance = (rows @ variance @ rows.T).transpose(0, 2, 1, 3).reshape(len(gap), -1)
         statistic = squared_distance(gap, covariance)
-        return chi_square_test(statistic, len(gap), model.estimate.df_design)
+        return chi_square_test(statistic, len(gap), model.uncertainty.df)
 
     rows = {"Omnibus": test(np.eye(width))}
     rows |= {model.design.names[c]: test(dense(model.basis.map[[c]])) for c in model.basis.kept}
@@ -58,13 +57,10 @@ def _binary_fit(model: Model, cut: int) -> tuple[np.ndarray, np.ndarray]:
     batches = model.sample.sums.map(
         lambda b: replace(b, x=_with_intercept(b.x), y=b.y > cut)
     ).cached()
-    total = Total(Binary((0, 1)), batches, np.append(model.estimate.units[:width], 1.0))
-    ascent = newton(
-        total, np.append(theta[:width], -theta[width + cut]), max_iter=50, patience=None
-    )
-    if ascent.status != "converged":
+    total = Total(Binomial((0, 1)), batches, np.append(model.estimate.scales[:width], 1.0))
+    if not (ascent := total.refit(np.append(theta[:width], -theta[width + cut]))):
         raise LrstatsError(
-            f"The binary fit at {model.likelihood.equation_names()[cut]} is separated, so Brant's "
+            f"The binary fit at {model.family.equation_names()[cut]} is separated, so Brant's "
             "test is undefined. Merge rare classes or levels."
         )
     return ascent.theta, ascent.factor.inverse()
@@ -76,11 +72,11 @@ def _meat(model: Model, thetas: np.ndarray) -> np.ndarray:
 
     def scores(batch: Batch) -> Matrix:
         x = _with_intercept(batch.x)
-        return x.kronecker((batch.y > cuts) - expit(replace(batch, x=x).log_odds(thetas)))
+        return x.kronecker((batch.y > cuts) - expit(replace(batch, x=x).eta(thetas)))
 
     def expected(batch: Batch) -> np.ndarray:
         x = _with_intercept(batch.x)
-        p = expit(replace(batch, x=x).log_odds(thetas))
+        p = expit(replace(batch, x=x).eta(thetas))
         blocks = np.empty((len(p), x.width, len(p), x.width))
         for low, high in itertools.combinations_with_replacement(range(len(p)), 2):
             blocks[low, :, high] = blocks[high, :, low] = x.gram(
@@ -91,7 +87,13 @@ def _meat(model: Model, thetas: np.ndarray) -> np.ndarray:
     if model.has("likelihood"):
         return sample.sums.reduce(expected)
     observed = Scores(scores, thetas.size)
-    if design := between_units(sample.batches, model.options, sample.survey, observed):
+    if design := between_units(sample.batches, model.roles, sample.survey, observed):
         return design.matrix
     meat = sample.batches.reduce(observed.products)
-    return corrected(meat, sample.tally.nobs, thetas.shape[1], model.options)
+    return corrected(
+        meat,
+        sample.tally.nobs,
+        thetas.shape[1],
+        model.roles,
+        getattr(model.variance, "cov_type", ""),
+    )

@@ -10,13 +10,12 @@ import pandas as pd
 from lrstats.diagnostics.scored import Scored, scored
 from lrstats.engine.parts import InMemory
 from lrstats.errors import LrstatsError
-from lrstats.fitting.model import Model
-from lrstats.fitting.newton import newton
-from lrstats.fitting.objective import Total
+from lrstats.families.binomial import Binomial
+from lrstats.families.total import Total
 from lrstats.inference.arguments import brief
 from lrstats.inference.distributions import Test, chi_square_test
-from lrstats.matrix import Matrix, row_chunks
-from lrstats.models.binary import Binary
+from lrstats.model import Model
+from lrstats.numerics.matrix import Matrix, row_chunks
 from lrstats.sample.batch import Batch
 
 
@@ -39,13 +38,7 @@ def recalibration(log_odds: np.ndarray, y: np.ndarray, weights: np.ndarray, slop
     x = np.array([ones, log_odds - log_odds.mean()] if slope else [ones])
     rows = Batch(Matrix.of(x), y, weights=weights, offset=log_odds)
     batches: InMemory[Batch] = InMemory([rows.take(some) for some in row_chunks(len(y), 1)])
-    ascent = newton(
-        Total(Binary((0, 1)), batches, np.ones(len(x))),
-        np.zeros(len(x)),
-        max_iter=60,
-        patience=None,
-    )
-    if ascent.status != "converged":
+    if not (ascent := Total(Binomial((0, 1)), batches, np.ones(len(x))).refit(np.zeros(len(x)))):
         return np.nan
     return float(ascent.theta[1] + 1 if slope else ascent.theta[0])  # the offset has a slope of 1
 
@@ -73,7 +66,7 @@ def risk_groups(rows: Scored, groups: int) -> pd.DataFrame:
 
 
 def hosmer_lemeshow(model: Model, groups: int = 10, new: Any = None) -> HosmerLemeshow:
-    model.require("The Hosmer-Lemeshow test", "binary", "independence", "convergence")
+    model.require("The Hosmer-Lemeshow test", "binary", "independence", "errors")
     table = risk_groups(scored(model, new, "hosmer_lemeshow()"), groups)
     variance = table["expected"] * (1 - table["expected"] / table["n"])
     gaps = (table["observed"] - table["expected"]) ** 2

@@ -8,8 +8,8 @@ import pandas as pd
 
 from lrstats.diagnostics.scored import Scored, scored
 from lrstats.errors import LrstatsError
-from lrstats.fitting.model import Model
 from lrstats.inference.arguments import as_list, check_threshold
+from lrstats.model import Model
 
 
 def confusion(model: Model, new: Any = None, threshold: float = 0.5) -> pd.Series:

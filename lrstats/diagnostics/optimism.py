@@ -14,12 +14,11 @@ from lrstats.diagnostics.scored import Ranking
 from lrstats.engine.parts import InMemory
 from lrstats.engine.progress import track
 from lrstats.errors import LrstatsError, warn
-from lrstats.fitting.model import Model
-from lrstats.fitting.newton import newton
 from lrstats.inference.arguments import brief
-from lrstats.linalg import Cholesky
+from lrstats.model import Model
+from lrstats.numerics.linalg import Cholesky
 from lrstats.sample.batch import Batch
-from lrstats.sample.options import Options
+from lrstats.sample.roles import Roles
 from lrstats.sample.survey import stratum_keys, unit_keys
 
 _MEASURES = ["auc", "brier", "calibration_slope"]
@@ -32,11 +31,11 @@ def optimism(model: Model, n: int = 200, seed: int | None = None) -> pd.DataFram
     y = np.concatenate([batch.y for batch in batches])
     weights = np.concatenate([batch.weighted(np.ones(len(batch))) for batch in batches])
     ends, theta = np.cumsum(list(map(len, batches)))[:-1], model.estimate.theta
-    draw = _resampler(batches, model.options, np.random.default_rng(seed))
-    guess = Cholesky.of(model.information)
+    draw = _resampler(batches, model.roles, np.random.default_rng(seed))
+    guess, link = Cholesky.of(model.information), model.family.link
 
     def measures(coefficients: np.ndarray, *samples: np.ndarray) -> np.ndarray:
-        log_odds = np.concatenate([batch.log_odds(coefficients) for batch in batches])
+        log_odds = link.log_odds(np.concatenate([batch.eta(coefficients) for batch in batches]))
         ranking, found = Ranking.of(log_odds), []
         for each in samples:
             slope = recalibration(log_odds, y, each, slope=True)
@@ -47,10 +46,7 @@ def optimism(model: Model, n: int = 200, seed: int | None = None) -> pd.DataFram
     for _ in track(range(n), "resamples"):
         drawn = weights * draw()
         parts = [replace(b, weights=w) for b, w in zip(batches, np.split(drawn, ends), strict=True)]
-        ascent = newton(
-            model.objective.on(InMemory(parts)), theta, guess, 1e-5, max_iter=40, patience=None
-        )
-        if ascent.status == "converged":
+        if ascent := model.objective.on(InMemory(parts)).refit(theta, guess, 1e-5):
             own, original = measures(ascent.theta, drawn, weights)
             gaps.append(own - original)
     _tell_failures(n - len(gaps), n)
@@ -63,7 +59,7 @@ def optimism(model: Model, n: int = 200, seed: int | None = None) -> pd.DataFram
 
 
 def _check(model: Model, n: int, seed: int | None) -> None:
-    model.require("optimism()", "binary", "rows", "memory", "convergence")
+    model.require("optimism()", "binary", "row by row", "rows", "memory", "errors")
     if not (isinstance(n, numbers.Integral) and n > 0):
         raise LrstatsError(f"n must be a positive whole number of resamples, not {brief(n)}.")
     if not (seed is None or (isinstance(seed, numbers.Integral) and seed >= 0)):
@@ -72,7 +68,7 @@ def _check(model: Model, n: int, seed: int | None) -> None:
         raise LrstatsError(
             "The data are separated, so no resample has a finite fit. Use firth=True."
         )
-    if len(model.options.cluster) > 1:
+    if len(model.roles.cluster) > 1:
         raise LrstatsError(
             "A bootstrap draws whole clusters of one kind. Fit with one cluster= column."
         )
@@ -108,12 +104,12 @@ def _one_trial_a_row(batch: Batch) -> Batch:
 
 
 def _resampler(
-    batches: list[Batch], options: Options, rng: np.random.Generator
+    batches: list[Batch], roles: Roles, rng: np.random.Generator
 ) -> Callable[[], np.ndarray]:
     """Draws a multiplier for each row's weight: whole clusters if there are any, within strata."""
-    strata = np.concatenate([stratum_keys(batch.table, options) for batch in batches])
-    if options.cluster:
-        units = np.concatenate([unit_keys(batch.table, options) for batch in batches])
+    strata = np.concatenate([stratum_keys(batch.table, roles) for batch in batches])
+    if roles.cluster:
+        units = np.concatenate([unit_keys(batch.table, roles) for batch in batches])
         _, first, unit_of = np.unique(units, return_index=True, return_inverse=True)
         strata, sizes = strata[first], np.ones(len(first))
     else:
@@ -123,7 +119,7 @@ def _resampler(
 
     # Drawing n of n units understates the variance by (n - 1)/n: by half, with two a stratum. Rao
     # and Wu draw one fewer, and scale up. Plain rows are many, and keep Harrell's usual draw.
-    spared = int(bool(options.cluster or options.strata))
+    spared = int(bool(roles.cluster or roles.strata))
 
     def draw() -> np.ndarray:
         times = np.empty(len(sizes))

@@ -9,7 +9,7 @@ from scipy.special import expit, log_expit
 from lrstats.diagnostics.auc import area_with_interval
 from lrstats.diagnostics.calibration import recalibration
 from lrstats.diagnostics.scored import scored
-from lrstats.fitting.model import Model
+from lrstats.model import Model
 
 
 def brier(log_odds: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:

@@ -5,9 +5,8 @@ import pandas as pd
 from scipy.special import xlogy
 
 from lrstats.errors import check_choice
-from lrstats.fitting.covariance import leverage
-from lrstats.fitting.model import Model
-from lrstats.models.binary import row_terms
+from lrstats.families.binomial import Binomial, as_binomial
+from lrstats.model import Model
 from lrstats.sample.batch import Batch
 
 KINDS = ("deviance", "pearson", "response")
@@ -15,18 +14,23 @@ KINDS = ("deviance", "pearson", "response")
 
 def residuals(model: Model, kind: str = "deviance") -> pd.Series:
     check_choice("kind", kind, KINDS)
-    model.require("residuals()", "binary", "rows")
-    theta = model.estimate.point
-    values, index = model.sample.by_row(lambda batch: _residuals(batch, theta)[KINDS.index(kind)])
+    model.require("residuals()", "binary", "row by row", "rows")
+    family, theta = as_binomial(model.family), model.estimate.point
+    values, index = model.sample.by_row(
+        lambda batch: _residuals(family, batch, theta)[KINDS.index(kind)]
+    )
     return pd.Series(values, index, name=kind)
 
 
 def influence(model: Model) -> pd.DataFrame:
-    model.require("influence()", "binary", "rows", "convergence")
-    theta, bread = model.estimate.point, model.estimate.bread
+    model.require("influence()", "binary", "row by row", "rows", "errors")
+    family, theta, bread = as_binomial(model.family), model.estimate.point, model.estimate.bread
 
     def measures(batch: Batch) -> np.ndarray:
-        (deviance, pearson, _), hat = _residuals(batch, theta), leverage(batch, theta, bread)
+        (deviance, pearson, _), hat = (
+            _residuals(family, batch, theta),
+            family.leverage(batch, theta, bread),
+        )
         room = np.where(hat < 1 - 1e-9, 1 - hat, np.nan)
         cook = (pearson / room) ** 2 * hat / len(theta)
         return np.array([hat, cook, deviance / np.sqrt(room), pearson / np.sqrt(room)])
@@ -37,8 +41,11 @@ def influence(model: Model) -> pd.DataFrame:
     )
 
 
-def _residuals(batch: Batch, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    loss, residual, variance = row_terms(batch, batch.log_odds(theta))
+def _residuals(
+    family: Binomial, batch: Batch, theta: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    eta = batch.eta(theta)
+    (residual, variance), loss = family.pearson(batch, eta), family.rows(batch, eta, 1).loss
     response, sampling = residual, batch.per_copy()
     if batch.trials is not None:
         yes, no = batch.y, batch.trials - batch.y

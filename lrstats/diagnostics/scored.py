@@ -15,10 +15,10 @@ from lrstats.data.labels import keys
 from lrstats.data.opening import open_reader
 from lrstats.effects.predictor import DesignRows, Predictor, warn_of_doubts
 from lrstats.errors import DataError, LrstatsError, warn
-from lrstats.fitting.model import Model
 from lrstats.inference.arguments import file_options
-from lrstats.sample.options import Options
+from lrstats.model import Model
 from lrstats.sample.outcome import Outcome
+from lrstats.sample.roles import Roles
 from lrstats.sample.survey import Survey, survey_of
 from lrstats.sample.weights import RowWeights
 
@@ -56,7 +56,7 @@ class Scored:
     counts: np.ndarray
     weights: np.ndarray  # counts times sampling weights, which have a mean of 1
     units: Table  # the keys of clusters and strata
-    options: Options
+    roles: Roles
     survey: Survey | None
     left_out: tuple[Any, ...] = ()  # the labels of new rows that could not be scored
 
@@ -105,25 +105,25 @@ class NewRows(NamedTuple):
 
 def scored(model: Model, new: NewRows | None, what: str, both_classes: bool = True) -> Scored:
     """New rows are weighted, clustered and stratified by those of the fit's columns they have."""
-    model.require(what, "binary")
-    predictor, outcome, options = Predictor.of(model), model.outcome, model.options
+    model.require(what, "binary", "predictions")
+    predictor, outcome, roles = Predictor.of(model), model.outcome, model.roles
     if new is None:
         model.require(f"{what} without new=", "rows")
         survey = model.sample.survey
         pieces = model.sample.batches.collect(
             lambda batch: _entries(
-                batch.table, DesignRows(batch.x, batch.offset), predictor, outcome, options
+                batch.table, DesignRows(batch.x, batch.offset), predictor, outcome, roles
             )
         )
     else:
         needed = [*model.design.inputs, *outcome.response.columns]
-        reader = open_reader(new.data, needed, new.files, _units(options))
+        reader = open_reader(new.data, needed, new.files, roles.identifiers)
         predictor = Predictor.for_new_rows(model)
-        options = _applicable(options, reader.names)
-        tables = reader.tables(list(dict.fromkeys([*needed, *options.columns])))
-        survey = survey_of(tables, options) if options.is_survey else None
+        roles = _applicable(roles, reader.names)
+        tables = reader.tables(list(dict.fromkeys([*needed, *roles.columns])))
+        survey = survey_of(tables, roles) if roles.is_survey else None
         pieces = tables.collect(
-            lambda table: _entries(table, predictor.rows(table), predictor, outcome, options)
+            lambda table: _entries(table, predictor.rows(table), predictor, outcome, roles)
         )
     if left_out := tuple(label for piece in pieces for label in piece.left_out):
         warn(
@@ -137,23 +137,27 @@ def scored(model: Model, new: NewRows | None, what: str, both_classes: bool = Tr
     if both_classes and (y.all() or not y.any()):
         raise DataError(f"{what} needs rows both with and without the event. Check {outcome.name}.")
     weights = counts
-    if options.sampling_weights:
+    if roles.sampling_weights:
         weights = counts * sampling * (counts.sum() / (counts @ sampling))
     units = Table(
-        dict(zip(_units(options), map(Numbers, unit_keys), strict=True)), pd.RangeIndex(len(y))
+        dict(zip(roles.identifiers, map(Numbers, unit_keys), strict=True)), pd.RangeIndex(len(y))
     )
-    return Scored(log_odds, y, counts, weights, units, options, survey, left_out)
+    return Scored(log_odds, y, counts, weights, units, roles, survey, left_out)
 
 
 def _entries(
-    whole: Table, rows: DesignRows, predictor: Predictor, outcome: Outcome, options: Options
+    whole: Table, rows: DesignRows, predictor: Predictor, outcome: Outcome, roles: Roles
 ) -> _Piece:
     table = whole if rows.kept is None else whole.take(rows.kept)
-    (y, trials), weights = outcome.encode(table), RowWeights.of(table, options)
-    log_odds, ones, names = predictor.log_odds(rows)[0], np.ones(len(table)), _units(options)
+    (y, trials), weights = outcome.encode(table), RowWeights.of(table, roles)
+    log_odds, ones, names = (
+        predictor.family.link.log_odds(predictor.eta(rows)[0]),
+        np.ones(len(table)),
+        roles.identifiers,
+    )
     counts, sampling, inside = (ones if each is None else each for each in weights)
     known = (y >= 0) & ~np.isnan(log_odds) & ~np.isnan(counts + sampling + inside)
-    for name in (*names, *filter(None, [options.trials])):
+    for name in (*names, *filter(None, [roles.trials])):
         known &= ~table.columns[name].missing()
     unit_keys = np.array([keys(table.columns[name], name) for name in names], np.int64)
     entries = _Entries(
@@ -171,16 +175,10 @@ def _entries(
     return _Piece(entries, whole.index[unusable], rows.doubts)
 
 
-def _units(options: Options) -> list[str]:
-    return list(dict.fromkeys(filter(None, (*options.cluster, options.strata))))
-
-
-def _applicable(options: Options, names: Any) -> Options:
+def _applicable(roles: Roles, names: Any) -> Roles:
     keywords = ("freq_weights", "sampling_weights", "strata", "subpop")
-    absent: dict[str, Any] = {key: None for key in keywords if getattr(options, key) not in names}
-    return replace(
-        options, cluster=tuple(each for each in options.cluster if each in names), **absent
-    )
+    absent: dict[str, Any] = {key: None for key in keywords if getattr(roles, key) not in names}
+    return replace(roles, cluster=tuple(each for each in roles.cluster if each in names), **absent)
 
 
 def new_rows(data: Any, reading: Mapping[str, Any], *also_known: str) -> NewRows | None:

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from lrstats.data.labels import keys
-from lrstats.fitting.model import Model
+from lrstats.model import Model
 from lrstats.sample.batch import Batch
+from lrstats.variance.sandwich import Sandwich
 
 _MOST_CELLS = 100_000_000  # it needs the dense matrix, several times over
 _LARGEST_SET = 200  # its conditional likelihood recurses once for each row of a set
@@ -36,31 +37,36 @@ def second_opinion(model: Model) -> Opinion:
     """In the working parameters times their units. Raises ArithmeticError if statsmodels fails."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return _REFITS[model.options.model](model, _rows(model))
+        return _REFITS[model.family.kind](model, _rows(model))
 
 
 def obstacle(model: Model) -> str | None:
     """Why statsmodels cannot judge this fit, if it cannot."""
-    options, size = model.options, len(model.estimate.theta)
-    refit = _REFITS.get(options.model)
+    refit = _REFITS.get(model.family.kind)
     takes_weights = refit is _binary  # the others need each row repeated
     rows = model.sample.rows if takes_weights else model.tally.nobs
-    obstacles = {
-        "this model has no counterpart there": refit is None,
-        "it has no Firth's method": options.firth,
-        "it has no infinite estimates, and the data are separated": model.estimate.limit,
-        "the fit did not converge": not model.estimate.converged,
-        "there are no slopes to compare": not len(model.basis.kept),
-        "the data are too large for it; validate a sample": rows * size > _MOST_CELLS,
-        "it has no sampling weights for this model": options.sampling_weights and not takes_weights,
-        "it has no offset for this model": model.design.offsets and refit is _multinomial,
-    }
-    return next((reason for reason, applies in obstacles.items() if applies), None)
+    if refit is None:
+        return "this model has no counterpart there"
+    if not (model.has("plain maximum") and model.has("row by row")):
+        return f"it has nothing like {model.wording.name}"
+    if model.estimate.limit:
+        return "it has no infinite estimates, and the data are separated"
+    if not model.estimate.converged:
+        return "the fit did not converge"
+    if not len(model.basis.kept):
+        return "there are no slopes to compare"
+    if rows * len(model.estimate.theta) > _MOST_CELLS:
+        return "the data are too large for it; validate a sample"
+    if model.roles.sampling_weights and not takes_weights:
+        return "it has no sampling weights for this model"
+    if model.design.offsets and refit is _multinomial:
+        return "it has no offset for this model"
+    return None
 
 
 def _rows(model: Model) -> _Rows:
-    options, sizes = model.options, model.estimate.units[: len(model.basis.kept)]
-    unit = options.groups or (options.cluster[0] if options.cluster else None)
+    roles, sizes = model.roles, model.estimate.scales[: len(model.basis.kept)]
+    unit = roles.groups or (roles.cluster[0] if roles.cluster else None)
 
     def arrays(batch: Batch) -> _Rows:
         ones = np.ones(len(batch))
@@ -74,7 +80,7 @@ def _rows(model: Model) -> _Rows:
         )
 
     rows = _Rows(*map(np.concatenate, zip(*model.sample.batches.collect(arrays), strict=True)))
-    if options.freq_weights and not model.has("binary"):
+    if roles.freq_weights and not model.has("binary"):
         return _Rows(*(each.repeat(rows.weights.astype(np.intp), axis=0) for each in rows))
     return rows
 
@@ -84,7 +90,7 @@ def _binary(model: Model, rows: _Rows) -> Opinion:
     from statsmodels.genmod.families import Binomial
     from statsmodels.genmod.generalized_linear_model import GLM
 
-    options, (count, size) = model.options, rows.x.shape
+    roles, (count, size) = model.roles, rows.x.shape
     if (rows.trials != 1).any() or (rows.weights != 1).any():
         outcome = np.column_stack([rows.y, rows.trials - rows.y])
         glm = GLM(outcome, rows.x, Binomial(), rows.offset, freq_weights=rows.weights)
@@ -92,12 +98,13 @@ def _binary(model: Model, rows: _Rows) -> Opinion:
         return _opinion("GLM", found, value=found.llf - model.tally.constant)
     logit, factor = Logit(rows.y, rows.x, offset=rows.offset), 1.0
     errors: dict[str, Any] = {}
-    if options.cov_type in ("HC0", "HC1"):
-        errors, factor = {"cov_type": "HC0"}, count / (count - size * (options.cov_type == "HC1"))
-    elif len(options.cluster) == 1 and model.estimate.clusters:
+    if model.variance in (Sandwich("HC0"), Sandwich("HC1")) and not roles.cluster:
+        lost = size if model.variance == Sandwich("HC1") else 0
+        errors, factor = {"cov_type": "HC0"}, count / (count - lost)
+    elif model.variance == Sandwich("HC0") and len(clusters := model.uncertainty.clusters) == 1:
         settings = {"groups": pd.factorize(rows.units)[0], "use_correction": False}
         errors = {"cov_type": "cluster", "cov_kwds": settings}
-        factor = model.estimate.clusters[0] / (model.estimate.clusters[0] - 1)
+        factor = clusters[0] / (clusters[0] - 1)
     opinion = _opinion("Logit", logit.fit(**_NEWTON, **errors))
     return opinion._replace(covariance=opinion.covariance * factor, is_robust=bool(errors))
 

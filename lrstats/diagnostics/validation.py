@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from lrstats.diagnostics.second_opinion import Opinion, obstacle, second_opinion
-from lrstats.fitting.model import Model
 from lrstats.inference.distributions import two_sided
 from lrstats.inference.goodness import Goodness
-from lrstats.linalg import dense
+from lrstats.model import Model
+from lrstats.numerics.linalg import dense
 
 _QUANTITIES = ("estimate", "std_error", "p_value")
 
@@ -35,7 +35,7 @@ class Validation:
 
 def validate(model: Model) -> Validation:
     model.require("validate()", "rows")
-    tolerance = 1e-4 if model.options.method == "gd" else 1e-6
+    tolerance = 1e-4 if getattr(model.estimator, "method", None) == "gd" else 1e-6
     if not (why := obstacle(model)):
         try:
             return _compared(model, second_opinion(model), tolerance)
@@ -59,10 +59,10 @@ def _compared(model: Model, opinion: Opinion, tolerance: float) -> Validation:
     ours = column(
         report,
         estimate.theta,
-        estimate.covariance if opinion.is_robust else estimate.bread,
+        model.uncertainty.matrix if opinion.is_robust else estimate.bread,
         estimate.value,
     )
-    theirs = column(report / estimate.units, opinion.theta, opinion.covariance, opinion.value)
+    theirs = column(report / estimate.scales, opinion.theta, opinion.covariance, opinion.value)
     values, errors, _ = theirs[:-1].reshape(3, -1)
     sizes = np.concatenate(
         [
@@ -80,7 +80,7 @@ def _compared(model: Model, opinion: Opinion, tolerance: float) -> Validation:
     table = pd.DataFrame({"lrstats": ours, "statsmodels": theirs, "difference": differences}, index)
     passed = bool(differences.max() <= tolerance)
     errors_told = (
-        "model-based errors" if model.options.is_robust and not opinion.is_robust else "errors"
+        "model-based errors" if model.variance.is_robust and not opinion.is_robust else "errors"
     )
     reason = (
         f"{'Agrees' if passed else 'DISAGREES'} with statsmodels' {opinion.name}: the largest "

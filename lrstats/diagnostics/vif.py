@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from lrstats.fitting.model import Model
-from lrstats.linalg import Cholesky, sandwich
+from lrstats.model import Model
+from lrstats.numerics.linalg import Cholesky, sandwich
 
 
 def vif(model: Model) -> pd.DataFrame:
     """From the model-based covariance V of the slopes: det(V_tt) det((V^-1)_tt) for a term t."""
-    model.require("vif()", "convergence")
+    model.require("vif()", "errors")
     parameters, terms = model.parameters, model.design.effects
     finite = np.flatnonzero(parameters.is_effect & np.isfinite(model.coefficients))
     covariance = sandwich(parameters.report[finite], model.estimate.bread)

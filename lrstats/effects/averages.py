@@ -18,12 +18,12 @@ from lrstats.effects.predictor import DesignRows, Predictor
 from lrstats.effects.variables import Variable, variable_design, variable_tables, variables
 from lrstats.engine.progress import track
 from lrstats.errors import DataError, LrstatsError, suggestion, warn
-from lrstats.fitting.model import Model
+from lrstats.families.base import TIE, Change
 from lrstats.formula.design import Design
 from lrstats.formula.slopes import STEP, slope
 from lrstats.inference.estimability import binding_relations, breaks
-from lrstats.matrix import Matrix
-from lrstats.models.base import TIE, Change
+from lrstats.model import Model
+from lrstats.numerics.matrix import Matrix
 from lrstats.sample.screening import Seen
 from lrstats.sample.weights import RowWeights
 
@@ -46,7 +46,7 @@ def averages(
     model: Model, scenarios: Sequence[Scenario], by: str | None, at: Mapping[str, Level]
 ) -> dict[Level | None, Means]:
     """By subgroup, in order. The one key is None if there is no `by`."""
-    sample, options, response = model.sample, model.options, model.outcome.response
+    sample, roles, response = model.sample, model.roles, model.outcome.response
     if by is not None and (
         not isinstance(by, str) or by not in [*sample.reader.names, *variables(model)]
     ):
@@ -58,7 +58,7 @@ def averages(
     def of_table(table: Table) -> tuple[dict[Any, Any], Seen | None]:
         found = {}
         for group, rows in _subgroups(table, by):
-            total, trials = RowWeights.of(rows, options).total, response.read(rows)[1]
+            total, trials = RowWeights.of(rows, roles).total, response.read(rows)[1]
             weights = np.ones(len(rows)) if total is None else total
             weights = weights if trials is None else weights * trials.values
             found[group] = (*sums(assigned(rows, at, sums.known), weights), weights.sum())
@@ -86,7 +86,7 @@ def at_one_row(model: Model, scenarios: Sequence[Scenario], row: Mapping[str, Le
 def _means(
     model: Model, values: np.ndarray, gradients: np.ndarray, slack: np.ndarray, weight: float
 ) -> Means:
-    shown = model.likelihood.reported_classes
+    shown = model.family.reported_classes
     if model.estimate.limit:  # no Wald error is honest for a mean of exactly 0 or 1
         gradients[~gradients.any(axis=-1)] = np.nan
     return Means(values[:, shown] / weight, gradients[:, shown] / weight, slack[:, None] / weight)
@@ -115,27 +115,27 @@ class _Slope:
         raw, step = Matrix([], len(table), self.part.width), STEP * self.span
         for factor, design in self.by_factor.items():
             raw += design.slope_matrix(factor, self.variable, step, table)
-        x, likelihood = predictor.basis.apply(raw), predictor.likelihood
+        x, family = predictor.basis.apply(raw), predictor.family
         none = Matrix([], 1, x.width)  # cutpoints do not change with the variable
 
         def moved(theta: np.ndarray) -> np.ndarray:
-            return np.asarray(likelihood.log_odds(x, theta) - likelihood.log_odds(none, theta))
+            return np.asarray(family.eta(x, theta) - family.eta(none, theta))
 
-        log_odds = moved(predictor.theta)
+        eta = moved(predictor.theta)
         for name, node in self.part.offsets.items():
             offset = slope(name, node, self.variable, step, table, self.part.own)
-            log_odds += likelihood.offset_sign * offset
-        if not np.isfinite(log_odds).all():
+            eta += family.offset_sign * offset
+        if not np.isfinite(eta).all():
             raise DataError(
                 f"The slope in {self.variable} is infinite or undefined in some rows, as that of a "
                 "square root is at 0. Compare values with adjusted_probabilities() instead."
             )
         if predictor.relations and breaks(predictor.relations, raw.scaled(self.span)).any():
-            log_odds = log_odds * np.nan
-        pushed = np.zeros(log_odds.shape, bool)
+            eta = eta * np.nan
+        pushed = np.zeros(eta.shape, bool)
         for ray in () if predictor.rays is None else predictor.rays:
             pushed |= np.abs(moved(ray)) * self.span > TIE
-        return Change(x, log_odds), pushed
+        return Change(x, eta), pushed
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,10 +174,10 @@ class _Sums:
                 change, pushed = self.slopes[name].change(table, predictor)
                 if predictor.rays is not None:
                     # A row on the edge of separation would jump, and a jump has no slope.
-                    is_open = bool(np.isfinite(predictor.log_odds(rows))[pushed].any())
-                    reach = np.where(pushed, np.inf, np.abs(change.log_odds) / 4).max(axis=0)
+                    is_open = bool(np.isfinite(predictor.eta(rows))[pushed].any())
+                    reach = np.where(pushed, np.inf, np.abs(change.eta) / 4).max(axis=0)
             kept = weights if rows.kept is None else weights[rows.kept]
-            values, gradients = predictor.likelihood.sums(rows.x, state, kept, change)
+            values, gradients = predictor.family.sums(rows.x, state, kept, change)
             slack = 0.0
             if predictor.rays is not None:
                 slack = (kept * reach).sum(where=np.isinf(state).any(axis=0) & (kept > 0))

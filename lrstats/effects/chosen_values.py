@@ -9,11 +9,11 @@ import pandas as pd
 from lrstats.data.columns import Level, Table
 from lrstats.effects.variables import Variable, quartiles, variable, variable_design
 from lrstats.errors import LrstatsError
-from lrstats.fitting.model import Model
 from lrstats.formula.design import Design, Values, encode
 from lrstats.formula.factors import Factor, Term
 from lrstats.formula.interpreter import evaluate
 from lrstats.formula.tree import columns_of
+from lrstats.model import Model
 
 
 def usual_contrast(model: Model, name: str) -> tuple[list[Level], Level]:

@@ -20,7 +20,6 @@ from lrstats.effects.subjects import (
 )
 from lrstats.effects.variables import stand_ins, variables
 from lrstats.engine.progress import track
-from lrstats.fitting.model import Model
 from lrstats.formula.design import Design
 from lrstats.formula.factors import Term
 from lrstats.inference import coefficients
@@ -28,7 +27,8 @@ from lrstats.inference.distributions import wald_columns
 from lrstats.inference.estimability import binding_relations, breaks
 from lrstats.inference.pooling import rubins_rules
 from lrstats.inference.refit import with_terms
-from lrstats.matrix import Matrix
+from lrstats.model import Model
+from lrstats.numerics.matrix import Matrix
 
 Models = Sequence[Model]  # one fit, or the fits of a pool
 Columns = dict[str, np.ndarray]  # each (outcomes, comparisons)
@@ -66,8 +66,8 @@ def effects(
 ) -> list[Effect]:
     """By outcome, then by subject, with at most `most` comparisons of each."""
     first = models[0]
-    first.require("An odds ratio's interval", "odds", "convergence")
-    is_multinomial = first.likelihood.has_effects_by_class
+    first.require("An odds ratio's interval", "odds", "errors")
+    is_multinomial = first.family.has_effects_by_class
     outcomes = first.outcome.classes[1:] if is_multinomial else (None,)
     found: list[list[Effect]] = [[] for _ in outcomes]
     subjects = subjects_of(first, per)
@@ -101,9 +101,9 @@ def estimated(models: Models, source: Model, chosen: Sequence[Comparison], alpha
     if len(models) > 1:
         columns = rubins_rules(first, estimates, errors, alpha)
     else:
-        columns = wald_columns(estimates[0], errors[0], alpha, first.estimate.df_design)
+        columns = wald_columns(estimates[0], errors[0], alpha, first.uncertainty.df)
     columns["is_wald_under_firth"] = np.zeros(estimates[0].shape, bool)
-    if first.options.firth and len(models) == 1:
+    if first.estimator.intervals == "profile" and len(models) == 1:
         change, offset = every[0]
         _take_profile(first, change * subject.multiple, offset, alpha, columns)
     return columns
@@ -145,7 +145,7 @@ def _linear(
     is_unknown |= breaks(binding_relations(model, terms).values(), Matrix.of(change.T))
     estimate, equations = model.estimate, model.parameters.by_equation(change)
     estimates = [estimate.linear(rows) + offset for rows in equations]
-    return np.where(is_unknown, np.nan, [estimates, list(map(estimate.errors, equations))])
+    return np.where(is_unknown, np.nan, [estimates, list(map(model.errors, equations))])
 
 
 def _take_profile(

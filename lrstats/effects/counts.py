@@ -4,7 +4,7 @@ import numpy as np
 
 from lrstats.data.columns import Table
 from lrstats.effects.variables import variable_design, variable_tables, variables
-from lrstats.fitting.model import Model
+from lrstats.model import Model
 from lrstats.sample.weights import RowWeights
 
 TOTAL = ""
@@ -15,7 +15,7 @@ def class_counts(model: Model) -> dict[str, np.ndarray]:
 
     Frequency weights and trials count; sampling weights do not.
     """
-    design, outcome, options = variable_design(model), model.outcome, model.options
+    design, outcome, roles = variable_design(model), model.outcome, model.roles
 
     def compute() -> dict[str, np.ndarray]:
         known = variables(model)
@@ -27,7 +27,7 @@ def class_counts(model: Model) -> dict[str, np.ndarray]:
         }
 
         def count(table: Table) -> dict[str, np.ndarray]:
-            (y, trials), copies = outcome.encode(table), RowWeights.of(table, options).counts
+            (y, trials), copies = outcome.encode(table), RowWeights.of(table, roles).counts
             values, classes = design.values(table), len(outcome.classes)
             copies = np.ones(len(table)) if copies is None else copies
 

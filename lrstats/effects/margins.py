@@ -19,9 +19,9 @@ from lrstats.effects.jumps import is_indicator, tells_missing
 from lrstats.effects.subjects import typical
 from lrstats.effects.variables import variable, variable_design
 from lrstats.errors import LrstatsError, check_choice
-from lrstats.fitting.model import Model
 from lrstats.inference.arguments import as_list
 from lrstats.inference.distributions import wald_columns
+from lrstats.model import Model
 
 _SLACK = 0.25  # a bias of this many standard errors takes coverage from 95% to 94%
 
@@ -36,7 +36,7 @@ def margins(
 ) -> pd.DataFrame:
     """A number has no second risk to divide by, so its risk ratio compares its quartiles."""
     check_choice("scale", scale, ("difference", "ratio"))
-    model.require("margins()", "probabilities", "rows", "convergence")
+    model.require("margins()", "probabilities", "predictions", "rows", "errors")
     asked = variable_design(model).variables if names is None else as_list(names)
     effects = [
         pair for name in asked for pair in _effects(model, variable(model, name).name, scale)
@@ -65,7 +65,7 @@ def margins(
         estimates = values[first] - values[second]
         gradients, slack = gradients[first] - gradients[second], slack[first] + slack[second]
         errors = _errors(model, Means(estimates, gradients, slack))
-        tables[group] = columns = wald_columns(estimates, errors, alpha, model.estimate.df_design)
+        tables[group] = columns = wald_columns(estimates, errors, alpha, model.uncertainty.df)
         if scale == "ratio":
             columns |= {name: np.exp(columns[name]) for name in ("estimate", "lower", "upper")}
             columns["std_error"] = errors * columns["estimate"]
@@ -92,7 +92,7 @@ def adjusted_probabilities(
     at: Mapping[str, Any] | None = None,
     alpha: float = 0.05,
 ) -> pd.DataFrame:
-    model.require("adjusted_probabilities()", "probabilities", "rows", "convergence")
+    model.require("adjusted_probabilities()", "probabilities", "predictions", "rows", "errors")
     subject, fixed = variable(model, name), fixed_values(model, at)
     name = subject.name
     if name in fixed:
@@ -109,7 +109,7 @@ def adjusted_probabilities(
 def probability_columns(model: Model, means: Means, alpha: float) -> dict[str, np.ndarray]:
     """The interval is found on the scale of log-odds, so that it stays between 0 and 1."""
     p, errors = means.values.clip(0, 1), _errors(model, means)
-    wald = wald_columns(logit(p), errors / (p * (1 - p)), alpha, model.estimate.df_design)
+    wald = wald_columns(logit(p), errors / (p * (1 - p)), alpha, model.uncertainty.df)
     ends = {end: expit(wald[end]) for end in ("lower", "upper")}
     return {"estimate": p, "std_error": errors, **ends}
 
@@ -117,7 +117,7 @@ def probability_columns(model: Model, means: Means, alpha: float) -> dict[str, n
 def _errors(model: Model, means: Means) -> np.ndarray:
     """The delta method. It takes separated rows as certain, so it fails where they matter."""
     values, gradients, slack = means
-    errors = np.sqrt(((gradients @ model.estimate.covariance) * gradients).sum(axis=-1))
+    errors = model.uncertainty.errors(lambda matrix: (gradients @ matrix * gradients).sum(axis=-1))
     return np.where(np.isfinite(values) & (slack <= _SLACK * errors), errors, np.nan)
 
 
@@ -128,9 +128,9 @@ def _long_table(
     by: str | None,
 ) -> pd.DataFrame:
     """Each group's columns have the shape (keys, classes)."""
-    classes = model.outcome.classes[model.likelihood.reported_classes]
+    classes = model.outcome.classes[model.family.reported_classes]
     labels = {name: [key for key in each for _ in classes] for name, each in keys.items()}
-    if not model.likelihood.has_one_prediction:
+    if not model.family.has_one_prediction:
         labels["outcome"] = list(classes) * len(next(iter(keys.values())))
     tables = []
     for group, columns in groups.items():

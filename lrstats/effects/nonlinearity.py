@@ -8,11 +8,11 @@ from lrstats.effects.chosen_values import design_rows, part_of, table_of
 from lrstats.effects.expressions import reading
 from lrstats.effects.variables import quartiles, stand_ins, variable, variable_design, variables
 from lrstats.errors import LrstatsError
-from lrstats.fitting.model import Model
 from lrstats.formula.design import Design
 from lrstats.inference.distributions import Test
 from lrstats.inference.estimability import testable
 from lrstats.inference.wald import joint_test, pooled_p_value
+from lrstats.model import Model
 
 _NOISE = 1e-11
 

@@ -18,9 +18,9 @@ from lrstats.effects.comparisons import changes, estimated
 from lrstats.effects.subjects import Comparison, Point, Subject, check_per
 from lrstats.effects.variables import variable
 from lrstats.errors import DataError, LrstatsError, listed, warn
-from lrstats.fitting.model import Model
 from lrstats.inference.arguments import as_list
 from lrstats.inference.distributions import as_odds_ratios
+from lrstats.model import Model
 
 
 def odds_ratios_for(
@@ -33,7 +33,7 @@ def odds_ratios_for(
     alpha: float = 0.05,
     per: Mapping[str, float] | None = None,
 ) -> pd.DataFrame:
-    model.require("odds_ratios_for()", "odds", "convergence")
+    model.require("odds_ratios_for()", "odds", "errors")
     varied, fixed = variable(model, name), fixed_values(model, at)
     name, by = varied.name, None if by is None else variable(model, by).name
     _check_partners(model, name, by, fixed)
@@ -64,7 +64,7 @@ def odds_ratios_for(
     columns, tables = as_odds_ratios(estimated([model], model, chosen, alpha)), []
     for place in range(len(columns["p_value"])):
         keys: dict[str, Any] = {}
-        if model.likelihood.has_effects_by_class:
+        if model.family.has_effects_by_class:
             keys["outcome"] = model.outcome.classes[place + 1]
         if by is not None:
             shown = [variable(model, by).shown(group) for group, _ in pairs]

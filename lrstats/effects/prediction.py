@@ -6,17 +6,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from lrstats.data.columns import Level, Table
 from lrstats.data.files import FileOptions
 from lrstats.data.opening import is_dask_frame, open_reader
 from lrstats.effects.predictor import DesignRows, Predictor, warn_of_doubts
 from lrstats.errors import LrstatsError, check_choice
-from lrstats.fitting.model import Model
+from lrstats.families.base import ends
 from lrstats.inference.arguments import check_threshold
 from lrstats.inference.distributions import critical
+from lrstats.model import Model
+from lrstats.needs import Need
+from lrstats.numerics.matrix import Matrix
 from lrstats.sample.sample import joined
+from lrstats.variance.base import Uncertainty
 
 _INTERVAL = ["estimate", "lower", "upper"]
 Presenter = Callable[[np.ndarray, pd.Index], Any]  # from (columns, rows) to what the user gets
@@ -28,7 +31,7 @@ class Prediction:
 
     predictor: Predictor
     scale: str
-    covariance: np.ndarray | None  # if intervals are wanted
+    uncertainty: Uncertainty | None  # if intervals are wanted
     multiplier: float
     unseen_is_missing: bool
 
@@ -40,12 +43,13 @@ class Prediction:
         if not isinstance(interval, np.bool_):
             check_choice("interval", interval, (False, True))
         check_choice("unseen", unseen, ("raise", "missing"))
-        model.require("This prediction", "probabilities" if scale == "probability" else "odds")
+        need: Need = "probabilities" if scale == "probability" else "odds"
+        model.require("This prediction", "predictions", need)
         if interval:
-            model.require("A prediction interval", "convergence")
-        multiplier = float(critical(alpha, model.estimate.df_design))
-        covariance = model.estimate.covariance if interval else None
-        return cls(Predictor.of(model), scale, covariance, multiplier, unseen == "missing")
+            model.require("A prediction interval", "errors")
+        multiplier = float(critical(alpha, model.uncertainty.df))
+        uncertainty = model.uncertainty if interval else None
+        return cls(Predictor.of(model), scale, uncertainty, multiplier, unseen == "missing")
 
     def for_new_rows(self, model: Model) -> "Prediction":
         return replace(self, predictor=Predictor.for_new_rows(model))
@@ -60,42 +64,41 @@ class Prediction:
         return values, rows.doubts
 
     def of_rows(self, rows: DesignRows) -> np.ndarray:
-        likelihood, covariance = self.predictor.likelihood, self.covariance
-        if self.scale == "log_odds":
-            estimate = self.predictor.log_odds(rows)
-            if covariance is None:
-                return estimate
-            errors = np.sqrt([each.quadratic(covariance) for each in likelihood.equations(rows.x)])
-            return _interleaved(estimate, *self._ends(estimate, errors))
-        state, shown = self.predictor.state(rows), likelihood.reported_classes
-        p = likelihood.probabilities(state)
-        if covariance is None:
-            return p[shown]
-        log_odds, errors = likelihood.class_log_odds(rows.x, state, covariance)
-        return _interleaved(p[shown], *expit(self._ends(log_odds, errors)))
+        family = self.predictor.family
+        if self.scale != "probability":
+            eta = self.predictor.eta(rows)
+            if self.uncertainty is None:
+                return eta
+            halves = np.array([self._half_widths(each) for each in family.equations(rows.x)])
+            return _interleaved(eta, *ends(eta, halves))
+        state = self.predictor.state(rows)
+        p = family.probabilities(state)[family.reported_classes]
+        if self.uncertainty is None:
+            return p
+        return _interleaved(p, *family.bounds(rows.x, state, self._half_widths))
 
     @property
     def has_one(self) -> bool:
-        return self.predictor.likelihood.has_one_prediction
+        return self.predictor.family.has_one_prediction
 
     @property
     def names(self) -> list[Level]:
         """Of what is predicted: the classes, or the model's log-odds."""
-        likelihood = self.predictor.likelihood
+        family = self.predictor.family
         is_probability = self.scale == "probability"
-        return list(likelihood.classes) if is_probability else likelihood.equation_names()
+        return list(family.classes) if is_probability else family.equation_names()
 
     def frame(self, values: np.ndarray, index: pd.Index) -> pd.Series | pd.DataFrame:
-        if self.covariance is not None:
+        if self.uncertainty is not None:
             by_name = pd.MultiIndex.from_product([self.names, _INTERVAL])
             return pd.DataFrame(values.T, index, _INTERVAL if self.has_one else by_name, copy=False)
         if self.has_one:
             return pd.Series(values[0], index, name=self.scale, copy=False)
         return pd.DataFrame(values.T, index, self.names, copy=False)
 
-    def _ends(self, log_odds: np.ndarray, errors: np.ndarray) -> np.ndarray:
-        half = np.where(np.isfinite(log_odds), self.multiplier * errors, np.nan)
-        return np.array([log_odds - half, log_odds + half])
+    def _half_widths(self, gradients: Matrix) -> np.ndarray:
+        assert self.uncertainty is not None
+        return self.multiplier * self.uncertainty.errors(gradients.quadratic)
 
 
 def predict(

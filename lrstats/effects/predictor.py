@@ -10,13 +10,13 @@ import numpy as np
 from lrstats.data.columns import Numbers, Table
 from lrstats.effects.variables import Variable, variables
 from lrstats.errors import DataError, listed, warn
-from lrstats.fitting.basis import Basis
-from lrstats.fitting.model import Model
+from lrstats.estimators.basis import Basis
+from lrstats.families.base import Family, limit_of
 from lrstats.formula.design import Design
 from lrstats.formula.functions import numeric
 from lrstats.inference.estimability import binding_relations, breaks
-from lrstats.matrix import Matrix
-from lrstats.models.base import Likelihood, limit_of
+from lrstats.model import Model
+from lrstats.numerics.matrix import Matrix
 
 _UNDETERMINED = (
     "have a combination of values that the fit never saw, such as an empty cell. The data do not "
@@ -38,7 +38,7 @@ class DesignRows(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Predictor:
     design: Design
-    likelihood: Likelihood
+    family: Family
     basis: Basis
     theta: np.ndarray
     rays: np.ndarray | None
@@ -50,7 +50,7 @@ class Predictor:
     def of(cls, model: Model) -> "Predictor":
         theta, limit = model.estimate.theta, model.estimate.limit
         rays = None if limit is None else limit.rays
-        return cls(model.design, model.likelihood, model.basis, theta, rays, ())
+        return cls(model.design, model.family, model.basis, theta, rays, ())
 
     @classmethod
     def for_new_rows(cls, model: Model) -> "Predictor":
@@ -91,7 +91,7 @@ class Predictor:
             doubts.append((_TWINS, int(breaks(self.twins, x).sum())))
         return DesignRows(self.basis.apply(x), offset, kept, undetermined, tuple(doubts))
 
-    def log_odds(self, rows: DesignRows) -> np.ndarray:
+    def eta(self, rows: DesignRows) -> np.ndarray:
         """(equations, rows), at their limits under separation."""
         finite = self._finite(rows)
         return finite if self.rays is None else limit_of(finite, self.pushes(rows.x))
@@ -99,22 +99,18 @@ class Predictor:
     def state(self, rows: DesignRows) -> np.ndarray:
         """The log-odds in the form from which the likelihood computes probabilities."""
         finite = self._finite(rows)
-        return (
-            finite if self.rays is None else self.likelihood.at_limit(finite, self.pushes(rows.x))
-        )
+        return finite if self.rays is None else self.family.at_limit(finite, self.pushes(rows.x))
 
     def pushes(self, x: Matrix) -> Iterator[np.ndarray]:
-        return (
-            self.likelihood.log_odds(x, ray) for ray in (() if self.rays is None else self.rays)
-        )
+        return (self.family.eta(x, ray) for ray in (() if self.rays is None else self.rays))
 
     def _finite(self, rows: DesignRows) -> np.ndarray:
-        log_odds = self.likelihood.log_odds(rows.x, self.theta)
+        eta = self.family.eta(rows.x, self.theta)
         if rows.undetermined is not None:
-            log_odds = np.where(rows.undetermined, np.nan, log_odds)
+            eta = np.where(rows.undetermined, np.nan, eta)
         if rows.offset is None:
-            return log_odds
-        return np.asarray(log_odds + self.likelihood.offset_sign * rows.offset)
+            return eta
+        return np.asarray(eta + self.family.offset_sign * rows.offset)
 
 
 def warn_of_doubts(doubts: Iterable[tuple[str, int]]) -> None:

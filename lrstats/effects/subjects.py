@@ -19,10 +19,10 @@ from lrstats.effects.counts import class_counts
 from lrstats.effects.jumps import is_indicator, tells_missing
 from lrstats.effects.variables import Variable, quartiles, variable_design, variables
 from lrstats.errors import LrstatsError, suggestion
-from lrstats.fitting.model import Model
 from lrstats.formula.design import Design
 from lrstats.formula.factors import Factor
 from lrstats.formula.tree import Call, Ref
+from lrstats.model import Model
 
 _MOST_SUBGROUPS = 12  # beyond these, further partners are held at one value
 _KEEP_THE_NAME = ("C", "factor", "as.factor", "binned by")

@@ -25,11 +25,11 @@ from lrstats.effects.expressions import (
 from lrstats.effects.jumps import flat_expressions, has_steps
 from lrstats.engine.parts import Parts
 from lrstats.errors import DataError, LrstatsError, listed, suggestion
-from lrstats.fitting.model import Model
 from lrstats.formula.design import Design
 from lrstats.formula.factors import Factor
 from lrstats.formula.functions import numeric
 from lrstats.formula.tree import Ref, columns_of
+from lrstats.model import Model
 from lrstats.sample.screening import Seen
 from lrstats.sample.weights import RowWeights
 
@@ -125,10 +125,10 @@ def variable_tables(model: Model, extra: Sequence[str] = ()) -> Parts[Table]:
 
 def quartiles(model: Model, name: str) -> tuple[float, float, float]:
     """R's default quartiles and median of a number, in the fitted rows."""
-    options = model.options
+    roles = model.roles
 
     def values(table: Table) -> Any:
-        return weighted(numeric(table.columns[name]), RowWeights.of(table, options).counts)
+        return weighted(numeric(table.columns[name]), RowWeights.of(table, roles).counts)
 
     def compute() -> np.ndarray:
         return Distribution(variable_tables(model).map(values).cached()).quantiles(

@@ -16,7 +16,7 @@ from lrstats.formula.interpreter import OwnFunctions, blaming, evaluate
 from lrstats.formula.layout import Layout
 from lrstats.formula.slopes import slope
 from lrstats.formula.tree import Node, Ref, columns_of
-from lrstats.matrix import Matrix
+from lrstats.numerics.matrix import Matrix
 
 Values = dict[str, np.ndarray]  # by factor: numbers, or codes into its levels (-1 if missing)
 

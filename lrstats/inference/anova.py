@@ -7,14 +7,14 @@ import pandas as pd
 
 from lrstats.engine.progress import track
 from lrstats.errors import check_choice, listed, warn
-from lrstats.fitting.model import Model
-from lrstats.fitting.objective import Restricted
-from lrstats.fitting.restriction import Supremum
 from lrstats.formula.factors import Term
 from lrstats.inference.distributions import chi_square_test, table_of_tests
 from lrstats.inference.estimability import testable
 from lrstats.inference.wald import wald_statistic
-from lrstats.linalg import Cholesky, solutions
+from lrstats.model import Model
+from lrstats.numerics.linalg import Cholesky, solutions
+from lrstats.numerics.objective import Restricted
+from lrstats.numerics.restriction import Supremum
 
 Terms = frozenset[Term]
 
@@ -28,11 +28,11 @@ def anova(model: Model, type: int = 2, test: str | None = None) -> pd.DataFrame:
     check_choice("type", type, (1, 2, 3))
     check_choice("test", test, (None, "lr", "wald", "score"))
     test = test or default_test(model)
-    model.require("anova()", "convergence")
+    model.require("anova()", "errors")
     if test != "wald":
         model.require(f'anova(test="{test}")', "likelihood", "rows")
     if test == "score":
-        model.require("The score test", "unpenalised")
+        model.require("The score test", "plain maximum")
     statistics, terms, results = _Statistics(model), model.design.effects, {}
     statistic = {"lr": statistics.lr, "wald": statistics.wald, "score": statistics.score}[test]
     for place, term in enumerate(track(terms, "terms")):
@@ -40,7 +40,7 @@ def anova(model: Model, type: int = 2, test: str | None = None) -> pd.DataFrame:
         few, more = frozenset(absent), frozenset([*absent, term])
         df = len(statistics.rows(more)) - len(statistics.rows(few))
         value = statistic(few, more) if df else np.nan
-        results[term.name] = chi_square_test(value, df, model.estimate.df_design)
+        results[term.name] = chi_square_test(value, df, model.uncertainty.df)
     undefined = [name for name, each in results.items() if each.df and np.isnan(each.statistic)]
     if undefined:
         warn(
@@ -66,7 +66,7 @@ class _Statistics:
 
     def score(self, few: Terms, more: Terms) -> float:
         objective, rows = self.model.objective, self.rows(few)
-        origin, basis, free = solutions(rows, np.zeros(len(rows)), objective.units)
+        origin, basis, free = solutions(rows, np.zeros(len(rows)), objective.scales)
         _, score, information = Restricted(objective, origin, basis)(
             self.best(more).theta[free], True
         )

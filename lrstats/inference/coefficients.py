@@ -8,10 +8,10 @@ import pandas as pd
 
 from lrstats.engine.progress import track
 from lrstats.errors import LrstatsError, check_choice, suggestion
-from lrstats.fitting.model import Model
 from lrstats.inference.distributions import as_odds_ratios, chi_square_test, two_sided, wald_columns
 from lrstats.inference.profile import profile_intervals
-from lrstats.linalg import sandwich
+from lrstats.model import Model
+from lrstats.numerics.linalg import sandwich
 
 
 def labelled(model: Model, values: np.ndarray, name: str | None = None) -> pd.Series:
@@ -19,15 +19,15 @@ def labelled(model: Model, values: np.ndarray, name: str | None = None) -> pd.Se
 
 
 def errors(model: Model) -> np.ndarray:
-    model.require("A standard error", "convergence")
-    found = model.estimate.errors(model.parameters.report)
+    model.require("A standard error", "errors")
+    found = model.errors(model.parameters.report)
     return np.where(model.parameters.is_aliased, np.nan, found)
 
 
 def covariance(model: Model) -> pd.DataFrame:
-    model.require("A covariance", "convergence")
+    model.require("A covariance", "errors")
     matrix, names = (
-        sandwich(model.parameters.report, model.estimate.covariance),
+        sandwich(model.parameters.report, model.uncertainty.matrix),
         model.parameters.names,
     )
     defined = np.isfinite(model.coefficients)
@@ -37,8 +37,8 @@ def covariance(model: Model) -> pd.DataFrame:
 def p_values(model: Model) -> np.ndarray:
     """Wald's; with Firth's method, from the penalised likelihood ratio."""
     z = model.coefficients / errors(model)
-    if not model.options.firth:
-        return np.asarray(two_sided(z, model.estimate.df_design))
+    if model.estimator.intervals == "wald":
+        return np.asarray(two_sided(z, model.uncertainty.df))
 
     def penalised() -> np.ndarray:
         found = np.full(len(z), np.nan)
@@ -52,11 +52,11 @@ def p_values(model: Model) -> np.ndarray:
 
 def interval_method(model: Model, method: str | None) -> str:
     check_choice("method", method, (None, "wald", "profile"))
-    return method or ("profile" if model.options.firth else "wald")
+    return method or model.estimator.intervals
 
 
 def intervals(model: Model, alpha: float, method: str | None) -> dict[str, np.ndarray]:
-    wald = wald_columns(model.coefficients, errors(model), alpha, model.estimate.df_design)
+    wald = wald_columns(model.coefficients, errors(model), alpha, model.uncertainty.df)
     if interval_method(model, method) == "profile":
         wald["lower"], wald["upper"] = profile_intervals(model, alpha)
     return wald

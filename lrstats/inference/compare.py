@@ -11,11 +11,11 @@ from lrstats.data.columns import Numbers, Table
 from lrstats.data.labels import keys
 from lrstats.engine.parts import Parts
 from lrstats.errors import LrstatsError
-from lrstats.fitting.basis import Basis, condition
-from lrstats.fitting.model import Model
+from lrstats.estimators.basis import Basis, condition
 from lrstats.inference.distributions import chi_square_test
 from lrstats.inference.goodness import Goodness
-from lrstats.matrix import Matrix
+from lrstats.model import Model
+from lrstats.numerics.matrix import Matrix
 from lrstats.sample.batch import Batch
 from lrstats.sample.weights import RowWeights
 
@@ -24,7 +24,7 @@ def compare(models: Sequence[Model]) -> pd.DataFrame:
     if len(models) < 2:
         raise LrstatsError("compare() takes two or more fits, the smallest first.")
     for model in models:
-        model.require("compare()", "rows", "convergence", "likelihood", "unpenalised")
+        model.require("compare()", "rows", "errors", "likelihood", "plain maximum")
     fits = [Goodness(model) for model in models]
     steps: list[tuple[float, ...]] = [(np.nan,) * 3]
     for pair in itertools.pairwise(fits):
@@ -43,10 +43,10 @@ def compare(models: Sequence[Model]) -> pd.DataFrame:
 
 
 def check_same_rows(a: Model, b: Model, what: str) -> None:
-    if a.options.model != b.options.model or set(a.outcome.classes) != set(b.outcome.classes):
+    if a.family.kind != b.family.kind or set(a.outcome.classes) != set(b.outcome.classes):
         raise LrstatsError(f"{what} needs fits of one kind of model to the same outcome.")
     shared = sorted(a.sample.held & b.sample.held)
-    same = a.tally.nobs == b.tally.nobs and a.options.groups == b.options.groups
+    same = a.tally.nobs == b.tally.nobs and a.roles.groups == b.roles.groups
     if not (same and _signature(a, shared) == _signature(b, shared) and _same_positions(a, b)):
         found = (
             f"these have {a.tally.nobs:,} and {b.tally.nobs:,} rows"
@@ -81,11 +81,11 @@ def fingerprints(table: Table, name: str) -> np.ndarray:
 
 def _signature(model: Model, names: Sequence[str]) -> int:
     """A hash of these columns with the outcome and the counts, whatever the order of the rows."""
-    outcome, options = model.outcome, model.options
+    outcome, roles = model.outcome, model.roles
     classes = np.argsort(np.argsort(list(map(str, outcome.classes))))
 
     def hashed(table: Table) -> int:
-        (y, trials), counts = outcome.encode(table), RowWeights.of(table, options).counts
+        (y, trials), counts = outcome.encode(table), RowWeights.of(table, roles).counts
         total = pd.util.hash_array(classes.take(y) if trials is None else y + np.pi * trials)
         for name in names:
             total = pd.util.hash_array(total + fingerprints(table, name))
@@ -109,7 +109,7 @@ def is_nested(small: Model, big: Model) -> bool:
         return False
     kept, coefficients = small.basis.kept, np.zeros(design.width)
     coefficients[kept] = (
-        np.random.default_rng(0).uniform(1, 2, len(kept)) / small.estimate.units[: len(kept)]
+        np.random.default_rng(0).uniform(1, 2, len(kept)) / small.estimate.scales[: len(kept)]
     )
     width = big.design.width + 1
 
@@ -130,7 +130,7 @@ def is_nested(small: Model, big: Model) -> bool:
 def _joint_tables(a: Model, b: Model) -> Parts[Table] | None:
     """The rows with the columns of both fits, if either's data hold the other's very values."""
     for host, guest in ((b, a), (a, b)):
-        needed = [*guest.sample.spec.columns, *guest.options.columns]
+        needed = [*guest.sample.spec.columns, *guest.roles.columns]
         if guest is a:  # only its log-odds are wanted
             needed = guest.design.inputs
         if set(needed) <= host.sample.held:  # check_same_rows has compared these

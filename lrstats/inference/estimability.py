@@ -13,9 +13,9 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from lrstats.fitting.model import Model
 from lrstats.formula.factors import Term
-from lrstats.matrix import Matrix
+from lrstats.model import Model
+from lrstats.numerics.matrix import Matrix
 
 _ROUNDING = 1e-7
 
@@ -47,9 +47,9 @@ def is_estimable(model: Model, weights: np.ndarray) -> np.ndarray:
         return found
     largest = np.abs(weights * _typical_sizes(model, np.arange(weights.shape[1]))).max(axis=1)
     weights = weights / np.where(largest > 0, largest, 1)[:, None]
-    if model.likelihood.absorbs_intercept:  # a cutpoint is minus an intercept
+    if model.family.absorbs_intercept:  # a cutpoint is minus an intercept
         weights = np.where(parameters.columns == 0, -weights, weights)
-    equations = len(model.outcome.classes) - 1 if model.likelihood.has_effects_by_class else 1
+    equations = len(model.outcome.classes) - 1 if model.family.has_effects_by_class else 1
     for places in np.split(np.arange(weights.shape[1]), equations):
         by_column = np.zeros((width, len(weights)))
         np.add.at(by_column, parameters.columns[places], weights[:, places].T)
@@ -78,4 +78,4 @@ def testable(model: Model, terms: Sequence[Term]) -> np.ndarray:
 
 def _typical_sizes(model: Model, places: np.ndarray) -> np.ndarray:
     """How large these coefficients are when they move a typical row's log-odds by about 1."""
-    return np.asarray(abs(model.parameters.report[places]) @ (1 / model.estimate.units))
+    return np.asarray(abs(model.parameters.report[places]) @ (1 / model.estimate.scales))

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
-from lrstats.fitting.model import Model
 from lrstats.inference.distributions import chi_square_test
+from lrstats.model import Model
 from lrstats.sample.batch import Batch
 
 
@@ -50,22 +49,22 @@ class Goodness:
 
     @property
     def aic(self) -> float:
-        self.model.require("AIC", "unweighted")
+        self.model.require("AIC", "criteria")
         return 2 * self.rank - 2 * self.llf
 
     @property
     def bic(self) -> float:
-        self.model.require("BIC", "unweighted")
+        self.model.require("BIC", "criteria")
         return float(np.log(self.model.tally.nobs)) * self.rank - 2 * self.llf
 
     @property
     def llr(self) -> float:
-        self.model.require("The likelihood ratio", "convergence", "unweighted")
+        self.model.require("The likelihood ratio", "errors", "criteria")
         return self.model.estimate.likelihood_ratio
 
     @property
     def llr_pvalue(self) -> float:
-        self.model.require("The likelihood-ratio test", "convergence", "likelihood")
+        self.model.require("The likelihood-ratio test", "errors", "likelihood")
         return chi_square_test(self.llr, self.df_model).p_value
 
     @property
@@ -75,22 +74,23 @@ class Goodness:
         value, null = model.estimate.value, np.float64(model.estimate.null_value)
         count = sum(model.tally.class_totals)
         cox_snell = -np.expm1(2 * (null - value) / count)
+        has_risks = model.has("binary") and model.has("row by row")
         measures = {
             "mcfadden": 1 - value / null,
             "cox_snell": cox_snell,
             "nagelkerke": cox_snell / -np.expm1(2 * null / count),
-            "tjur": model.remember("tjur", lambda: _tjur(model)) if model.has("binary") else np.nan,
+            "tjur": model.remember("tjur", lambda: _tjur(model)) if has_risks else np.nan,
         }
         return pd.Series(measures, name="pseudo_r2")
 
 
 def _tjur(model: Model) -> float:
     """The mean prediction of the events less that of the others."""
-    theta = model.estimate.point
+    link, theta = model.family.link, model.estimate.point
 
     def sums(batch: Batch) -> np.ndarray:
         others = (1 if batch.trials is None else batch.trials) - batch.y
-        return np.asarray(batch.total(np.array([others, batch.y]) * expit(batch.log_odds(theta))))
+        return np.asarray(batch.total(np.array([others, batch.y]) * link.inverse(batch.eta(theta))))
 
     others, events = model.sample.sums.reduce(sums) / model.tally.class_totals
     return float(events - others)

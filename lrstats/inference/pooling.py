@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from lrstats.errors import LrstatsError, listed, warn
-from lrstats.fitting.model import Model
 from lrstats.inference.coefficients import errors
 from lrstats.inference.compare import fingerprints
 from lrstats.inference.distributions import wald_columns
 from lrstats.inference.goodness import Goodness
+from lrstats.model import Model
 
 
 def check_poolable(models: Sequence[Model]) -> None:
@@ -18,7 +18,7 @@ def check_poolable(models: Sequence[Model]) -> None:
         raise LrstatsError("pool() takes a list of two or more fits, one to each imputed data set.")
     first = models[0]
     for model in models:
-        model.require("pool()", "convergence")
+        model.require("pool()", "errors")
         if _kind(model) != _kind(first):
             raise LrstatsError(
                 "pool() needs fits of one model, with the same outcome and coefficients. Use one "
@@ -82,10 +82,9 @@ def _share_observed_cells(a: Model, b: Model) -> bool:
 
 def _kind(model: Model) -> tuple[object, ...]:
     """What decides the meaning of a fit's estimates and errors."""
-    options, outcome = model.options, model.outcome
-    errors = (options.cov_type, options.cluster, options.strata, bool(options.sampling_weights))
-    names = list(model.parameters.names)
-    return options.model, options.firth, errors, outcome.name, outcome.classes, names
+    roles, outcome, names = model.roles, model.outcome, list(model.parameters.names)
+    errors = (model.variance, roles.cluster, roles.strata, bool(roles.sampling_weights))
+    return model.family, model.estimator.kind, errors, outcome.name, names
 
 
 def pooled_table(models: Sequence[Model], alpha: float = 0.05) -> pd.DataFrame:
@@ -104,7 +103,7 @@ def rubins_rules(
     between = (1 + 1 / count) * estimates.var(axis=0, ddof=1)
     total = (std_errors**2).mean(axis=0) + between
     share = between / total
-    complete = max(first.estimate.df_design or Goodness(first).df_resid, 1)
+    complete = max(first.uncertainty.df or Goodness(first).df_resid, 1)
     observed = (complete + 1) / (complete + 3) * complete * (1 - share)
     df = 1 / (share**2 / (count - 1) + 1 / observed)
     columns = wald_columns(estimates.mean(axis=0), np.sqrt(total), alpha, df)

@@ -6,10 +6,10 @@ import numpy as np
 
 from lrstats.engine.progress import track
 from lrstats.errors import ConvergenceError
-from lrstats.fitting.model import Model
-from lrstats.fitting.restriction import Supremum, supremum
 from lrstats.inference.distributions import critical
-from lrstats.linalg import inverse_within
+from lrstats.model import Model
+from lrstats.numerics.linalg import inverse_within
+from lrstats.numerics.restriction import Supremum, supremum
 
 _CHEAP_STEPS = 6  # made with the information at the maximum
 _STEPS = 16
@@ -17,7 +17,7 @@ _STEPS = 16
 
 def profile_intervals(model: Model, alpha: float) -> np.ndarray:
     """(2, coefficients). Under separation, one or both ends may be infinite."""
-    model.require("A profile interval", "likelihood", "convergence")
+    model.require("A profile interval", "likelihood", "errors")
     drop = float(critical(alpha)) ** 2 / 2
 
     def compute() -> np.ndarray:
@@ -38,14 +38,14 @@ def _bound(model: Model, place: int, side: int, target: float) -> float:
     found = _by_newton(model, row, side, target) if np.isfinite(estimate) else None
     if found is None:
         found = _by_bracketing(model, row, side, target, estimate)
-    return _past_other_peaks(model, row, side, target, found) if model.peaks else found
+    return _past_other_peaks(model, row, side, target, found) if model.estimate.peaks else found
 
 
 def _past_other_peaks(
     model: Model, row: np.ndarray, side: int, target: float, bound: float
 ) -> float:
     """The interval holds every peak that is high enough, and the slopes of each."""
-    for peak in model.peaks:
+    for peak in model.estimate.peaks:
         if peak.value > target and side * (row @ peak.theta) > side * bound:
             bound = _by_bracketing(model, row, side, target, row @ peak.theta, peak.theta)
     while np.isfinite(bound):
@@ -93,7 +93,7 @@ def _by_bracketing(
     """
     from scipy.optimize import brentq
 
-    if near is None and model.peaks:
+    if near is None and model.estimate.peaks:
         near = model.estimate.theta
 
     @functools.cache
@@ -110,7 +110,7 @@ def _by_bracketing(
     if np.isfinite(estimate):
         here, stride = estimate, side * np.sqrt(row @ model.estimate.bread @ row)
     else:
-        here, stride = 0.0, side * np.abs(row / model.estimate.units).sum()
+        here, stride = 0.0, side * np.abs(row / model.estimate.scales).sum()
     is_inside = excess(here) > 0
     stride = stride if is_inside else -stride
     for _ in range(60):

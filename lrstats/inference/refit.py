@@ -8,29 +8,27 @@ import pandas as pd
 
 from lrstats.engine.progress import track
 from lrstats.errors import DataError, LrstatsError
-from lrstats.fitting.fit import fit
-from lrstats.fitting.model import Model
+from lrstats.fitting import fit
 from lrstats.formula.factors import Term
 from lrstats.formula.specification import specify
 from lrstats.formula.terms import updated
 from lrstats.inference.coefficients import tidy
+from lrstats.model import Model, Plan
+from lrstats.sample.outcome import ClassChoice
 
 
 def update(model: Model, change: str, scope: Mapping[str, Any]) -> Model:
     model.require("update()", "rows")
-    sample, options = model.sample, replace(model.options, start=None)
+    sample, plan, roles = model.sample, _for_other_terms(model), model.roles
     formula = updated(sample.spec.syntax, change)
-    spec = specify(
-        formula, sample.reader.names, scope, options.columns, options.offset, sample.spec
-    )
+    spec = specify(formula, sample.reader.names, scope, roles.columns, roles.offset, sample.spec)
     try:
-        return fit(spec, options, sample.reader, sample)
+        return fit(spec, plan, sample.reader, sample)
     except DataError:
         if spec.syntax.response.name == model.outcome.name:
             raise
     # The keywords that named the old outcome's values may not apply to the new one.
-    options = replace(options, event=None, reference=None, order=None)
-    return fit(spec, options, sample.reader, sample)
+    return fit(spec, replace(plan, choice=ClassChoice()), sample.reader, sample)
 
 
 def with_terms(model: Model, terms: Sequence[Term]) -> Model:
@@ -39,12 +37,12 @@ def with_terms(model: Model, terms: Sequence[Term]) -> Model:
     predictors = {name: sample.spec.predictors[name] for term in terms for name in term.factors}
     syntax = replace(sample.spec.syntax, terms=tuple(t.factors for t in terms), intercept=True)
     spec = replace(sample.spec, syntax=syntax, predictors=predictors)
-    return fit(spec, replace(model.options, start=None), sample.reader, sample)
+    return fit(spec, _for_other_terms(model), sample.reader, sample)
 
 
 def crude(model: Model, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
     """Like `tidy`, with each term fitted alone; an interaction, with the terms that it contains."""
-    model.require("crude()", "odds", "rows", "convergence")
+    model.require("crude()", "odds", "rows", "errors")
     tables = []
     if not (terms := [term for term in model.design.terms if term.factors]):
         raise LrstatsError("crude() needs a model with at least one term.")
@@ -56,3 +54,7 @@ def crude(model: Model, alpha: float = 0.05, method: str | None = None) -> pd.Da
     table = pd.concat(tables)
     order = model.parameters.names.get_indexer(table.index)
     return table.iloc[order.argsort()] if (order >= 0).all() else table
+
+
+def _for_other_terms(model: Model) -> Plan:
+    return replace(model.plan, estimator=model.estimator.for_other_terms())

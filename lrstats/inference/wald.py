@@ -11,10 +11,10 @@ from scipy.linalg import qr, solve_triangular
 from scipy.special import fdtrc
 
 from lrstats.errors import LrstatsError, listed
-from lrstats.fitting.model import Model
 from lrstats.inference.distributions import Test, as_odds_ratios, chi_square_test, wald_columns
 from lrstats.inference.estimability import is_estimable
-from lrstats.linalg import Cholesky, sandwich
+from lrstats.model import Model
+from lrstats.numerics.linalg import Cholesky, sandwich
 
 
 def wald_statistic(model: Model, rows: np.ndarray, targets: np.ndarray | None = None) -> float:
@@ -25,11 +25,11 @@ def wald_statistic(model: Model, rows: np.ndarray, targets: np.ndarray | None = 
         return np.nan
     if np.count_nonzero(rows) > len(rows):
         # Nearly parallel rows, as of a raw polynomial, would square their trouble in a covariance.
-        orthonormal, triangle = qr((rows / estimate.units).T, mode="economic")
-        rows = orthonormal.T * estimate.units
+        orthonormal, triangle = qr((rows / estimate.scales).T, mode="economic")
+        rows = orthonormal.T * estimate.scales
         gaps = rows @ estimate.theta
         gaps -= 0 if targets is None else solve_triangular(triangle, targets, trans="T")
-    return squared_distance(gaps, sandwich(rows, estimate.covariance))
+    return squared_distance(gaps, sandwich(rows, model.uncertainty.matrix))
 
 
 def squared_distance(gaps: np.ndarray, covariance: np.ndarray) -> float:
@@ -39,7 +39,7 @@ def squared_distance(gaps: np.ndarray, covariance: np.ndarray) -> float:
 
 
 def joint_test(model: Model, rows: np.ndarray, targets: np.ndarray | None = None) -> Test:
-    model.require("A Wald test", "convergence")
+    model.require("A Wald test", "errors")
     if not np.isfinite(model.estimate.linear(rows)).all():
         raise LrstatsError(
             "Separation leaves a tested coefficient infinite, so it has no Wald test. Merge the "
@@ -50,7 +50,7 @@ def joint_test(model: Model, rows: np.ndarray, targets: np.ndarray | None = None
             "These coefficients' covariance is singular, as it is when there are fewer clusters "
             "than constraints. Test fewer at once."
         )
-    return chi_square_test(statistic, len(rows), model.estimate.df_design)
+    return chi_square_test(statistic, len(rows), model.uncertainty.df)
 
 
 def pooled_p_value(models: Sequence[Model], rows: Sequence[np.ndarray]) -> float:
@@ -58,10 +58,10 @@ def pooled_p_value(models: Sequence[Model], rows: Sequence[np.ndarray]) -> float
     count, df = len(models), len(rows[0])
     if count == 1:
         statistic = wald_statistic(models[0], rows[0])
-        return chi_square_test(statistic, df, models[0].estimate.df_design).p_value
-    pairs = [(model.estimate, each) for model, each in zip(models, rows, strict=True)]
-    values = np.array([estimate.linear(each) for estimate, each in pairs])
-    within = np.mean([sandwich(each, estimate.covariance) for estimate, each in pairs], axis=0)
+        return chi_square_test(statistic, df, models[0].uncertainty.df).p_value
+    pairs = list(zip(models, rows, strict=True))
+    values = np.array([model.estimate.linear(each) for model, each in pairs])
+    within = np.mean([sandwich(each, model.uncertainty.matrix) for model, each in pairs], axis=0)
     mean = values.mean(axis=0)
     between = sum(squared_distance(each - mean, within) for each in values) / (count - 1)
     rise, t = max((1 + 1 / count) * between / df, 1e-8), df * (count - 1)
@@ -69,7 +69,7 @@ def pooled_p_value(models: Sequence[Model], rows: Sequence[np.ndarray]) -> float
         below = 4 + (t - 4) * (1 + (1 - 2 / t) / rise) ** 2
     else:
         below = t * (1 + 1 / df) * (1 + 1 / rise) ** 2 / 2
-    below = min(below, models[0].estimate.df_design or models[0].tally.nobs)
+    below = min(below, models[0].uncertainty.df or models[0].tally.nobs)
     return float(fdtrc(df, below, squared_distance(mean, within) / (df * (1 + rise))))
 
 
@@ -87,12 +87,12 @@ def wald_test(model: Model, hypotheses: str | Sequence[str]) -> Test:
 
 
 def contrast(model: Model, expression: str | Sequence[str], alpha: float = 0.05) -> pd.DataFrame:
-    model.require("A contrast", "odds", "convergence")
+    model.require("A contrast", "odds", "errors")
     weights, targets = _constraints(model, expression)
     rows, estimate = weights @ model.parameters.report, model.estimate
-    found = estimate.linear(rows) - targets, estimate.errors(rows)
+    found = estimate.linear(rows) - targets, model.errors(rows)
     values, errors = np.where(is_estimable(model, weights), found, np.nan)
-    wald = wald_columns(values, errors, alpha, estimate.df_design)
+    wald = wald_columns(values, errors, alpha, model.uncertainty.df)
     names = [expression] if isinstance(expression, str) else list(expression)
     columns = {name: wald[name] for name in ("estimate", "std_error")} | as_odds_ratios(wald)
     return pd.DataFrame(columns, names if len(names) == len(rows) else None)

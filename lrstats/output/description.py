@@ -7,26 +7,26 @@ from lrstats.effects.counts import TOTAL, class_counts
 from lrstats.effects.subjects import level_text, subjects_of
 from lrstats.effects.variables import variables
 from lrstats.errors import listed, quoted
-from lrstats.fitting.model import Model
+from lrstats.model import Model
 from lrstats.output import document as doc
 from lrstats.output.naming import Naming, equation, plain
 from lrstats.output.rounding import counted
 
 
 def model_name(model: Model) -> str:
-    return model.likelihood.title + " with Firth's penalty" * model.options.firth
+    return model.family.title + model.wording.title
 
 
 def facts(model: Model) -> list[tuple[str, str]]:
-    options, tally = model.options, model.tally
+    roles, tally = model.roles, model.tally
     used = f"{tally.nobs:,}" + (f" in {counted(tally.sets, 'matched set')}" if tally.sets else "")
     gaps = listed(f"{name} ({count:,})" for name, count in tally.missing.items())
-    weights = {"frequency": options.freq_weights, "sampling": options.sampling_weights}
+    weights = {"frequency": roles.freq_weights, "sampling": roles.sampling_weights}
     items = {
         "Model": model_name(model),
         "Formula": model.formula,
-        "Event" if model.likelihood.has_one_prediction else "Classes": outcome(Naming(model)),
-        "Rows used": used + (f", where {options.subpop} is true" if options.subpop else ""),
+        "Event" if model.family.has_one_prediction else "Classes": outcome(Naming(model)),
+        "Rows used": used + (f", where {roles.subpop} is true" if roles.subpop else ""),
         "Rows dropped": f"{tally.dropped:,}, for missing values in {gaps}" if tally.dropped else "",
         "Weights": ", ".join(f"{name} ({kind})" for kind, name in weights.items() if name),
         "Offset": listed(map(plain, model.design.offsets)),
@@ -39,7 +39,7 @@ def outcome(naming: Naming) -> str:
     model = naming.model
     name, (counts,) = naming(model.outcome.name), class_counts(model)[TOTAL]
     classes = list(map(level_text, model.outcome.classes))
-    if model.likelihood.has_one_prediction:
+    if model.family.has_one_prediction:
         share = f"{counts[1]:,} of {counts.sum():,}"
         if model.outcome.response.is_count:
             return f"{naming.event()} ({share} trials)"
@@ -52,27 +52,16 @@ def outcome(naming: Naming) -> str:
 
 def errors(model: Model) -> str:
     """Completes "Standard errors are ..."."""
-    options, clusters = model.options, model.estimate.clusters
-    by = listed(options.cluster)
-    if options.is_survey:
-        parts = [f"strata {options.strata}"] if options.strata else []
-        parts += [f"sampling units {by}"] if by else []
-        parts += ["lonely units centred at the grand mean"] * (options.lonely == "adjust")
-        return "design-based, by linearisation" + (f" ({', '.join(parts)})" if parts else "")
-    if options.cluster:
-        return f"robust to clustering by {by} ({listed(f'{n:,}' for n in clusters)} clusters)"
-    if options.sampling_weights:
-        return "robust (sandwich), for the sampling weights"
-    if options.cov_type != "model":
-        return f"robust (sandwich, {options.cov_type})"
-    return "from the inverse Fisher information" if options.firth else "model-based"
+    if model.estimator.intervals == "profile":
+        return "from the inverse Fisher information"
+    return model.variance.wording(model.roles, model.uncertainty)
 
 
 def intervals(model: Model) -> str:
     """Completes "Intervals and p-values are ..."."""
-    if model.options.firth:
-        return "from the penalised profile likelihood"
-    df = model.estimate.df_design
+    if model.estimator.intervals == "profile":
+        return f"from the {model.wording.qualifier}profile likelihood"
+    df = model.uncertainty.df
     return "Wald" if df is None else f"Wald, from t on the design's {df:,} degrees of freedom"
 
 

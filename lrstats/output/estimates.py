@@ -6,15 +6,14 @@ import numpy as np
 import pandas as pd
 
 from lrstats.errors import LrstatsError
-from lrstats.fitting.model import Model
 from lrstats.inference import coefficients
 from lrstats.inference.distributions import Test, chi_square_test
 from lrstats.inference.goodness import Goodness
 from lrstats.inference.wald import joint_test
+from lrstats.model import Model
 from lrstats.output import document as doc
 from lrstats.output import rounding
 from lrstats.output.naming import Naming
-from lrstats.sample.options import METHODS
 
 _FORMATS: dict[str, tuple[str, Callable[[float], str]]] = {
     "estimate": ("Log-odds", rounding.number),
@@ -28,7 +27,7 @@ _PSEUDO_R2 = {"mcfadden": "McFadden", "nagelkerke": "Nagelkerke", "tjur": "Tjur"
 
 
 def coefficient_frame(model: Model, alpha: float) -> pd.DataFrame:
-    if model.has("convergence"):
+    if model.has("errors"):
         return coefficients.tidy(model, alpha)
     return coefficients.labelled(model, model.coefficients, "estimate").to_frame()
 
@@ -36,11 +35,11 @@ def coefficient_frame(model: Model, alpha: float) -> pd.DataFrame:
 def log_odds_table(model: Model, frame: pd.DataFrame, most: int) -> doc.Grid:
     """`frame` is like `tidy`'s. At most `most` coefficients of each term are shown."""
     shown = [name for name in _FORMATS if name in frame]
-    is_t = "df" in frame or model.estimate.df_design is not None
+    is_t = "df" in frame or model.uncertainty.df is not None
     header = ["t" if name == "z" and is_t else _FORMATS[name][0] for name in shown]
     blank, parameters, rows = [""] * len(shown), model.parameters, []
     values, names = frame[shown].to_numpy(), frame.index.get_level_values(-1)
-    outcomes = frame.index.get_level_values(0) if model.likelihood.has_effects_by_class else None
+    outcomes = frame.index.get_level_values(0) if model.family.has_effects_by_class else None
     for place, name in enumerate(names):
         term, column = parameters.term_at(place), parameters.columns[place]
         if outcomes is not None and column == 0:
@@ -63,31 +62,31 @@ def log_odds_table(model: Model, frame: pd.DataFrame, most: int) -> doc.Grid:
 
 def goodness_facts(model: Model) -> list[tuple[str, str]]:
     goodness = Goodness(model)
-    weighted = " (weighted)" * bool(model.options.sampling_weights)
+    weighted = " (weighted)" if model.roles.sampling_weights else ""
     null_df = goodness.df_resid + goodness.df_model
     items = [
         ("Deviance", f"{goodness.deviance:,.2f} on {goodness.df_resid:,} df{weighted}"),
         ("Null deviance", f"{goodness.null_deviance:,.2f} on {null_df:,} df{weighted}"),
     ]
-    if model.has("convergence"):
-        if model.has("unweighted"):
+    if model.has("errors"):
+        if model.has("criteria"):
             items.append(("AIC", f"{goodness.aic:,.2f} (BIC {goodness.bic:,.2f})"))
         if goodness.df_model:
             r2 = goodness.pseudo_r2.dropna()
             told = (f"{rounding.fixed(r2[k], 3)} {v}" for k, v in _PSEUDO_R2.items() if k in r2)
             items += [("Against the null", _null_test(model)), ("Pseudo R2", ", ".join(told))]
-    state = "converged" if model.has("convergence") else "not converged"
+    state = "converged" if model.has("errors") else "not converged"
     iterations = len(model.estimate.costs) - 1
     return [
         *items,
-        ("Iterations", f"{iterations:,} of {METHODS[model.options.method]}, {state}"),
+        ("Iterations", f"{iterations:,} of {model.wording.algorithm}, {state}"),
     ]
 
 
 def _null_test(model: Model) -> str:
     goodness, parameters = Goodness(model), model.parameters
     if model.has("likelihood"):
-        kind = "penalised " * model.options.firth + "likelihood-ratio"
+        kind = f"{model.wording.qualifier}likelihood-ratio"
         return _told(kind, chi_square_test(goodness.llr, goodness.df_model))
     places = np.flatnonzero(parameters.is_effect & ~parameters.is_aliased)
     try:

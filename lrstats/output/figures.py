@@ -8,7 +8,7 @@ from lrstats.diagnostics.auc import area
 from lrstats.diagnostics.residuals import influence
 from lrstats.diagnostics.scored import Scored
 from lrstats.effects.comparisons import Effect
-from lrstats.fitting.model import Model
+from lrstats.model import Model
 from lrstats.output import document as doc
 from lrstats.output.naming import Naming
 from lrstats.output.plots import checks, effect
@@ -29,7 +29,7 @@ def forest(naming: Naming, found: list[Effect]) -> doc.Figure:
 
 def effect_curves(naming: Naming, every: list[str]) -> doc.Figure:
     names = every[:_MOST_CURVES]
-    has_legends = not naming.model.likelihood.has_one_prediction
+    has_legends = not naming.model.family.has_one_prediction
     across = 2 if len(names) <= 4 or has_legends else 3
     held = effect.held_values(naming.model, {})
     figure, axes = _panels(len(names), across, 2.6)

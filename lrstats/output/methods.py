@@ -10,7 +10,6 @@ from lrstats.formula.tree import Call, Constant, Ref
 from lrstats.output import description
 from lrstats.output.naming import Naming, plain
 from lrstats.output.rounding import counted
-from lrstats.sample.options import METHODS
 from lrstats.version import __version__
 
 _SPLINES = {"rcs basis": "restricted cubic spline", "ns basis": "natural cubic spline"}
@@ -24,11 +23,11 @@ def methods(naming: Naming, subjects: Sequence[Subject], checks: Sequence[str]) 
 
 def _model(naming: Naming, subjects: Sequence[Subject]) -> list[str]:
     model, design = naming.model, variable_design(naming.model)
-    title = model.likelihood.title
+    title = model.family.title
     predictors = listed(dict.fromkeys(map(naming.subject, subjects)), 40) or "no predictors"
-    outcome = naming.event() if model.likelihood.has_one_prediction else naming(model.outcome.name)
+    outcome = naming.event() if model.family.has_one_prediction else naming(model.outcome.name)
     parts = [f"We used {title[0].lower()}{title[1:]} to relate {outcome} to {predictors}."]
-    if model.likelihood.has_effects_by_class:
+    if model.family.has_effects_by_class:
         parts.append(f"Each class was compared with {level_text(model.outcome.classes[0])}.")
     for each in subjects:
         if each.shape in ("curve", "log"):
@@ -60,15 +59,15 @@ def _form(factor: Factor) -> str:
 
 
 def _rows(naming: Naming) -> list[str]:
-    options, tally = naming.model.options, naming.model.tally
+    roles, tally = naming.model.roles, naming.model.tally
     text = f"The analysis included {counted(tally.nobs, 'observation')}"
     if tally.sets:
         text += f" in {counted(tally.sets, 'informative matched set')}"
-    if options.subpop:
-        text += f" of the subpopulation {naming(options.subpop)}"
+    if roles.subpop:
+        text += f" of the subpopulation {naming(roles.subpop)}"
     if tally.dropped:
         text += f", after excluding {tally.dropped:,} with missing values (complete-case analysis)"
-    weights = {"frequencies": options.freq_weights, "sampling weights": options.sampling_weights}
+    weights = {"frequencies": roles.freq_weights, "sampling weights": roles.sampling_weights}
     return [
         f"{text}.",
         *(f"Rows were weighted by the {k} in {naming(v)}." for k, v in weights.items() if v),
@@ -76,16 +75,9 @@ def _rows(naming: Naming) -> list[str]:
 
 
 def _estimation(naming: Naming) -> list[str]:
-    model, options = naming.model, naming.model.options
-    aims = {
-        "Firth's penalised likelihood": options.firth,
-        "the exact conditional likelihood": options.groups,
-        "the weighted pseudo-likelihood": options.sampling_weights,
-    }
-    aim = next((name for name, applies in aims.items() if applies), "the likelihood")
-    algorithm = METHODS[options.method]
-    parts = [f"Coefficients were estimated by maximising {aim} with {algorithm}."]
-    if not model.has("convergence"):
+    model = naming.model
+    parts = [f"Coefficients were estimated by {model.wording.method}."]
+    if not model.has("errors"):
         return [*parts, "The fit did not converge, so no inference is reported."]
     labels, parameters = model.parameters.labels, model.parameters
     for marked, fate in (

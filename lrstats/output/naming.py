@@ -12,7 +12,7 @@ from lrstats.effects.comparisons import Effect, Ratio
 from lrstats.effects.subjects import Comparison, Subject, amount, check_per, level_text, point_of
 from lrstats.effects.variables import variables
 from lrstats.errors import LrstatsError, listed
-from lrstats.fitting.model import Model
+from lrstats.model import Model
 from lrstats.sample.outcome import truth_of
 
 Labels = Mapping[str, str] | None

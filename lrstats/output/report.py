@@ -18,8 +18,8 @@ from lrstats.diagnostics.scored import scored
 from lrstats.effects.comparisons import Effect, effects
 from lrstats.effects.subjects import subjects_of
 from lrstats.errors import LrstatsError, LrstatsWarning
-from lrstats.fitting.model import Model
 from lrstats.inference.anova import anova
+from lrstats.model import Model
 from lrstats.output import description, figures, rounding, writers
 from lrstats.output import document as doc
 from lrstats.output.estimates import coefficient_frame, goodness_facts, log_odds_table
@@ -53,7 +53,7 @@ def report(
     writers.check_ending(path, writers.REPORT_ENDINGS)
     check_wording([model], labels, per)
     naming, sections = Naming(model, labels), []
-    found = effects([model], _ALPHA, per, _MOST_ROWS) if model.has("convergence") else []
+    found = effects([model], _ALPHA, per, _MOST_ROWS) if model.has("errors") else []
     if found:
         crudes = effects([model], _ALPHA, per, _MOST_ROWS, crude=True) if crude else None
         sections += [_odds_ratios(naming, found, crudes), _effects(naming, found)]
@@ -110,7 +110,7 @@ def _coefficients(model: Model) -> _Section:
 
 def _term_tests(model: Model) -> _Section:
     can_refit = model.has("likelihood") and _refits_are_cheap(model, len(model.design.effects))
-    kind = "penalised " * model.options.firth + "likelihood-ratio" if can_refit else "Wald"
+    kind = f"{model.wording.qualifier}likelihood-ratio" if can_refit else "Wald"
     with warnings.catch_warnings(action="ignore", category=LrstatsWarning):  # its cell is blank
         tests = anova(model, 2, "lr" if can_refit else "wald")
     caption = f"Type II {kind} tests: each term, given all that do not contain it."
@@ -150,7 +150,7 @@ def _test_table(model: Model, caption: str, tests: pd.DataFrame) -> doc.Grid:
         doc.Row([plain(str(name)), f"{df:.0f}", rounding.fixed(statistic), rounding.p_value(p)])
         for name, df, statistic, p in tests[["df", "statistic", "p_value"]].itertuples()
     ]
-    name = "F" if model.estimate.df_design else "Chi-square"
+    name = "F" if model.uncertainty.df else "Chi-square"
     return doc.Grid(caption, ["Term", "df", name, "p"], rows)
 
 

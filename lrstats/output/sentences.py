@@ -8,7 +8,7 @@ from lrstats.effects.comparisons import Effect, Ratio, effects
 from lrstats.effects.counts import class_counts
 from lrstats.effects.subjects import Comparison, Subject, amount, counted_at
 from lrstats.effects.variables import variables
-from lrstats.fitting.model import Model
+from lrstats.model import Model
 from lrstats.output import rounding
 from lrstats.output.naming import Labels, Naming, check_wording, equation
 
@@ -16,7 +16,7 @@ from lrstats.output.naming import Labels, Naming, check_wording, equation
 def interpret(
     model: Model, alpha: float, labels: Labels, per: Mapping[str, float] | None
 ) -> list[str]:
-    model.require("interpret()", "convergence")
+    model.require("interpret()", "errors")
     check_wording([model], labels, per)
     return sentences(Naming(model, labels), effects([model], alpha, per), alpha)
 
@@ -43,7 +43,7 @@ def sentences(naming: Naming, found: list[Effect], alpha: float) -> list[str]:
 
 def _sentence(naming: Naming, effect: Effect, ratio: Ratio, alpha: float, adjusted: bool) -> str:
     comparison, event = ratio.comparison, naming.event(effect.outcome)
-    settings = ["within a matched set"] if naming.model.options.groups else []
+    settings = ["within a matched set"] if naming.model.roles.groups else []
     settings += [f"where {naming.subgroup(comparison)}"] if comparison.subgroup else []
     lead = ", ".join([*settings, _change(naming, comparison)])
     lead = lead[0].upper() + lead[1:]

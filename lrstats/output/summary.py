@@ -3,8 +3,8 @@
 import math
 
 from lrstats.effects.comparisons import Models, effects
-from lrstats.fitting.model import Model
 from lrstats.inference.pooling import pooled_table
+from lrstats.model import Model
 from lrstats.output import description, rounding
 from lrstats.output import document as doc
 from lrstats.output.estimates import coefficient_frame, goodness_facts, log_odds_table
@@ -25,10 +25,11 @@ def summary(model: Model, alpha: float) -> Summary:
         log_odds_table(model, coefficient_frame(model, alpha), _MOST_ROWS),
     ]
     facts = goodness_facts(model)
-    if model.has("convergence"):
+    if model.has("errors"):
         blocks += _odds_ratios([model], alpha)
+        also_z = ", as is z" if model.estimator.intervals == "profile" else ""
         facts += [
-            ("Standard errors", description.errors(model) + ", as is z" * model.options.firth),
+            ("Standard errors", description.errors(model) + also_z),
             ("Intervals and p", description.intervals(model)),
         ]
     blocks += [doc.Facts(facts), *description.hints(model)]

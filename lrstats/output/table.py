@@ -11,8 +11,8 @@ from lrstats.effects.comparisons import Effect, Models, effects
 from lrstats.effects.counts import TOTAL, class_counts
 from lrstats.effects.subjects import counted_at
 from lrstats.errors import LrstatsError
-from lrstats.fitting.model import Model
 from lrstats.inference.compare import check_same_rows
+from lrstats.model import Model
 from lrstats.output import description, rounding, writers
 from lrstats.output import document as doc
 from lrstats.output.naming import Labels, Line, Naming, check_wording
@@ -137,9 +137,14 @@ def _are_alike(a: Model, b: Model, crude: bool) -> bool:
         return False
 
     def kind(model: Model) -> tuple[object, ...]:
-        options, outcome = model.options, model.outcome
-        counted = options.model, outcome.name, outcome.classes
-        fitted = options.firth, options.sampling_weights, list(model.design.offsets)
+        roles, outcome = model.roles, model.outcome
+        counted = model.family.kind, outcome.name, outcome.classes
+        fitted = (
+            model.family.link,
+            model.estimator.kind,
+            roles.sampling_weights,
+            list(model.design.offsets),
+        )
         return (*counted, *fitted, description.errors(model)) if crude else counted
 
     return kind(a) == kind(b)
@@ -192,12 +197,12 @@ def _counted_at(model: Model, line: Line) -> tuple[str, int] | None:
 def _about(models: Models, naming: Naming) -> str:
     model = models[0]
     text = f"{description.model_name(model)}. Outcome: {description.outcome(naming)}."
-    if model.options.is_robust:
+    if model.variance.is_robust:
         text += f" Standard errors are {description.errors(model)}."
-    if model.options.sampling_weights:
+    if model.roles.sampling_weights:
         text += " Odds ratios are weighted; counts are not."
     if len(models) > 1:
         return f"{text} Pooled over {len(models)} imputations; counts by level are their means."
-    if model.options.firth:
+    if model.estimator.intervals == "profile":
         text += f" Intervals and p-values are {description.intervals(model)}."
     return text

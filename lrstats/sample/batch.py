@@ -9,9 +9,9 @@ import pandas as pd
 
 from lrstats.data.columns import Numbers, Table
 from lrstats.formula.design import Design
-from lrstats.matrix import Matrix
-from lrstats.sample.options import Options
+from lrstats.numerics.matrix import Matrix
 from lrstats.sample.outcome import Outcome
+from lrstats.sample.roles import Roles
 from lrstats.sample.sets import Sets
 from lrstats.sample.weights import RowWeights
 
@@ -53,7 +53,7 @@ class Batch:
             return None
         return self.weights if self.counts is None else self.weights / self.counts
 
-    def log_odds(self, coefficients: np.ndarray) -> np.ndarray:
+    def eta(self, coefficients: np.ndarray) -> np.ndarray:
         result = self.x.dot(coefficients)
         if self.offset is not None:
             result += self.offset
@@ -70,13 +70,13 @@ class Batch:
 class Batcher:
     design: Design
     outcome: Outcome
-    options: Options
+    roles: Roles
     weight_scale: float = 1.0  # brings sampling weights to a mean of 1
 
     def __call__(self, table: Table) -> Batch:
-        design, weights = self.design, RowWeights.of(table, self.options)
+        design, weights = self.design, RowWeights.of(table, self.roles)
         y, trials = self.outcome.encode(table)
-        total, groups = weights.total, self.options.groups
+        total, groups = weights.total, self.roles.groups
         if total is not None and weights.sampling is not None:
             total = total * self.weight_scale
         sets = Sets.of(table, groups, y, weights.counts) if groups else None
@@ -102,7 +102,7 @@ class Batcher:
     def plain_numbers(self) -> dict[str, int]:
         """The data's columns that are used only as predictors, with their places in the matrix."""
         design = self.design
-        others = {*self.options.columns, *self.outcome.response.columns, *design.offset_inputs}
+        others = {*self.roles.columns, *self.outcome.response.columns, *design.offset_inputs}
         alone = ((design.factors[t.name], t) for t in design.effects if len(t.factors) == 1)
         places = {f.variables[0]: term.start for f, term in alone if f.is_plain_number}
         return {name: place for name, place in places.items() if name not in others}

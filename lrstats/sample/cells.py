@@ -24,7 +24,7 @@ class _Range(NamedTuple):
 def collapsed(tables: Parts[Table], batcher: Batcher, rows: int) -> Batch | None:
     """One batch with the same likelihood as all the tables, if it would be much smaller."""
     design, outcome = batcher.design, batcher.outcome
-    if rows < _FEWEST_ROWS or design.offsets or outcome.response.is_count or batcher.options.groups:
+    if rows < _FEWEST_ROWS or design.offsets or outcome.response.is_count or batcher.roles.groups:
         return None
     most = min(rows // 3, _MOST_CELLS)
     # A number takes at least two values, which may rule this out before its range is sought.
@@ -47,7 +47,7 @@ def collapsed(tables: Parts[Table], batcher: Batcher, rows: int) -> Batch | None
         for name, values in design.values(table).items():
             code *= sizes[name]
             np.add(code, values - lows[name] if lows[name] else values, out=code, casting="unsafe")
-        return np.bincount(code, RowWeights.of(table, batcher.options).total, cells)
+        return np.bincount(code, RowWeights.of(table, batcher.roles).total, cells)
 
     weights = tables.reduce(count) * batcher.weight_scale
     occupied = np.flatnonzero(weights)

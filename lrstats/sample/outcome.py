@@ -21,7 +21,6 @@ from lrstats.errors import DataError, listed, suggestion
 from lrstats.formula.functions import numeric
 from lrstats.formula.interpreter import OwnFunctions, blaming, evaluate
 from lrstats.formula.tree import Node, Ref, columns_of
-from lrstats.sample.options import Options
 
 _TRUTHS: dict[Any, bool] = {
     **dict.fromkeys((1, "1", "yes", "y", "true"), True),
@@ -45,6 +44,15 @@ def truths_of(labels: Labels) -> list[bool | None]:
         return by_label
     both = zip(by_label, by_code, strict=True)
     return [code if label in (None, code) else None for label, code in both]
+
+
+@dataclass(frozen=True)
+class ClassChoice:
+    """What the user said of the outcome's classes."""
+
+    event: Any = None
+    reference: Any = None
+    order: Sequence[Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -133,7 +141,7 @@ class Outcome:
         return [meanings.get(_meaning(level), -1) if at < 0 else at for level, at in found]
 
 
-def two_classes(name: str, labels: Labels, totals: Totals, options: Options) -> list[Level]:
+def two_classes(name: str, labels: Labels, totals: Totals, choice: ClassChoice) -> list[Level]:
     levels = _occurring(labels, totals)
     have_one_meaning = len({_meaning(level) for level in levels}) == 1
     if len(levels) > 2 or (have_one_meaning and not labels.declared):
@@ -145,8 +153,8 @@ def two_classes(name: str, labels: Labels, totals: Totals, options: Options) -> 
             f"this model needs two. Recode it, as in I({name} == {levels[-1]!r}) ~ ...; for counts "
             "pass trials=; for more classes use mlogit or ologit."
         )
-    if options.event is not None:
-        place = _chosen("event", options.event, name, only_levels(labels, levels))
+    if choice.event is not None:
+        place = _chosen("event", choice.event, name, only_levels(labels, levels))
         return [levels[1 - place], levels[place]]
     truths = truths_of(only_levels(labels, levels))
     if set(truths) == {False, True}:
@@ -159,19 +167,21 @@ def two_classes(name: str, labels: Labels, totals: Totals, options: Options) -> 
     )
 
 
-def unordered_classes(name: str, labels: Labels, totals: Totals, options: Options) -> list[Level]:
+def unordered_classes(
+    name: str, labels: Labels, totals: Totals, choice: ClassChoice
+) -> list[Level]:
     levels = _several(name, labels, totals, limits.UNORDERED_CLASSES)
-    if options.reference is not None:
+    if choice.reference is not None:
         levels.insert(
             0,
-            levels.pop(_chosen("reference", options.reference, name, only_levels(labels, levels))),
+            levels.pop(_chosen("reference", choice.reference, name, only_levels(labels, levels))),
         )
     return levels
 
 
-def ordered_classes(name: str, labels: Labels, totals: Totals, options: Options) -> list[Level]:
+def ordered_classes(name: str, labels: Labels, totals: Totals, choice: ClassChoice) -> list[Level]:
     levels = _several(name, labels, totals, limits.ORDERED_CLASSES)
-    if options.order is None:
+    if choice.order is None:
         if labels.numbers:
             codes = only_levels(labels, levels).numbers or ()
             return [levels[place] for place in np.argsort(codes)]
@@ -182,7 +192,7 @@ def ordered_classes(name: str, labels: Labels, totals: Totals, options: Options)
             f"({listed(map(repr, levels))}) from lowest to highest, or make it an ordered "
             "categorical."
         )
-    order = stated_order(labels, options)
+    order = stated_order(labels, choice)
     ranks = places(levels, order)
     if -1 in ranks or len(set(order)) < len(order):
         raise DataError(
@@ -192,9 +202,9 @@ def ordered_classes(name: str, labels: Labels, totals: Totals, options: Options)
     return [levels[place] for place in np.argsort(ranks)]
 
 
-def stated_order(labels: Labels, options: Options) -> list[Level]:
+def stated_order(labels: Labels, choice: ClassChoice) -> list[Level]:
     """What order= lists, with labels in place of codes."""
-    order = options.order_as_list
+    order = np.array(choice.order, object).ravel().tolist()  # from a list, an array or a Series
     if not labels.numbers:
         return list(order)
     found = zip(order, places_in(order, labels), strict=True)

@@ -19,9 +19,9 @@ from lrstats.formula.interpreter import Teacher, is_factor_call, sightings, stat
 from lrstats.formula.specification import Specification
 from lrstats.formula.tree import Call, Node
 from lrstats.sample.batch import Batcher
-from lrstats.sample.keeping import keep
-from lrstats.sample.options import Options
-from lrstats.sample.outcome import Outcome, Response, Totals, stated_order
+from lrstats.sample.outcome import ClassChoice, Outcome, Response, Totals, stated_order
+from lrstats.sample.own_copy import keep
+from lrstats.sample.roles import Roles
 from lrstats.sample.sample import Sample, Tally
 from lrstats.sample.screening import Findings, Screen, Screened, Seen, Width
 from lrstats.sample.sets import Sets
@@ -31,8 +31,8 @@ from lrstats.sample.weights import RowWeights
 _FEWEST_IDENTIFIERS = 50  # fewer rows may be a small table, fitted in full on purpose
 
 
-class ModelKind(Protocol):
-    """What a sample must know of the model. Each class of `Likelihood` supplies it."""
+class OutcomeRules(Protocol):
+    """What a sample must know of the model. Each `Family` supplies it."""
 
     @property
     def absorbs_intercept(self) -> bool: ...
@@ -41,31 +41,33 @@ class ModelKind(Protocol):
     def has_one_prediction(self) -> bool: ...
 
     def class_rule(
-        self, name: str, labels: Labels, totals: Totals, options: Options, /
+        self, name: str, labels: Labels, totals: Totals, choice: ClassChoice, /
     ) -> list[Level]: ...
 
 
 def prepare(
     spec: Specification,
-    options: Options,
+    roles: Roles,
     reader: Reader,
-    kind: ModelKind,
+    kind: OutcomeRules,
+    choice: ClassChoice,
+    missing: str = "drop",
     parent: Sample | None = None,
 ) -> Sample:
     """With a `parent`, the sample has exactly its rows, its knots and its survey design."""
-    names = list(dict.fromkeys([*spec.columns, *options.columns]))
-    tables = parent.tables_with(names) if parent else reader.tables(names, options.groups)
-    teacher = Teacher(tables, lambda table: RowWeights.of(table, options).for_learning(), spec.own)
+    names = list(dict.fromkeys([*spec.columns, *roles.columns]))
+    tables = parent.tables_with(names) if parent else reader.tables(names, roles.groups)
+    teacher = Teacher(tables, lambda table: RowWeights.of(table, roles).for_learning(), spec.own)
     spec = spec.settled(teacher, parent.spec if parent else None)
     response = Response(
-        spec.syntax.response.name, spec.response, spec.failures, options.trials, spec.own
+        spec.syntax.response.name, spec.response, spec.failures, roles.trials, spec.own
     )
-    screened = tables.map(Screen(spec, options, response)).cached()
+    screened = tables.map(Screen(spec, roles, response)).cached()
     found = _findings(screened, teacher)
-    _check_missing(found, options, refit=parent is not None)
+    _check_missing(found, missing, refit=parent is not None)
     assert found.outcome is not None
 
-    outcome = _outcome(response, found.outcome, kind, options)
+    outcome = _outcome(response, found.outcome, kind, choice)
     observed = {
         name: _observed(each, spec.syntax.atoms[name].text) for name, each in found.observed.items()
     }
@@ -73,17 +75,17 @@ def prepare(
         _check_no_identifier(observed, found.nobs)
     intercept = spec.syntax.intercept or kind.absorbs_intercept
     design = replace(build_design(spec, observed, intercept), dates=frozenset(found.dates or ()))
-    batcher = Batcher(design, outcome, options, found.nobs / found.weight)
+    batcher = Batcher(design, outcome, roles, found.nobs / found.weight)
     tally = _tally(found, batcher)
-    notices = [] if kind.has_one_prediction else _empty_classes(found.outcome, outcome, options)
+    notices = [] if kind.has_one_prediction else _empty_classes(found.outcome, outcome, choice)
     notices += _uncovered_rows(spec, found)
     survey = None
-    if options.is_survey:
-        survey = parent.survey if parent else survey_of(tables, options)
+    if roles.is_survey:
+        survey = parent.survey if parent else survey_of(tables, roles)
     # Streamed data would be screened again on every pass, and mostly for nothing.
     is_whole = tables.streamed and found.kept == found.rows
     complete = tables if is_whole else screened.map(Screened.complete)
-    if options.groups:
+    if roles.groups:
         complete, tally, told = _informative_sets(complete, batcher, tally)
         notices += told
     if parent:
@@ -106,13 +108,13 @@ def _findings(screened: Parts[Screened], teacher: Teacher) -> Findings:
     return found
 
 
-def _outcome(response: Response, seen: Seen, kind: ModelKind, options: Options) -> Outcome:
+def _outcome(response: Response, seen: Seen, kind: OutcomeRules, choice: ClassChoice) -> Outcome:
     labels = seen.labels
     if states_levels(response.expression):  # as in R, the order typed decides
         labels = replace(labels, ordered=True)
-        if options.event is None:
-            options = replace(options, event=seen.levels[-1])
-    classes = kind.class_rule(response.name, labels, seen.totals, options)
+        if choice.event is None:
+            choice = replace(choice, event=seen.levels[-1])
+    classes = kind.class_rule(response.name, labels, seen.totals, choice)
     if labels.numbers:
         expression = keeping_codes(response.expression, only_levels(labels, seen.levels))
         response = replace(response, expression=expression)
@@ -136,14 +138,14 @@ def _uncovered_rows(spec: Specification, found: Findings) -> list[str]:
     return notices
 
 
-def _check_missing(found: Findings, options: Options, refit: bool) -> None:
+def _check_missing(found: Findings, missing: str, refit: bool) -> None:
     gaps = listed(f"{name} ({count:,.0f})" for name, count in found.missing.items())
     if found.missing and refit:
         raise DataError(
             f"Values are missing in this fit's rows: {gaps}. Fit the larger model first, and "
             "update that one."
         )
-    if found.missing and options.missing == "raise":
+    if found.missing and missing == "raise":
         raise DataError(f'Values are missing in {gaps}. Fill them in, or pass missing="drop".')
     if not found.kept:
         cause = "every row has a weight or trials of 0, or lies outside subpop="
@@ -188,10 +190,10 @@ def _tally(found: Findings, batcher: Batcher) -> Tally:
     )
 
 
-def _empty_classes(seen: Seen, outcome: Outcome, options: Options) -> list[str]:
+def _empty_classes(seen: Seen, outcome: Outcome, choice: ClassChoice) -> list[str]:
     named: Sequence[Level] = ()
-    if options.order is not None:
-        named = stated_order(seen.labels, options)
+    if choice.order is not None:
+        named = stated_order(seen.labels, choice)
     elif seen.labels.declared and not _takes_levels_from_rows(outcome.response.expression):
         named = seen.labels.levels
     empty = [level for level, at in zip(named, outcome.classes_of(named), strict=True) if at < 0]
@@ -214,11 +216,11 @@ def _takes_levels_from_rows(node: Node) -> bool:
 def _informative_sets(
     tables: Parts[Table], batcher: Batcher, tally: Tally
 ) -> tuple[Parts[Table], Tally, list[str]]:
-    options, outcome, name = batcher.options, batcher.outcome, str(batcher.options.groups)
+    roles, outcome, name = batcher.roles, batcher.outcome, str(batcher.roles.groups)
 
     def judge(table: Table) -> tuple[Table, np.ndarray | None, np.ndarray]:
-        sets = Sets.of(table, name, outcome.encode(table)[0], RowWeights.of(table, options).counts)
-        sets.check_whole(table, options)
+        sets = Sets.of(table, name, outcome.encode(table)[0], RowWeights.of(table, roles).counts)
+        sets.check_whole(table, roles)
         kept = sets.informative
         counts = [
             len(sets),

@@ -11,6 +11,7 @@ from lrstats.data.readers import Reader
 from lrstats.engine.parts import Parts
 from lrstats.formula.specification import Specification
 from lrstats.sample.batch import Batch, Batcher
+from lrstats.sample.roles import Roles
 from lrstats.sample.survey import Survey
 
 
@@ -42,6 +43,10 @@ class Sample:
     is_rebuilt: bool  # whether each pass over `sums` builds matrices anew
     survey: Survey | None
     notices: tuple[str, ...]
+
+    @property
+    def roles(self) -> Roles:
+        return self.batcher.roles
 
     def through(self, change: Callable[[Batch], Batch]) -> "Sample":
         """With every batch changed, as by a change of basis."""

@@ -16,8 +16,8 @@ from lrstats.formula.gaps import asks_for_missing, lookups
 from lrstats.formula.interpreter import evaluate
 from lrstats.formula.specification import Specification
 from lrstats.formula.tree import Node, columns_of
-from lrstats.sample.options import Options
 from lrstats.sample.outcome import Response
+from lrstats.sample.roles import Roles
 from lrstats.sample.weights import RowWeights
 
 
@@ -107,11 +107,11 @@ class Screened(NamedTuple):
 @dataclass(frozen=True)
 class Screen:
     spec: Specification
-    options: Options
+    roles: Roles
     response: Response
 
     def __call__(self, table: Table) -> Screened:
-        weights = RowWeights.of(table, self.options)
+        weights = RowWeights.of(table, self.roles)
         gaps = _Gaps(table, weights.wanted())
         predictors = {
             name: gaps.checked(name, each.expression, self.spec)
@@ -119,7 +119,7 @@ class Screen:
         }
         for name, node in self.spec.offsets.items():
             gaps.checked(name, node, self.spec)
-        for name in self.options.columns:
+        for name in self.roles.columns:
             gaps.note(name, [name], table.columns[name])
         outcome, trials = self.response.read(table)
         for column in (outcome,) if trials is None else (outcome, trials):

@@ -7,7 +7,7 @@ import numpy as np
 from lrstats.data.columns import Table
 from lrstats.data.labels import keys
 from lrstats.errors import DataError
-from lrstats.sample.options import Options
+from lrstats.sample.roles import Roles
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +43,9 @@ class Sets:
         """Each value less that of its set's first row: exactly 0 if it is constant in the set."""
         return np.asarray(by_row - self.spread(by_row.take(self.starts, axis=-1)))
 
-    def check_whole(self, table: Table, options: Options) -> None:
+    def check_whole(self, table: Table, roles: Roles) -> None:
         """A set is one observation, so it has one cluster, one stratum and one sampling weight."""
-        for name, keyword in options.columns.items():
+        for name, keyword in roles.columns.items():
             is_of_sets = keyword in ("cluster", "strata", "sampling_weights")
             if is_of_sets and self.from_first(keys(table.columns[name], name)).any():
                 raise DataError(

@@ -8,8 +8,8 @@ from lrstats.data.columns import Column, Table
 from lrstats.data.labels import as_labels, level_counts
 from lrstats.errors import DataError
 from lrstats.formula.functions import numeric
-from lrstats.sample.options import Options
 from lrstats.sample.outcome import truths_of
+from lrstats.sample.roles import Roles
 
 
 class RowWeights(NamedTuple):
@@ -18,8 +18,8 @@ class RowWeights(NamedTuple):
     inside: np.ndarray | None  # 1 in the subpopulation, 0 outside it, NaN if that is missing
 
     @classmethod
-    def of(cls, table: Table, options: Options) -> "RowWeights":
-        counts, sampling, inside = options.freq_weights, options.sampling_weights, options.subpop
+    def of(cls, table: Table, roles: Roles) -> "RowWeights":
+        counts, sampling, inside = roles.freq_weights, roles.sampling_weights, roles.subpop
         return cls(
             _weights(table.columns[counts], counts, whole=True) if counts else None,
             _weights(table.columns[sampling], sampling, whole=False) if sampling else None,

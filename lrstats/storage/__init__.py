@@ -10,14 +10,15 @@ from typing import Any
 
 from lrstats.atomic import write_whole
 from lrstats.errors import LrstatsError, listed
-from lrstats.fitting.model import Model
+from lrstats.model import Model
+from lrstats.storage import version1
 from lrstats.storage.disclosure import without_rows
 from lrstats.storage.reading import own_names, read_model
 from lrstats.storage.writing import model_content
 from lrstats.version import __version__
 
 FORMAT = "lrstats model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _OTHER_ENDINGS = ".csv .tsv .docx .dta .html .md .parquet .pdf .sav .tex .xls .xlsx"
 
 
@@ -59,6 +60,7 @@ def load(path: str | os.PathLike[str], functions: Mapping[str, Any] | None = Non
         content = document["model"]
         if document["sha256"] != _digest(content):
             raise ValueError("its content does not match its checksum")
+        content = version1.upgrade(content) if version == 1 else content
         model, needed = read_model(content, own), own_names(content)
     if lacking := sorted(needed - own.keys()):
         example = ", ".join(f"{each!r}: {each}" for each in lacking)

@@ -11,10 +11,10 @@ from typing import Any
 from lrstats.data.readers import MemoryReader
 from lrstats.effects.counts import class_counts
 from lrstats.effects.variables import quartiles, variables
-from lrstats.fitting.model import Model
 from lrstats.formula.design import Design
 from lrstats.inference import coefficients
 from lrstats.inference.goodness import Goodness
+from lrstats.model import Model
 
 # Of what a model remembers, only these leave it.
 _SUMMARIES = ("variables", "counts", "tjur", "quartiles ", "profile ", "penalised p-values")
@@ -31,7 +31,7 @@ def without_rows(model: Model) -> Model:
 def _summarise(model: Model) -> None:
     class_counts(model)
     _ = Goodness(model).pseudo_r2
-    if model.options.firth and model.has("convergence"):
+    if model.estimator.intervals == "profile" and model.has("errors"):
         coefficients.tidy(model)
     for name, each in variables(model).items():
         # Each takes passes of its own over streamed data, so there only curves get them.

@@ -1,4 +1,4 @@
-"""A `Model` from the JSON values of format version 1. Nothing in them is run as code."""
+"""A `Model` from the JSON values of the current format. Nothing in them is run as code."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,20 +9,20 @@ import pandas as pd
 
 from lrstats import limits
 from lrstats.effects.variables import Variable
-from lrstats.fitting.basis import Basis
-from lrstats.fitting.estimate import Estimate
-from lrstats.fitting.model import Model
-from lrstats.fitting.parameters import Parameters
-from lrstats.fitting.separation import Limit
+from lrstats.estimators.basis import Basis
+from lrstats.estimators.estimate import Estimate, Limit
+from lrstats.estimators.parameters import Parameters
 from lrstats.formula.design import Design
 from lrstats.formula.factors import Factor, Term
 from lrstats.formula.functions import FUNCTIONS
 from lrstats.formula.interpreter import OwnFunctions
 from lrstats.formula.tree import Call, Constant, Node, Ref, walk
-from lrstats.models import LIKELIHOODS
-from lrstats.sample.options import Options
+from lrstats.model import Model
 from lrstats.sample.outcome import Outcome, Response
+from lrstats.sample.roles import Roles
 from lrstats.sample.sample import Tally
+from lrstats.storage.plans import read_plan
+from lrstats.variance.base import Uncertainty
 
 
 def own_names(content: dict[str, Any]) -> set[str]:
@@ -32,21 +32,22 @@ def own_names(content: dict[str, Any]) -> set[str]:
 
 
 def read_model(content: dict[str, Any], own: OwnFunctions) -> Model:
-    options = Options.of(content["options"])
-    outcome, design = _outcome(content["outcome"], options, own), _design(content["design"], own)
+    plan = read_plan(content)
+    outcome, design = _outcome(content["outcome"], plan.roles, own), _design(content["design"], own)
     dates = frozenset(each["name"] for each in content["variables"] if each["stored"] == "date")
     design = replace(design, dates=dates)
-    likelihood = LIKELIHOODS[options.model](outcome.classes)
-    parameters = Parameters(design, likelihood, _basis(content["basis"], design.width))
+    family = replace(plan.family, classes=outcome.classes)
+    parameters = Parameters(design, family, _basis(content["basis"], design.width))
     estimate = _estimate(content["estimate"])
     if parameters.report.shape != (len(parameters.names), len(estimate.theta)):
         raise ValueError("its estimates do not match its terms")
     return Model(
         formula=content["formula"],
-        options=options,
+        plan=plan,
         outcome=outcome,
         parameters=parameters,
         estimate=estimate,
+        uncertainty=_uncertainty(content["uncertainty"], estimate.bread),
         tally=_tally(content["tally"]),
         notices=tuple(content["notices"]),
         remembered={
@@ -57,9 +58,9 @@ def read_model(content: dict[str, Any], own: OwnFunctions) -> Model:
     )
 
 
-def _outcome(saved: dict[str, Any], options: Options, own: OwnFunctions) -> Outcome:
+def _outcome(saved: dict[str, Any], roles: Roles, own: OwnFunctions) -> Outcome:
     failures = saved["failures"] and _tree(saved["failures"])
-    response = Response(saved["name"], _tree(saved["expression"]), failures, options.trials, own)
+    response = Response(saved["name"], _tree(saved["expression"]), failures, roles.trials, own)
     return Outcome(response, tuple(_constant(saved["classes"])))
 
 
@@ -117,13 +118,12 @@ def _design(saved: dict[str, Any], own: OwnFunctions) -> Design:
 
 
 def _estimate(saved: dict[str, Any]) -> Estimate:
-    theta, limit, robust = _floats(saved["theta"]), saved["limit"], saved["robust_covariance"]
+    theta, limit = _floats(saved["theta"]), saved["limit"]
     bread = _floats(saved["inverse_information"]).reshape(len(theta), len(theta))
     return Estimate(
         theta=theta,
-        units=_floats(saved["units"]).reshape(theta.shape),
+        scales=_floats(saved["scales"]).reshape(theta.shape),
         bread=bread,
-        covariance=bread if robust is None else _floats(robust).reshape(bread.shape),
         limit=limit
         and Limit(_floats(limit["push"]), _floats(limit["rays"]), np.array(limit["pinned"])),
         value=float(saved["log_likelihood"]),
@@ -131,15 +131,19 @@ def _estimate(saved: dict[str, Any]) -> Estimate:
         likelihood_ratio=float(saved["likelihood_ratio"]),
         costs=_floats(saved["costs"]),
         converged=saved["converged"],
-        clusters=tuple(saved["clusters"]),
-        df_design=saved["df_design"],
     )
+
+
+def _uncertainty(saved: dict[str, Any], bread: np.ndarray) -> Uncertainty:
+    robust = saved["covariance"]
+    matrix = bread if robust is None else _floats(robust).reshape(bread.shape)
+    return Uncertainty(matrix, saved["df"], tuple(saved["clusters"]))
 
 
 def _variable(saved: dict[str, Any]) -> Variable:
     levels, order = (tuple(_constant(saved[key])) for key in ("levels", "order"))
     low, high = float(saved["low"]), float(saved["high"])
-    codes = saved.get("numbers") and tuple(saved["numbers"])
+    codes = saved["numbers"] and tuple(saved["numbers"])
     return Variable(saved["name"], saved["kind"], saved["stored"], levels, order, low, high, codes)
 
 

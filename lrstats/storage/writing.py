@@ -8,36 +8,17 @@ import numpy as np
 import pandas as pd
 
 from lrstats.errors import LrstatsError
-from lrstats.fitting.model import Model
 from lrstats.formula.design import Design
 from lrstats.formula.tree import Constant, Node, Ref
-
-KEYWORDS = [
-    "model",
-    "groups",
-    "method",
-    "learning_rate",
-    "trials",
-    "freq_weights",
-    "sampling_weights",
-    "offset",
-    "cov_type",
-    "cluster",
-    "strata",
-    "lonely",
-    "subpop",
-    "firth",
-    "missing",
-]
+from lrstats.model import Model
+from lrstats.storage.plans import plan_content
 
 
 def model_content(model: Model) -> dict[str, Any]:
     response, basis, tally = model.outcome.response, model.basis, model.tally
     return {
         "formula": model.formula,
-        "options": {
-            name: np.array(getattr(model.options, name), object).tolist() for name in KEYWORDS
-        },
+        **plan_content(model.plan),
         "outcome": {
             "name": response.name,
             "expression": _tree(response.expression),
@@ -51,6 +32,7 @@ def model_content(model: Model) -> dict[str, Any]:
             "relations": [[column, _numbers(each)] for column, each in basis.relations.items()],
         },
         "estimate": _estimate(model),
+        "uncertainty": _uncertainty(model),
         "tally": {
             "nobs": tally.nobs,
             "dropped": tally.dropped,
@@ -95,11 +77,8 @@ def _estimate(model: Model) -> dict[str, Any]:
     estimate, limit = model.estimate, model.estimate.limit
     return {
         "theta": _numbers(estimate.theta),
-        "units": _numbers(estimate.units),
+        "scales": _numbers(estimate.scales),
         "inverse_information": _numbers(estimate.bread),
-        "robust_covariance": None
-        if estimate.covariance is estimate.bread
-        else _numbers(estimate.covariance),
         "limit": limit
         and {
             "push": _numbers(limit.push),
@@ -111,8 +90,16 @@ def _estimate(model: Model) -> dict[str, Any]:
         "likelihood_ratio": _numbers(estimate.likelihood_ratio),
         "costs": _numbers(estimate.costs),
         "converged": estimate.converged,
-        "clusters": list(estimate.clusters),
-        "df_design": estimate.df_design,
+    }
+
+
+def _uncertainty(model: Model) -> dict[str, Any]:
+    uncertainty = model.uncertainty
+    is_plain = uncertainty.matrix is model.estimate.bread
+    return {
+        "covariance": None if is_plain else _numbers(uncertainty.matrix),
+        "df": uncertainty.df,
+        "clusters": list(uncertainty.clusters),
     }
 
 

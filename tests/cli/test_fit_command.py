@@ -1,15 +1,13 @@
 import os
 import shlex
 import subprocess
-from dataclasses import fields
 
 import numpy as np
 import pytest
 from cli_helpers import run, simulated, spawn
 
 import lrstats
-from lrstats.inference.arguments import READING_KEYWORDS
-from lrstats.sample.options import Options
+from lrstats.keywords import KEYWORDS
 
 DATA = simulated()
 
@@ -60,7 +58,7 @@ def test_flags_mean_what_keywords_mean(formula, flags, keywords):
 
 def test_every_keyword_has_a_flag():
     shown = run("fit", "--help").out
-    for name in [*(field.name for field in fields(Options)), *READING_KEYWORDS]:
+    for name in KEYWORDS:
         assert f"--{name.replace('_', '-')} " in shown
 
 

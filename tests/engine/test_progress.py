@@ -1,6 +1,5 @@
 import io
 import sys
-import warnings
 
 import dask.dataframe as dd
 import pandas as pd
@@ -50,18 +49,13 @@ def test_no_bar_for_a_quick_call_or_in_a_log(kind, delay, monkeypatch):
     assert stream.getvalue() == ""
 
 
-def test_a_warning_and_an_interrupt_get_a_clear_line(monkeypatch):
-    def show(message, *_):
-        print(message, file=terminal)
-
-    terminal = watch(monkeypatch, Terminal())
-    monkeypatch.setattr(warnings, "showwarning", show)
+def test_a_warning_is_written_over_the_bar_and_an_interrupt_leaves_nothing(monkeypatch):
+    terminal, message = watch(monkeypatch, Terminal()), "Mind that this line is long. " * 3
     with pytest.raises(KeyboardInterrupt), progress.reporting("slow"):
         list(progress.track(range(3), "turns"))
-        warnings.warn("mind", stacklevel=1)
+        print(message, file=terminal)
         monkeypatch.setattr(progress._meter.get(), "due", 0)
         list(progress.track(range(3), "turns"))
         terminal.write("^C")
         raise KeyboardInterrupt
-    assert terminal.screen() == ["mind", ""]
-    assert warnings.showwarning is show
+    assert terminal.screen() == [message.strip(), ""]

@@ -5,10 +5,11 @@ import pandas as pd
 
 from lrstats.data.opening import open_reader
 from lrstats.engine.threads import working
+from lrstats.families.binomial import Binomial
 from lrstats.formula.specification import specify
-from lrstats.models.binary import Binary
-from lrstats.sample.options import Options
+from lrstats.sample.outcome import ClassChoice
 from lrstats.sample.preparing import prepare
+from lrstats.sample.roles import Roles
 
 
 def simulated(rows=200, seed=0):
@@ -29,9 +30,9 @@ def simulated(rows=200, seed=0):
 
 def sample_of(formula, data, scope=None, **keywords):
     with working("test"):
-        options, reader = Options.of(keywords), open_reader(data, ())
-        spec = specify(formula, reader.names, scope or {}, options.columns)
-        return prepare(spec, options, reader, Binary)
+        roles, reader = Roles(**keywords), open_reader(data, ())
+        spec = specify(formula, reader.names, scope or {}, roles.columns)
+        return prepare(spec, roles, reader, Binomial(), ClassChoice())
 
 
 def matrix_of(terms, data, scope=None, **keywords):

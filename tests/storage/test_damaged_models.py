@@ -30,7 +30,7 @@ BAD = {
     "pickle": (pickle.dumps([1]), "not a saved model"),
     "nested": (b"[" * 200_000, "damaged"),
     "one digit": (GOOD.replace(b'"nobs": 400', b'"nobs": 401'), "checksum"),
-    "newer": (GOOD.replace(b'"format_version": 1', b'"format_version": 2'), "Upgrade"),
+    "newer": (GOOD.replace(b'"format_version": 1', b'"format_version": 3'), "Upgrade"),
     "odd version": (GOOD.replace(b'"format_version": 1', b'"format_version": "1"'), "damaged"),
     "no estimate": (edited(lambda model: model.pop("estimate")), "lacks 'estimate'"),
     "short": (edited(lambda model: model["estimate"]["theta"].pop()), "damaged"),

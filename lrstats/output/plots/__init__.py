@@ -9,8 +9,8 @@ from lrstats.effects.comparisons import effects
 from lrstats.effects.subjects import subjects_of
 from lrstats.engine.threads import working
 from lrstats.errors import LrstatsError, suggestion
-from lrstats.fitting.model import Model
 from lrstats.inference.arguments import as_list
+from lrstats.model import Model
 from lrstats.output.naming import Labels, Naming, check_wording
 from lrstats.output.plots import checks, effect, forest, style
 from lrstats.output.plots.style import Axes

@@ -10,8 +10,8 @@ from lrstats.diagnostics.decisions import decision_curve
 from lrstats.diagnostics.scored import Scored
 from lrstats.effects.prediction import Prediction
 from lrstats.effects.predictor import DesignRows
-from lrstats.fitting.model import Model
 from lrstats.inference.distributions import critical
+from lrstats.model import Model
 from lrstats.output.plots import style
 from lrstats.output.plots.style import Axes
 
@@ -37,11 +37,11 @@ def roc(ax: Axes | None, rows: Scored) -> Axes:
 
 
 def calibration(ax: Axes | None, rows: Scored, groups: int = 10) -> Axes:
-    table, options = risk_groups(rows, groups), rows.options
+    table, roles = risk_groups(rows, groups), rows.roles
     n = table["n"].to_numpy()
     predicted, observed = table["expected"].to_numpy() / n, table["observed"].to_numpy() / n
     ax, top = style.axes(ax, (4.5, 4.3)), max(predicted.max(), observed.max())
-    if not (options.sampling_weights or options.cluster or options.strata):
+    if not (roles.sampling_weights or roles.cluster or roles.strata):
         lower, upper = _wilson(observed, n)
         ax.vlines(predicted, lower, upper, color=style.BLUE, linewidth=1)
         top = max(top, upper.max())
@@ -107,7 +107,7 @@ def cost(ax: Axes | None, model: Model) -> Axes:
     ax.plot(costs, color=style.BLUE, marker="o" if len(costs) <= 30 else "", markersize=4)
     ax.locator_params(axis="x", integer=True, nbins=7)
     ax.ticklabel_format(axis="y", useOffset=False)
-    return style.finish(ax, "Iteration", "Penalised cost" if model.options.firth else "Cost")
+    return style.finish(ax, "Iteration", f"{model.wording.qualifier}cost".capitalize())
 
 
 def _scatter(ax: Axes, x: np.ndarray, y: np.ndarray) -> None:

@@ -11,7 +11,7 @@ from lrstats.effects.margins import probability_columns
 from lrstats.effects.subjects import level_text, point_of, typical
 from lrstats.effects.variables import Variable, variable, variables
 from lrstats.errors import LrstatsError
-from lrstats.fitting.model import Model
+from lrstats.model import Model
 from lrstats.output.naming import Naming
 from lrstats.output.plots import style
 
@@ -33,7 +33,7 @@ def alone(
     model = naming.model
     model.require("plot.effect()", "probabilities")
     name = variable(model, name).name
-    if by == name or (by is not None and not model.likelihood.has_one_prediction):
+    if by == name or (by is not None and not model.family.has_one_prediction):
         raise LrstatsError("by= takes another variable, and a model with two classes.")
     chosen = fixed_values(model, at)
     by = partner(model, name, chosen) if by is None else variable(model, by).name
@@ -64,7 +64,7 @@ def held_values(model: Model, chosen: Mapping[str, Any]) -> dict[str, Any]:
 
 def partner(model: Model, name: str, chosen: Mapping[str, Any]) -> str | None:
     """A variable that this one interacts with, unless the curves are needed for the classes."""
-    if not model.likelihood.has_one_prediction:
+    if not model.family.has_one_prediction:
         return None
     free = (each for each in part_with(model, name).variables if each not in (name, *chosen))
     return next(free, None)
@@ -80,7 +80,7 @@ def draw(
     legend: bool = True,
 ) -> style.Axes:
     model = naming.model
-    subject, has_one = variable(model, name), model.likelihood.has_one_prediction
+    subject, has_one = variable(model, name), model.family.has_one_prediction
     is_factor = subject.kind == "factor"
     values: Any
     if is_factor:
@@ -130,10 +130,10 @@ def _curves(
     scenarios = [Scenario(name, value, may_be_undefined=True) for value in values]
     for group, means in _means(model, scenarios, by, held).items():
         columns = probability_columns(model, means, alpha)
-        ends = ("lower", "upper") if model.has("convergence") else ("estimate", "estimate")
+        ends = ("lower", "upper") if model.has("errors") else ("estimate", "estimate")
         curves = np.array([columns[key] for key in ("estimate", *ends)]).transpose(2, 0, 1)
         if by is None:
-            classes = model.outcome.classes[model.likelihood.reported_classes]
+            classes = model.outcome.classes[model.family.reported_classes]
             yield from zip(map(level_text, classes), curves, strict=True)
         else:
             yield point_of(variable(model, by), group).text, curves[0]

@@ -1,0 +1,49 @@
+"""What an estimator must supply. It is refused everywhere until it lists what it offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple, Self
+
+from lrstats.estimators.estimate import Estimate
+from lrstats.estimators.parameters import Parameters
+from lrstats.families.base import Family
+from lrstats.families.total import Total
+from lrstats.needs import EstimatorNeed
+from lrstats.sample.sample import Sample
+
+
+class Found(NamedTuple):
+    sample: Sample  # with its batches in the working columns
+    parameters: Parameters
+    estimate: Estimate
+    objective: Total
+
+
+class Wording(NamedTuple):
+    name: str  # completes "... is not defined for"
+    method: str  # completes "Coefficients were estimated by"
+    algorithm: str  # completes "5 iterations of"
+    title: str = ""  # follows the family's
+    qualifier: str = ""  # goes before "likelihood" and "cost"
+
+
+@dataclass(frozen=True)
+class Estimator(ABC):
+    """Its fields are named as its keywords."""
+
+    kind: ClassVar[str]  # in saved files
+    offers: ClassVar[frozenset[EstimatorNeed]] = frozenset()
+    instead: ClassVar[Mapping[EstimatorNeed, str]] = {}  # advice, for what it does not offer
+    intervals: ClassVar[str] = "wald"  # by default, or "profile"; p-values follow
+
+    @abstractmethod
+    def fit(self, sample: Sample, family: Family) -> Found: ...
+
+    @abstractmethod
+    def wording(self, aim: str) -> Wording:
+        """`aim` names the family's likelihood."""
+
+    def for_other_terms(self) -> Self:
+        """Without whatever was given for one formula's coefficients."""
+        return self

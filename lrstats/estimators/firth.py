@@ -1,0 +1,146 @@
+"""Firth's penalty: half the log-determinant of the information (Jeffreys' prior).
+
+The penalised likelihood can have several peaks. A far row adds much to the determinant only while
+its probability is moderate, so there may be one peak with the row in play and one without.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from types import MappingProxyType
+
+import numpy as np
+
+from lrstats.estimators.base import Wording
+from lrstats.estimators.likelihood.estimator import MaximumLikelihood
+from lrstats.estimators.likelihood.problem import Problem
+from lrstats.estimators.likelihood.solve import Solution
+from lrstats.families.links import LOGIT
+from lrstats.families.total import Total
+from lrstats.numerics.linalg import Cholesky
+from lrstats.numerics.newton import Ascent, newton
+from lrstats.numerics.objective import Evaluation
+from lrstats.sample.batch import Batch
+
+_LOOSE = 1.0  # a variance of a row's log-odds, below which the penalty cannot bend the likelihood
+_FAR = 4.0  # the variance that a row has if it alone determines its log-odds, at the least
+_MOST_FAR_ROWS = 6
+_MOST_SEARCHES = 6
+_NEARLY_AS_HIGH = 2.0  # a peak this close to the best may lie next to a better one
+_SAME_PEAK = 1e-3  # a squared distance in standard errors
+
+
+@dataclass(frozen=True, eq=False)
+class Jeffreys(Total):
+    """Its information leaves out the penalty's curvature, which the solver's corrections learn."""
+
+    information_is_exact = False
+
+    def __call__(self, theta: np.ndarray, information: bool) -> Evaluation:
+        value, score, fisher = super().__call__(theta, True)
+        factor = Cholesky.of(fisher)
+        if not factor.pivot:
+            return Evaluation(-np.inf, score, fisher)
+        inverse = factor.inverse()
+
+        def pull(batch: Batch) -> np.ndarray:
+            """The penalty's gradient: X' leverage (1/2 - p)."""
+            eta = batch.eta(theta)
+            leverage = batch.weighted(LOGIT.density(eta) * batch.x.quadratic(inverse))
+            if batch.trials is not None:
+                leverage *= batch.trials
+            return batch.x.tdot(leverage * LOGIT.bend(eta)) / 2
+
+        return Evaluation(
+            value + factor.log_determinant() / 2, score + self.batches.reduce(pull), fisher
+        )
+
+
+@dataclass(frozen=True)
+class Firth(MaximumLikelihood):
+    kind, intervals, penalised = "firth", "profile", Jeffreys
+    offers = MaximumLikelihood.offers - {"plain maximum"}
+    instead = MappingProxyType({"plain maximum": "Use anova(), which compares under one penalty."})
+
+    def solve(self, problem: Problem) -> Solution:
+        solution = super().solve(problem)
+        assert isinstance(problem.objective, Jeffreys)
+        is_on_top = solution.ascent.status == "converged"
+        found = _peaks(problem.objective, solution.ascent) if is_on_top else []
+        return Solution(found[0], peaks=tuple(found)) if found else solution
+
+    def wording(self, aim: str) -> Wording:
+        name = "Firth's penalised likelihood"
+        plain = super().wording(name)
+        return plain._replace(name=name, title=" with Firth's penalty", qualifier="penalised ")
+
+
+def _peaks(objective: Jeffreys, first: Ascent) -> list[Ascent]:
+    """The maxima that a search from the `first` finds, highest first.
+
+    Empty where there is no sign of another, even with some coefficient held elsewhere.
+    """
+    loosest = _loosest_rows(objective, first)[0][0]
+    if loosest < _LOOSE:
+        return []
+    found, waiting = [first], [first]
+    for _ in range(_MOST_SEARCHES):
+        if not waiting or waiting[0].value < found[0].value - _NEARLY_AS_HIGH:
+            break
+        for start in _other_starts(objective, waiting.pop(0)):
+            if peak := _new_peak(objective, start, found):
+                found, waiting = (_highest_first([*each, peak]) for each in (found, waiting))
+    return found[:_MOST_SEARCHES] if len(found) > 1 or loosest >= _FAR else []
+
+
+def _new_peak(objective: Jeffreys, start: np.ndarray, known: list[Ascent]) -> Ascent | None:
+    def is_new(ascent: Ascent) -> bool:
+        gaps = (ascent.theta - peak.theta for peak in known)
+        information = ascent.factor.product()
+        return ascent.status == "converged" and all(g @ information @ g > _SAME_PEAK for g in gaps)
+
+    rough = newton(objective, start, patience=None, max_iter=60, enough_gain=1e-7)
+    if is_new(rough) and is_new(exact := newton(objective, rough.theta, patience=None)):
+        return replace(exact, values=rough.values[:-1] + exact.values)
+    return None
+
+
+def _highest_first(ascents: list[Ascent]) -> list[Ascent]:
+    return sorted(ascents, key=lambda each: -each.value)
+
+
+def _other_starts(objective: Jeffreys, peak: Ascent) -> Iterator[np.ndarray]:
+    """Towards the plain maximum; then with each far row brought into play, or left out of it."""
+    plain = Total(objective.family, objective.batches, objective.scales)
+    for steps in (2, 8):
+        yield newton(plain, peak.theta, max_iter=steps, patience=None).theta
+    for variance, eta, row in _loosest_rows(objective, peak):
+        if variance < _FAR:
+            break
+        pull = peak.factor.solve(row)
+        if variance * LOGIT.density(np.array(eta)) < 0.5:  # its leverage
+            yield peak.theta - pull * (eta - np.sign(eta)) / variance
+        else:
+            others = objective.batches.map(partial(_without, pull, variance)).cached()
+            start = newton(objective.on(others), peak.theta, patience=None, enough_gain=0.01)
+            yield start.theta
+
+
+def _loosest_rows(objective: Jeffreys, peak: Ascent) -> list[tuple[float, float, np.ndarray]]:
+    """The variance, log-odds and values of the rows whose log-odds are least certain."""
+    inverse, theta = peak.factor.inverse(), peak.theta
+
+    def loosest(batch: Batch) -> list[tuple[float, float, np.ndarray]]:
+        variances = batch.x.quadratic(inverse)
+        chosen = np.union1d(np.flatnonzero(variances > _FAR), variances.argmax())
+        chosen = chosen[np.unique(variances[chosen], return_index=True)[1][-_MOST_FAR_ROWS:]]
+        rows = batch.take(chosen)
+        return list(zip(variances[chosen], rows.eta(theta), rows.x.toarray().T, strict=True))
+
+    return sorted(objective.batches.reduce(loosest), key=lambda each: -each[0])[:_MOST_FAR_ROWS]
+
+
+def _without(pull: np.ndarray, variance: float, batch: Batch) -> Batch:
+    """A row is known by its covariance with itself."""
+    is_other = np.abs(batch.x.dot(pull) / variance - 1) > 1e-6
+    return replace(batch, weights=batch.weighted(is_other.astype(float)))

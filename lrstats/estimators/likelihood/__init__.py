@@ -1,0 +1,1 @@
+"""Maximum likelihood: where to start, the solvers, and the limit under separation."""

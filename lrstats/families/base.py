@@ -1,0 +1,180 @@
+"""What a model must supply. Everything else in the package is written against this."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from lrstats.data.columns import Labels, Level
+from lrstats.families.links import LOGIT, Link
+from lrstats.needs import FamilyNeed
+from lrstats.numerics.linalg import LinearMap
+from lrstats.numerics.matrix import Matrix
+from lrstats.numerics.objective import Evaluation
+from lrstats.sample.batch import Batch
+from lrstats.sample.outcome import ClassChoice, Totals
+
+TIE = 1e-9  # a push along a direction of separation that is smaller than this is none
+
+HalfWidths = Callable[[Matrix], np.ndarray]  # of intervals, from each row's gradient in theta
+
+
+class Change(NamedTuple):
+    """The derivative, with respect to a variable, of the matrix and of eta."""
+
+    x: Matrix
+    eta: np.ndarray
+
+
+@dataclass(frozen=True)
+class Family(ABC):
+    """Stateless. `theta` has a parameter for each entry of `columns(x.width)`.
+
+    Eta, the linear predictor, has the shape (equations, rows) and probabilities (classes, rows).
+    """
+
+    classes: tuple[Level, ...] = ()  # none until the data are seen
+    link: Link = LOGIT
+
+    kind: ClassVar[str]  # the public function's name
+    title_form: ClassVar[str]  # with a place for the link's title
+    traits: ClassVar[frozenset[FamilyNeed]]
+    absorbs_intercept: ClassVar[bool] = False  # cutpoints or sets stand in for it
+    has_one_prediction: ClassVar[bool] = False  # and not one for each class
+    has_effects_by_class: ClassVar[bool] = False  # a set of coefficients for each but the first
+    offset_sign: ClassVar[float] = 1.0
+
+    @staticmethod
+    @abstractmethod
+    def class_rule(
+        name: str, labels: Labels, totals: Totals, choice: ClassChoice, /
+    ) -> list[Level]:
+        """The outcome's classes, in the model's order."""
+
+    @property
+    def title(self) -> str:
+        return self.title_form.format(self.link.title).capitalize()
+
+    @property
+    def offers(self) -> frozenset[FamilyNeed]:
+        return self.traits | {"odds"} if self.link.ratio else self.traits
+
+    # Parameters
+
+    def columns(self, width: int) -> np.ndarray:
+        """For each parameter, the column that it multiplies; -1 for a cutpoint."""
+        return np.arange(width)
+
+    def size(self, width: int) -> int:
+        """The number of coefficients, for a design of this width."""
+        return len(self.columns(width - self.absorbs_intercept))
+
+    def names(self, columns: Sequence[str]) -> pd.Index:
+        return pd.Index(columns, dtype=object)
+
+    def reported(self, basis: LinearMap) -> LinearMap:
+        """The map to the parameters that users see, from the same map for the columns."""
+        return basis[1:] if self.absorbs_intercept else basis
+
+    def start(self, width: int, shares: np.ndarray | None, offset: float) -> np.ndarray:
+        """The null model, from the classes' shares (None with no intercept) and the mean offset."""
+        theta = np.zeros((len(self.classes) - 1, width))
+        if shares is not None:
+            both = shares[1:] + shares[0]
+            theta[:, 0] = self.link.link(shares[1:] / both, shares[0] / both) - offset
+        return theta.ravel()
+
+    def null_value(self, totals: np.ndarray, intercept: bool) -> float | None:
+        """The null model's log-likelihood without offsets, if it has a closed form."""
+        shares = totals if intercept else np.ones(len(totals))
+        return float(totals @ np.log(shares / shares.sum()))
+
+    # Fitting
+
+    @abstractmethod
+    def evaluate(self, batch: Batch, theta: np.ndarray, information: bool) -> Evaluation: ...
+
+    @abstractmethod
+    def scores(self, batch: Batch, theta: np.ndarray) -> Matrix:
+        """The score of one copy of each row, without its weight."""
+
+    @abstractmethod
+    def comparisons(self, batch: Batch) -> Iterator[Matrix]:
+        """Rows a for which the likelihood rises with a'theta. Separation is every a'd >= 0."""
+
+    # Predicting
+
+    def equations(self, x: Matrix) -> list[Matrix]:
+        """For each linear predictor, its rows in terms of all the parameters."""
+        return [x]
+
+    def equation_names(self) -> list[Level]:
+        return list(self.classes[1:])
+
+    def eta(self, x: Matrix, theta: np.ndarray) -> np.ndarray:
+        return x.dot(theta)[None]
+
+    def at_limit(self, eta: np.ndarray, pushes: Iterable[np.ndarray]) -> np.ndarray:
+        """What `probabilities` needs for the limit under separation. See `limit_of`."""
+        return limit_of(eta, pushes)
+
+    def probabilities(self, eta: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def gradients(self, x: Matrix, eta: np.ndarray) -> Iterator[Matrix]:
+        """For each class, the gradient of each row's probability."""
+        raise NotImplementedError
+
+    def bounds(self, x: Matrix, eta: np.ndarray, half_widths: HalfWidths) -> np.ndarray:
+        """(2, reported classes, rows), by the log-odds of each class against all the others."""
+        p = self.probabilities(eta)
+        halves = np.array([half_widths(each) for each in self.gradients(x, eta)])
+        is_sure = p > 0.9  # 1 - p would round to 0 in the end, while the others' sum does not
+        rest = np.where(is_sure, p.sum(axis=0, where=~is_sure), 1 - p)
+        return LOGIT.inverse(ends(np.log(p / rest), halves / (p * rest)))
+
+    def sums(
+        self, x: Matrix, eta: np.ndarray, weights: np.ndarray, change: Change | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each class's weighted sum of probabilities, or of their slopes, and its gradient."""
+        raise NotImplementedError
+
+    @property
+    def reported_classes(self) -> slice:
+        """The classes whose probabilities users want."""
+        return slice(1, 2) if self.has_one_prediction else slice(None)
+
+
+def ends(values: np.ndarray, halves: np.ndarray) -> np.ndarray:
+    """The lower and upper ends. What is at its limit has none."""
+    halves = np.where(np.isfinite(values), halves, np.nan)
+    return np.array([values - halves, values + halves])
+
+
+def curve_sums(
+    link: Link, x: Matrix, eta: np.ndarray, weights: np.ndarray, change: Change | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each equation, the weighted sum of p or of its slope, with two derivatives of that sum.
+
+    The first is in an intercept, and the second in the coefficients of `x`.
+    """
+    steepness = link.density(eta) * weights
+    if change is None:
+        return link.inverse(eta) @ weights, steepness.sum(axis=1), x.tdot(steepness)
+    slopes = steepness * change.eta
+    bend = slopes * link.bend(eta)
+    return slopes.sum(axis=1), bend.sum(axis=1), x.tdot(bend) + change.x.tdot(steepness)
+
+
+def limit_of(values: np.ndarray, pushes: Iterable[np.ndarray]) -> np.ndarray:
+    """Where values end as the parameters run off along any mix of the directions of separation.
+
+    `pushes` has the values' change along each direction. If those disagree in sign, NaN.
+    """
+    up = down = np.zeros(values.shape, bool)
+    for push in pushes:
+        up, down = up | (push > TIE), down | (push < -TIE)
+    return np.select([up & down | np.isnan(values), up, down], [np.nan, np.inf, -np.inf], values)

@@ -1,0 +1,78 @@
+"""The binomial likelihood: one event or none for each row, or successes in trials."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from lrstats.families.base import Change, Family, HalfWidths, curve_sums, ends
+from lrstats.families.links import RowTerms
+from lrstats.numerics.matrix import Matrix
+from lrstats.numerics.objective import Evaluation
+from lrstats.sample.batch import Batch
+from lrstats.sample.outcome import two_classes
+
+
+class Binomial(Family):
+    kind, title_form = "logit", "{} regression"
+    class_rule = staticmethod(two_classes)
+    traits = frozenset({"binary", "probabilities"})
+    has_one_prediction = True
+
+    def rows(self, batch: Batch, eta: np.ndarray, order: int = 2) -> RowTerms:
+        """`eta` is overwritten."""
+        if batch.trials is None:
+            return self.link.losses(eta, batch.sign, order)
+        success, failure = (
+            self.link.losses(eta.copy(), 1.0, order),
+            self.link.losses(eta, -1.0, order),
+        )
+        pairs = zip(success[: order + 1], failure, strict=False)
+        return RowTerms(*(batch.y * yes + (batch.trials - batch.y) * no for yes, no in pairs))
+
+    def evaluate(self, batch: Batch, theta: np.ndarray, information: bool) -> Evaluation:
+        terms = self.rows(batch, batch.eta(theta), 2 if information else 1)
+        return Evaluation(
+            -batch.total(terms.loss),
+            batch.x.tdot(batch.weighted(terms.residual)),
+            batch.x.gram(batch.weighted(terms.curvature)) if information else None,
+        )
+
+    def scores(self, batch: Batch, theta: np.ndarray) -> Matrix:
+        return batch.x.scaled(self.rows(batch, batch.eta(theta), 1).residual)
+
+    def leverage(self, batch: Batch, theta: np.ndarray, bread: np.ndarray) -> np.ndarray:
+        """The diagonal of the hat matrix, for one copy of each row."""
+        curvature, sampling = self.rows(batch, batch.eta(theta)).curvature, batch.per_copy()
+        return batch.x.quadratic(bread) * (curvature if sampling is None else curvature * sampling)
+
+    def pearson(self, batch: Batch, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Observed less expected successes, and their variance."""
+        p, q = self.link.inverse(eta), self.link.complement(eta)
+        trials = 1 if batch.trials is None else batch.trials
+        return batch.y * q - (trials - batch.y) * p, trials * p * q
+
+    def comparisons(self, batch: Batch) -> Iterator[Matrix]:
+        if batch.trials is None:
+            yield batch.x.scaled(batch.sign)
+        else:
+            yield batch.x.take(np.flatnonzero(batch.y > 0))
+            yield batch.x.take(np.flatnonzero(batch.y < batch.trials)).scaled(-1.0)
+
+    def probabilities(self, eta: np.ndarray) -> np.ndarray:
+        return np.vstack([self.link.complement(eta), self.link.inverse(eta)])
+
+    def bounds(self, x: Matrix, eta: np.ndarray, half_widths: HalfWidths) -> np.ndarray:
+        return self.link.inverse(ends(eta, half_widths(x)))
+
+    def sums(
+        self, x: Matrix, eta: np.ndarray, weights: np.ndarray, change: Change | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        (event,), _, gradient = curve_sums(self.link, x, eta, weights, change)
+        other = -event if change else weights.sum() - event
+        return np.array([other, event]), np.vstack([-gradient, gradient])
+
+
+def as_binomial(family: Family) -> Binomial:
+    """For code that has required "binary"."""
+    assert isinstance(family, Binomial)
+    return family

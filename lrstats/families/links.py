@@ -1,0 +1,102 @@
+"""The curves that turn a linear predictor, eta, into a probability: right in both far tails."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from scipy import special
+
+_UNASKED = np.empty(0)
+_OVERFLOW = 700.0  # the exponential of anything larger
+
+
+class RowTerms(NamedTuple):
+    """For one copy of each row: minus its log-likelihood, and derivatives in eta."""
+
+    loss: np.ndarray
+    residual: np.ndarray  # of the log-likelihood; for the logit, observed less expected
+    curvature: np.ndarray = _UNASKED  # the loss's second derivative, at order 2
+
+
+@dataclass(frozen=True)
+class Link(ABC):
+    name: ClassVar[str]
+    title: ClassVar[str]  # completes "... regression"
+    scale: ClassVar[str]  # what eta is called
+    ratio: ClassVar[str | None] = None  # what exp(coefficient) is called, if we report it
+
+    @abstractmethod
+    def link(self, p: np.ndarray, q: np.ndarray) -> np.ndarray:
+        """Eta, from the probability and its complement."""
+
+    @abstractmethod
+    def inverse(self, eta: np.ndarray) -> np.ndarray:
+        """The probability."""
+
+    @abstractmethod
+    def density(self, eta: np.ndarray) -> np.ndarray:
+        """The probability's slope."""
+
+    @abstractmethod
+    def bend(self, eta: np.ndarray) -> np.ndarray:
+        """The slope of the density's logarithm. It is finite everywhere."""
+
+    @abstractmethod
+    def losses(self, eta: np.ndarray, sign: np.ndarray | float, order: int) -> RowTerms:
+        """Of an event where `sign` is 1, and of none where it is -1. `eta` is overwritten."""
+
+    def complement(self, eta: np.ndarray) -> np.ndarray:
+        """One less the probability, with its digits when that is near 1."""
+        return self.inverse(-eta)
+
+    def log_odds(self, eta: np.ndarray) -> np.ndarray:
+        found = self.losses(eta.copy(), -1.0, 1).loss - self.losses(eta.copy(), 1.0, 1).loss
+        return np.where(np.isfinite(eta), found, eta)
+
+
+class Logit(Link):
+    name, title, scale, ratio = "logit", "logistic", "log-odds", "odds ratio"
+
+    def link(self, p: np.ndarray, q: np.ndarray) -> np.ndarray:
+        return np.log(p / q)
+
+    def inverse(self, eta: np.ndarray) -> np.ndarray:
+        return special.expit(eta)
+
+    def density(self, eta: np.ndarray) -> np.ndarray:
+        odds = np.exp(-np.abs(eta))
+        return odds / (1 + odds) ** 2
+
+    def bend(self, eta: np.ndarray) -> np.ndarray:
+        return np.tanh(eta / -2)
+
+    def log_odds(self, eta: np.ndarray) -> np.ndarray:
+        return eta
+
+    def losses(self, eta: np.ndarray, sign: np.ndarray | float, order: int) -> RowTerms:
+        loss, against, curvature = self.of_margins(np.multiply(eta, sign, out=eta), order)
+        return RowTerms(loss, np.multiply(against, sign, out=against), curvature)
+
+    def of_margins(self, margin: np.ndarray, order: int) -> RowTerms:
+        """For the log-odds of what happened, which are overwritten.
+
+        All comes from the odds against, so no probability is ever subtracted from 1 or logged.
+        """
+        beyond = None
+        if margin.min(initial=0) < -_OVERFLOW:  # from here on the loss is a straight line
+            beyond = np.maximum(-_OVERFLOW - margin, 0)
+            np.maximum(margin, -_OVERFLOW, out=margin)
+        odds = np.exp(np.negative(margin, out=margin), out=margin)
+        loss = np.log1p(odds)
+        if beyond is not None:
+            loss += beyond
+        total = odds + 1
+        against = np.divide(odds, total, out=odds)
+        if order < 2:
+            return RowTerms(loss, against)
+        return RowTerms(loss, against, np.divide(against, total, out=total))
+
+
+LOGIT = Logit()
+LINKS: dict[str, Link] = {link.name: link for link in (LOGIT,)}

@@ -1,0 +1,153 @@
+"""The softmax likelihood: a set of coefficients for each class but the first."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from lrstats.families.base import Change, Family, limit_of
+from lrstats.numerics.linalg import LinearMap, entries, linear_map
+from lrstats.numerics.matrix import Matrix, row_chunks
+from lrstats.numerics.objective import Evaluation
+from lrstats.sample.batch import Batch
+from lrstats.sample.outcome import unordered_classes
+
+
+class Multinomial(Family):
+    kind, title_form = "mlogit", "multinomial {} regression"
+    class_rule = staticmethod(unordered_classes)
+    traits = frozenset({"probabilities"})
+    has_effects_by_class = True
+
+    @property
+    def _count(self) -> int:
+        return len(self.classes) - 1
+
+    def columns(self, width: int) -> np.ndarray:
+        return np.tile(np.arange(width), self._count)
+
+    def names(self, columns: Sequence[str]) -> pd.Index:
+        levels = [pd.Index(each, dtype=object) for each in (self.classes[1:], columns)]
+        codes = np.indices((self._count, len(columns))).reshape(2, -1)
+        return pd.MultiIndex(levels, codes, names=["outcome", "coefficient"])
+
+    def reported(self, basis: LinearMap) -> LinearMap:
+        (height, width), (rows, columns, values) = basis.shape, entries(basis)
+        each = np.arange(self._count)[:, None]
+        places = (rows + each * height).ravel(), (columns + each * width).ravel()
+        shape = (self._count * height, self._count * width)
+        return linear_map(*places, np.tile(values, self._count), shape)
+
+    def evaluate(self, batch: Batch, theta: np.ndarray, information: bool) -> Evaluation:
+        value, score = 0.0, np.zeros(len(theta))
+        total = np.zeros((len(theta), len(theta))) if information else None
+        for rows in row_chunks(len(batch), len(self.classes), cells=1 << 17):
+            part = batch.take(rows)
+            loss, p, residual = self._rows(part, theta)
+            value -= part.total(loss)
+            score += part.x.tdot(part.weighted(residual)).ravel()
+            if total is not None:
+                self._add_information(part, p, total)
+        return Evaluation(value, score, total)
+
+    def _rows(self, batch: Batch, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each row's loss, the probabilities of all classes, and the residuals of all but one."""
+        scores = _with_reference(batch.eta(theta.reshape(self._count, -1)))
+        scores -= scores.max(axis=0)
+        observed = batch.y * np.intp(len(batch)) + np.arange(len(batch))
+        own = scores.take(observed)
+        odds = np.exp(scores, out=scores)
+        own_odds = odds.take(observed)
+        odds.put(observed, 0.0)
+        others = odds.sum(axis=0)  # kept apart, so that 1 - p has its digits when p is near 1
+        total = others + own_odds
+        loss = np.log1p(others + (own_odds - 1)) - own
+        p = np.divide(odds, total, out=odds)
+        residual = -p
+        residual.put(observed, others / total)
+        p.put(observed, own_odds / total)
+        return loss, p, residual[1:]
+
+    def _add_information(self, batch: Batch, p: np.ndarray, total: np.ndarray) -> None:
+        width = batch.x.width
+        blocks = total.reshape(self._count, width, self._count, width)
+        if self._count <= 6:
+            pairs = np.zeros_like(blocks)
+            for a, b in itertools.combinations(range(self._count), 2):
+                pairs[a, :, b] = pairs[b, :, a] = batch.x.gram(batch.weighted(p[a + 1] * p[b + 1]))
+        else:  # one large product beats the many small ones
+            roots = p[1:] if batch.weights is None else p[1:] * np.sqrt(batch.weights)
+            chunks = row_chunks(len(batch), len(total))
+            pairs = np.reshape(
+                sum(batch.x.take(c).kronecker(roots[:, c]).gram() for c in chunks), blocks.shape
+            )
+        # A class's own block is the sum of its blocks with every other: p(1 - p) without 1 - p.
+        for a in range(self._count):
+            pairs[a, :, a] = 0
+            blocks[a, :, a] += batch.x.gram(batch.weighted(p[0] * p[a + 1])) + pairs[a].sum(axis=1)
+        blocks -= pairs
+
+    def scores(self, batch: Batch, theta: np.ndarray) -> Matrix:
+        return batch.x.kronecker(self._rows(batch, theta)[2])
+
+    def comparisons(self, batch: Batch) -> Iterator[Matrix]:
+        for observed in range(len(self.classes)):
+            x = batch.x.take(np.flatnonzero(batch.y == observed))
+            each = [Matrix([], x.rows, self._count * x.width), *self.equations(x)]
+            rivals = each[:observed] + each[observed + 1 :]
+            yield from (each[observed] + rival.scaled(-1.0) for rival in rivals if x.rows)
+
+    def equations(self, x: Matrix) -> list[Matrix]:
+        return [x.shifted(k * x.width, self._count * x.width) for k in range(self._count)]
+
+    def eta(self, x: Matrix, theta: np.ndarray) -> np.ndarray:
+        return x.dot(theta.reshape(self._count, -1))
+
+    def at_limit(self, eta: np.ndarray, pushes: Iterable[np.ndarray]) -> np.ndarray:
+        """Classes may run off together, so each is measured against the one that runs fastest."""
+        others = map(_with_reference, pushes)
+        first = next(others)
+        leader = first.argmax(axis=0)[None]
+        relative = (p - np.take_along_axis(p, leader, 0) for p in itertools.chain([first], others))
+        limits = limit_of(_with_reference(eta), relative)
+        return np.where(limits == np.inf, np.nan, limits)  # the directions disagree on the leader
+
+    def probabilities(self, eta: np.ndarray) -> np.ndarray:
+        scores = eta if len(eta) == len(self.classes) else _with_reference(eta)
+        odds = np.exp(scores - scores.max(axis=0))
+        return np.asarray(odds / odds.sum(axis=0))
+
+    def gradients(self, x: Matrix, eta: np.ndarray) -> Iterator[Matrix]:
+        p = self.probabilities(eta)
+        return (x.kronecker(_softmax_slopes(p, k, p[k])[1:]) for k in range(len(p)))
+
+    def sums(
+        self, x: Matrix, eta: np.ndarray, weights: np.ndarray, change: Change | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        p = self.probabilities(eta)
+        weighted = p * weights
+        if change is None:
+            gradient = [x.tdot(_softmax_slopes(p, k, weighted[k])[1:]) for k in range(len(p))]
+            return weighted.sum(axis=1), np.reshape(gradient, (len(p), -1))
+        moves = _with_reference(change.eta)
+        moves -= (p * moves).sum(axis=0)
+        slopes = p * moves
+        gradient = [
+            x.tdot((_softmax_slopes(p, k, slopes[k] * weights) - weighted[k] * slopes)[1:])
+            + change.x.tdot(_softmax_slopes(p, k, weighted[k])[1:])
+            for k in range(len(p))
+        ]
+        return slopes @ weights, np.reshape(gradient, (len(p), -1))
+
+
+def _with_reference(eta: np.ndarray) -> np.ndarray:
+    return np.concatenate([np.zeros((1, eta.shape[1])), eta])
+
+
+def _softmax_slopes(p: np.ndarray, k: int, scale: np.ndarray) -> np.ndarray:
+    """`scale` times the derivative of log p[k] in each class's log-odds."""
+    slopes = p * -scale
+    slopes[k] = 0
+    slopes[k] = -slopes.sum(axis=0)  # 1 - p[k], with its digits when p[k] is near 1
+    return np.asarray(slopes)

@@ -1,0 +1,51 @@
+"""One fit, from a specification, a plan and data to a `Model`."""
+
+from dataclasses import replace
+
+from lrstats import limits
+from lrstats.data.readers import Reader
+from lrstats.errors import FormulaError, LrstatsError
+from lrstats.formula.specification import Specification
+from lrstats.model import Model, Plan
+from lrstats.notices import troubles
+from lrstats.sample.preparing import prepare
+from lrstats.sample.sample import Sample
+from lrstats.variance.base import Uncertainty
+
+
+def fit(spec: Specification, plan: Plan, reader: Reader, parent: Sample | None = None) -> Model:
+    """With a `parent`, on exactly that sample's rows."""
+    _check_counts(spec, plan)
+    sample = prepare(spec, plan.roles, reader, plan.family, plan.choice, plan.missing, parent)
+    family = replace(plan.family, classes=sample.batcher.outcome.classes)
+    if (size := family.size(sample.batcher.design.width)) > limits.COEFFICIENTS:
+        raise FormulaError(
+            f"With {len(family.classes)} classes the model has {size:,} coefficients; the limit is "
+            f"{limits.COEFFICIENTS:,}. Merge classes or levels."
+        )
+    found = plan.estimator.fit(sample, family)
+    estimate = found.estimate
+    model = Model(
+        formula=sample.spec.syntax.formula,
+        plan=plan,
+        outcome=sample.batcher.outcome,
+        parameters=found.parameters,
+        estimate=estimate,
+        uncertainty=plan.variance.estimate(found)
+        if estimate.converged
+        else Uncertainty(estimate.bread),
+        tally=sample.tally,
+        notices=(),
+        fitted=found.sample,
+        fitted_objective=found.objective,
+    )
+    return replace(model, notices=(*sample.notices, *troubles(model)))
+
+
+def _check_counts(spec: Specification, plan: Plan) -> None:
+    if spec.failures and "binary" not in plan.family.offers:
+        raise LrstatsError("cbind() is for logit. Give a row for each class, with freq_weights=.")
+    if spec.failures and plan.roles.trials:
+        raise LrstatsError("cbind() already gives the trials. Leave out trials=.")
+    if (spec.failures or plan.roles.trials) and plan.choice.event is not None:
+        raise LrstatsError("With counts, the successes are the event. Leave out event=.")

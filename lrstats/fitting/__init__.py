@@ -1,1 +1,0 @@
-"""From a sample to an estimate: conditioning, solvers, separation and covariance."""

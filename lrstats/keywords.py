@@ -1,0 +1,173 @@
+"""The one table of keywords. It gives editors their types, the shell its flags, and the checks."""
+
+import numbers
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict, get_args, get_origin
+
+from lrstats.errors import LrstatsError, check_choice, listed, unknown_keyword
+
+
+class About(NamedTuple):
+    help: str
+    takes: Literal["", "COLUMN", "COLUMNS", "N", "NUMBER", "NUMBERS", "VALUE", "VALUES"] = ""
+    choices: tuple[Any, ...] = ()  # filled in from the type
+
+
+Column = str | None
+
+
+class Outcome(TypedDict, total=False):
+    """outcome"""
+
+    event: Annotated[Any, About("the outcome's value that counts as 1, if there is doubt", "VALUE")]
+
+
+class Binary(TypedDict, total=False):
+    """logit alone"""
+
+    trials: Annotated[Column, About("the trials, when the outcome counts successes", "COLUMN")]
+    firth: Annotated[bool, About("Firth's penalised likelihood, for separated or small data")]
+
+
+class Unordered(TypedDict, total=False):
+    """mlogit alone"""
+
+    reference: Annotated[Any, About("the class that the others are compared with", "VALUE")]
+
+
+class Ordered(TypedDict, total=False):
+    """ologit alone"""
+
+    order: Annotated[Sequence[Any] | None, About("the classes, lowest first", "VALUES")]
+
+
+class Matched(TypedDict, total=False):
+    """clogit alone"""
+
+    groups: Annotated[Column, About("each row's matched set", "COLUMN")]
+
+
+class Rows(TypedDict, total=False):
+    """rows"""
+
+    freq_weights: Annotated[Column, About("how many rows each row stands for", "COLUMN")]
+    sampling_weights: Annotated[
+        Column, About("a survey's or inverse-probability weights", "COLUMN")
+    ]
+    offset: Annotated[Column, About("added to the linear predictor", "COLUMN")]
+    subpop: Annotated[Column, About("true for the rows to fit, within a whole design", "COLUMN")]
+    missing: Annotated[Literal["drop", "raise"], About("incomplete rows are dropped, or refused")]
+
+
+class Errors(TypedDict, total=False):
+    """standard errors"""
+
+    cov_type: Annotated[
+        Literal["model", "HC0", "HC1", "HC2", "HC3"], About("model-based (default) or robust")
+    ]
+    cluster: Annotated[
+        str | Sequence[str] | None, About("one or two columns of independent groups", "COLUMNS")
+    ]
+    strata: Annotated[Column, About("a survey's strata", "COLUMN")]
+    lonely: Annotated[Literal["raise", "adjust"], About("for a stratum with one sampling unit")]
+
+
+class Solving(TypedDict, total=False):
+    """solver"""
+
+    method: Annotated[
+        Literal["newton", "irls", "gd"],
+        About("Newton's (default), least squares by QR, or gradient descent"),
+    ]
+    learning_rate: Annotated[float | None, About("gd's fixed step; or it tunes itself", "NUMBER")]
+    max_iter: Annotated[int | None, About("the most iterations", "N")]
+    tol: Annotated[float | None, About("the relative size of step at which to stop", "NUMBER")]
+    start: Annotated[Any, About("the coefficients to start from", "NUMBERS")]
+    allow_unconverged: Annotated[bool, About("give the last iterate of a fit that stops short")]
+
+
+class Reading(TypedDict, total=False):
+    """reading a file (worked out unless given)"""
+
+    sheet: Annotated[str | int | None, About("a workbook's sheet, by name or number", "VALUE")]
+    separator: Annotated[str | None, About('the character between cells, or "tab"', "VALUE")]
+    decimal: Annotated[str | None, About("a point or a comma", "VALUE")]
+    encoding: Annotated[str | None, About("such as cp1250", "VALUE")]
+    header_row: Annotated[int | None, About("the line of the column names, from 1", "N")]
+    na_values: Annotated[Any, About("other marks of a missing value", "VALUES")]
+
+
+class Shared(Rows, Errors, Solving, Reading): ...
+
+
+class Logit(Outcome, Binary, Shared): ...
+
+
+class Mlogit(Unordered, Shared): ...
+
+
+class Ologit(Ordered, Shared): ...
+
+
+class Clogit(Outcome, Matched, Shared): ...
+
+
+class CaseControl(Outcome, Shared):
+    """clogit's, less the one that may be given by position."""
+
+
+GROUPS = (Outcome, Binary, Unordered, Ordered, Matched, Rows, Errors, Solving, Reading)
+BY_MODEL = {"logit": Logit, "mlogit": Mlogit, "ologit": Ologit, "clogit": Clogit}
+
+
+def described(group: type) -> dict[str, About]:
+    found = {}
+    for name, hint in group.__annotations__.items():
+        kind, about = get_args(hint)
+        choices = get_args(kind) if get_origin(kind) is Literal else ()
+        found[name] = about._replace(choices=(False, True) if kind is bool else choices)
+    return found
+
+
+KEYWORDS = {name: about for group in GROUPS for name, about in described(group).items()}
+
+
+def help_text(model: str) -> str:
+    return "".join(f"    {k}: {about.help}.\n" for k, about in described(BY_MODEL[model]).items())
+
+
+def checked(model: str, keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that say something, each with a value of the right kind."""
+    taken, given = BY_MODEL[model].__annotations__, {}
+    for name, value in keywords.items():
+        if name not in KEYWORDS:
+            raise unknown_keyword(name, list(taken))
+        if value is None or (value is False and KEYWORDS[name].choices == (False, True)):
+            continue
+        if name not in taken:
+            takers = listed(key for key, each in BY_MODEL.items() if name in each.__annotations__)
+            advice = " Give a row for each class, with freq_weights=." if name == "trials" else ""
+            raise LrstatsError(f"{model} takes no {name}=, which is for {takers}.{advice}")
+        given[name] = _checked_value(name, value)
+    return given
+
+
+def _checked_value(name: str, value: Any) -> Any:
+    _, takes, choices = KEYWORDS[name]
+    if choices:
+        check_choice(name, value, choices)
+    elif takes in ("COLUMN", "COLUMNS"):
+        names = tuple(value) if takes == "COLUMNS" and isinstance(value, list | tuple) else (value,)
+        for wrong in (each for each in names if not isinstance(each, str)):
+            raise LrstatsError(
+                f"{name}= takes the name of a column, not a value of the type "
+                f"{type(wrong).__name__}. Add the values to the data, and pass their name."
+            )
+        return names if takes == "COLUMNS" else value
+    elif takes in ("N", "NUMBER") and name not in Reading.__annotations__:
+        kind, noun = (
+            (numbers.Integral, "whole number") if takes == "N" else (numbers.Real, "number")
+        )
+        if not (isinstance(value, kind) and 0 < float(value) < float("inf")):
+            raise LrstatsError(f"{name}= must be a positive {noun}, not {value!r}.")
+    return value

@@ -1,0 +1,1 @@
+"""Linear algebra and maximisation. Nothing here knows of models or of data."""

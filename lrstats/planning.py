@@ -1,0 +1,78 @@
+"""From a call's keywords to a family, an estimator and a variance, before any data are read."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any, TypeVar
+
+from lrstats.errors import LrstatsError
+from lrstats.estimators.base import Estimator
+from lrstats.estimators.firth import Firth
+from lrstats.estimators.likelihood.estimator import MaximumLikelihood
+from lrstats.families import FAMILIES
+from lrstats.families.base import Family
+from lrstats.model import Plan
+from lrstats.sample.outcome import ClassChoice
+from lrstats.sample.roles import Roles
+from lrstats.variance.base import Information, Variance
+from lrstats.variance.sandwich import Linearised, Sandwich
+
+T = TypeVar("T")
+Given = Mapping[str, Any]  # as keywords.checked leaves them
+
+
+def plan_of(model: str, given: Given) -> Plan:
+    family, roles = FAMILIES[model](), filled(Roles, given)
+    if model == "clogit" and not roles.groups:
+        raise LrstatsError("clogit needs groups=, the column that names each row's matched set.")
+    if len(roles.cluster) > 2 or len(set(roles.cluster)) < len(roles.cluster):
+        raise LrstatsError("cluster= takes one column, or a list of two different ones.")
+    variance = _variance(family, roles, given)
+    estimator = _estimator(family, variance, given)
+    choice, missing = filled(ClassChoice, given), given.get("missing", "drop")
+    return Plan(family, estimator, variance, roles, choice, missing)
+
+
+def filled(kind: type[T], given: Given) -> T:
+    """An object whose fields are named as keywords."""
+    names = [field.name for field in fields(kind)]  # type: ignore[arg-type]
+    return kind(**{name: given[name] for name in names if name in given})
+
+
+def _estimator(family: Family, variance: Variance, given: Given) -> Estimator:
+    method = given.get("method")
+    if "learning_rate" in given and method != "gd":
+        raise LrstatsError('learning_rate= is the step of gradient descent. Pass method="gd" too.')
+    if method == "irls" and "binary" not in family.offers:
+        raise LrstatsError('IRLS is for logit. Use method="newton" or "gd".')
+    if not given.get("firth"):
+        return filled(MaximumLikelihood, given)
+    if variance.is_robust:
+        raise LrstatsError(
+            "Firth's intervals and tests need independent rows and a true likelihood, so "
+            "firth=True cannot go with cov_type=, cluster=, strata= or sampling_weights=. Leave "
+            "out one or the other."
+        )
+    if method == "irls":
+        raise LrstatsError('Firth\'s penalty is not a least-squares problem. Use method="newton".')
+    return filled(Firth, given)
+
+
+def _variance(family: Family, roles: Roles, given: Given) -> Variance:
+    cov_type = given.get("cov_type", "model")
+    if given.get("lonely") == "adjust" and not roles.strata:
+        raise LrstatsError('lonely="adjust" is a rule for strata. Pass strata= too.')
+    if roles.is_survey and len(roles.cluster) > 1:
+        raise LrstatsError(
+            "A survey has one kind of sampling unit. Pass only the first stage's as cluster=."
+        )
+    if roles.cluster or roles.strata or roles.sampling_weights:
+        if cov_type != "model":
+            raise LrstatsError(
+                f"cov_type={cov_type!r} treats rows as independent and equally likely, while "
+                "cluster=, strata= and sampling_weights= bring robust errors of their own. Leave "
+                "out one or the other."
+            )
+        return Linearised(lonely=given.get("lonely", "raise")) if roles.is_survey else Sandwich()
+    if cov_type in ("HC2", "HC3") and "binary" not in family.offers:
+        raise LrstatsError(f'{cov_type} needs leverages, which only logit has. Use "HC0" or "HC1".')
+    return Information() if cov_type == "model" else Sandwich(cov_type)

@@ -1,0 +1,34 @@
+"""What every public call does on its way in and out."""
+
+import functools
+from collections import ChainMap
+from collections.abc import Callable, Mapping
+from typing import Any, ParamSpec, TypeVar
+
+from lrstats.engine.threads import working
+from lrstats.errors import callers_frame, warn
+from lrstats.model import Model
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def public(function: Callable[P, R]) -> Callable[P, R]:
+    @functools.wraps(function)
+    def wrapper(*args: P.args, **kwargs: P.kwargs) -> R:
+        with working(function.__name__):
+            return function(*args, **kwargs)
+
+    return wrapper
+
+
+def caller_scope() -> Mapping[str, Any]:
+    """The names that the user's own code can see, which a formula may use."""
+    frame = callers_frame()[0]
+    return ChainMap(dict(frame.f_locals), frame.f_globals)
+
+
+def warned(model: Model) -> Model:
+    for notice in model.notices:
+        warn(notice)
+    return model

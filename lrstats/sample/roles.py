@@ -1,0 +1,41 @@
+"""The parts that columns play beside the formula: weights, clusters, strata and the like."""
+
+from dataclasses import dataclass, fields
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Each field is named as its keyword, and holds the names of columns."""
+
+    groups: str | None = None  # matched sets
+    trials: str | None = None
+    freq_weights: str | None = None
+    sampling_weights: str | None = None
+    offset: str | None = None
+    strata: str | None = None
+    subpop: str | None = None
+    cluster: tuple[str, ...] = ()
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """Every column that has a role, with its keyword."""
+        found: dict[str, str] = {}
+        for field in fields(self):
+            if (given := getattr(self, field.name)) is not None:
+                found |= dict.fromkeys(given if isinstance(given, tuple) else [given], field.name)
+        return found
+
+    @property
+    def is_survey(self) -> bool:
+        """Whether errors and degrees of freedom come from the whole design, unfitted rows too."""
+        return bool(self.strata or (self.subpop and (self.cluster or self.sampling_weights)))
+
+    @property
+    def unit_columns(self) -> tuple[str, ...]:
+        """The columns whose groups are independent of one another; none if rows are."""
+        return self.cluster or ((self.groups,) if self.groups else ())
+
+    @property
+    def identifiers(self) -> list[str]:
+        """The columns that say which rows belong together."""
+        return list(dict.fromkeys(filter(None, (*self.cluster, self.strata, self.groups))))

@@ -1,0 +1,48 @@
+"""A `Plan` as JSON values and back. Each of its three objects is {"kind": ..., and its fields}."""
+
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from lrstats.estimators.firth import Firth
+from lrstats.estimators.likelihood.estimator import MaximumLikelihood
+from lrstats.families import FAMILIES
+from lrstats.families.links import LINKS
+from lrstats.model import Plan
+from lrstats.sample.roles import Roles
+from lrstats.variance.base import Information
+from lrstats.variance.sandwich import Linearised, Sandwich
+
+_ESTIMATORS = {each.kind: each for each in (MaximumLikelihood, Firth)}
+_VARIANCES = {each.kind: each for each in (Information, Sandwich, Linearised)}
+
+
+def plan_content(plan: Plan) -> dict[str, Any]:
+    return {
+        "family": {"kind": plan.family.kind, "link": plan.family.link.name},
+        "estimator": {"kind": plan.estimator.kind, **_fields(plan.estimator.for_other_terms())},
+        "variance": {"kind": plan.variance.kind, **_fields(plan.variance)},
+        "roles": _fields(plan.roles),
+    }
+
+
+def read_plan(content: dict[str, Any]) -> Plan:
+    family, estimator, variance = (content[key] for key in ("family", "estimator", "variance"))
+    plan = Plan(
+        FAMILIES[family["kind"]](link=LINKS[family["link"]]),
+        _built(_ESTIMATORS[estimator["kind"]], estimator),
+        _built(_VARIANCES[variance["kind"]], variance),
+        _built(Roles, content["roles"]),
+    )
+    plan.estimator.wording("")  # fails now, and not in a summary, on a method that does not exist
+    return plan
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    return {field.name: np.array(getattr(value, field.name)).tolist() for field in fields(value)}
+
+
+def _built(kind: Any, saved: dict[str, Any]) -> Any:
+    given = {name: each for name, each in saved.items() if name != "kind"}
+    return kind(**{k: tuple(each) if isinstance(each, list) else each for k, each in given.items()})

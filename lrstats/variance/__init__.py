@@ -1,0 +1,1 @@
+"""From an estimate to its uncertainty. One kind of standard error a file."""

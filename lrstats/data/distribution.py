@@ -11,7 +11,7 @@ from lrstats.engine.parts import Parts
 
 Weighted = tuple[np.ndarray, np.ndarray]  # finite values, and how many times each counts
 
-_MARKS = 257  # order statistics that each part sends to bracket a quantile
+_RUNS = 256  # into which each part's sorted values are cut, to bracket a quantile
 _FEW_ENOUGH = 4_000_000  # values to bring together; with more, the brackets are narrowed again
 _ROUNDS = 3
 
@@ -84,63 +84,49 @@ class Distribution:
     def ranked(self, ranks: np.ndarray) -> np.ndarray:
         """The values at these ranks, counted from 0."""
         ranks = np.clip(ranks, 0, max(self.count - 1, 0))
-        if not self.parts.streamed and len(self._totals[0]) == 1:
-            return _ranked(*self.parts.reduce(lambda part: part), ranks)
-        edges, enclosed = np.array([[-np.inf], [np.inf]]), self.count
-        for _ in range(_ROUNDS):
-            edges, share = self._brackets(ranks, edges)
-            if (enclosed := enclosed * share) < _FEW_ENOUGH:
+        parts, enclosed = self.parts, self.count
+        is_one_array = not parts.streamed and len(self._totals[0]) == 1
+        for _ in range(0 if is_one_array else _ROUNDS):
+            # Each value lies between the ends of its run, and so does the value at each rank.
+            firsts, lasts, weights = _joined(parts.collect(_runs))
+            lows, highs = (np.sort(_ranked(ends, weights, ranks)) for ends in (firsts, lasts))
+            parts = parts.map(partial(_condensed, lows, highs))
+            if (enclosed := enclosed * len(ranks) / _RUNS) < _FEW_ENOUGH:
                 break
-        pieces = self.parts.reduce(partial(_condensed, edges))
-        return _ranked(*_joined(pieces), ranks)
-
-    def _brackets(self, ranks: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, float]:
-        """Narrower edges, (2, ranks), that surely enclose each rank; and the share they keep."""
-
-        def marks(part: Weighted) -> tuple[list[Weighted], float]:
-            inside, outside = _parted(edges, part)
-            if not (total := inside[1].sum()):
-                return [outside], 0.0
-            values = _ranked(*inside, np.linspace(0, total, _MARKS))
-            return [outside, (values, np.full(_MARKS, total / (_MARKS - 1)))], total
-
-        pieces, total = self.parts.reduce(marks)
-        slack = 2 * total / (_MARKS - 1)  # each part misplaces at most one mark's weight
-        lows, highs = (_ranked(*_joined(pieces), ranks + side * slack) for side in (-1, 1))
-        # A slack that reaches a stand-in has reached the old edge, which is as far as is needed.
-        old_lows, old_highs = np.broadcast_to(edges, (2, len(ranks)))
-        narrower = np.array([np.maximum(lows, old_lows), np.minimum(highs, old_highs)])
-        return narrower, 2 * len(ranks) / (_MARKS - 1)
+        values, weights = _joined(parts.collect(lambda part: part))
+        return _ranked(values, weights, ranks)
 
 
-def _parted(edges: np.ndarray, part: Weighted) -> tuple[Weighted, Weighted]:
-    """The values inside the brackets; and the others' weight, at a stand-in for each gap."""
+def _runs(part: Weighted) -> tuple[np.ndarray, ...]:
+    """The first value, the last value and the weight of each run of the sorted values."""
+    values, weights = _sorted(*part)
+    starts = np.arange(0, len(values), len(values) // _RUNS + 1)
+    return values[starts], values[np.append(starts[1:], 0) - 1], np.add.reduceat(weights, starts)
+
+
+def _condensed(lows: np.ndarray, highs: np.ndarray, part: Weighted) -> Weighted:
+    """The distinct values inside the brackets, and one stand-in for those in each gap."""
     values, weights = part
-    if np.isinf(edges).all():
-        return part, (values[:0], weights[:0])
-    lows, highs = np.sort(edges, axis=1)
     gap = np.searchsorted(lows, values, side="right")
     outside = gap == np.searchsorted(highs, values, side="left")
+    distinct, codes = np.unique(values[~outside], return_inverse=True)
     stand_ins = np.append(-np.inf, np.nextafter(highs, np.inf))
     totals = np.bincount(gap[outside], weights[outside], len(stand_ins))
-    return (values[~outside], weights[~outside]), (stand_ins, totals)
+    return np.append(distinct, stand_ins), np.append(np.bincount(codes, weights[~outside]), totals)
 
 
-def _condensed(edges: np.ndarray, part: Weighted) -> list[Weighted]:
-    (values, weights), outside = _parted(edges, part)
-    distinct, codes = np.unique(values, return_inverse=True)
-    return [(distinct, np.bincount(codes, weights)), outside]
+def _joined(pieces: Sequence[tuple[np.ndarray, ...]]) -> list[np.ndarray]:
+    return [np.concatenate(arrays) for arrays in zip(*pieces, strict=True)]
 
 
-def _joined(pieces: Sequence[Weighted]) -> Weighted:
-    values, weights = map(np.concatenate, zip(*pieces, strict=True))
-    return values, weights
+def _sorted(values: np.ndarray, weights: np.ndarray) -> Weighted:
+    if (weights == 1).all():
+        return np.sort(values), weights
+    order = np.flatnonzero(weights)
+    order = order[np.argsort(values[order])]
+    return values[order], weights[order]
 
 
 def _ranked(values: np.ndarray, weights: np.ndarray, ranks: np.ndarray) -> np.ndarray:
-    if (weights == 1).all():
-        return np.sort(values).take(ranks.astype(np.intp), mode="clip")
-    order = np.flatnonzero(weights)
-    order = order[np.argsort(values[order])]
-    places = np.searchsorted(np.cumsum(weights[order]), ranks + 1e-9, side="right")
-    return values[order.take(places, mode="clip")]
+    values, weights = _sorted(values, weights)
+    return values.take(np.searchsorted(np.cumsum(weights), ranks + 1e-9, "right"), mode="clip")

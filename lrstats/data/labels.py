@@ -51,12 +51,10 @@ def places(values: Sequence[Level], levels: Sequence[Level]) -> list[int]:
     """Where each value stands among `levels`, or -1. The text "2" finds the number 2, and back."""
     exact = {level: place for place, level in enumerate(levels)}
     found = [exact.get(value, -1) for value in values]
-    if -1 in found:
-        spelt = {_spelling(level): place for level, place in exact.items()}
-        found = [
-            spelt.get(_spelling(v), -1) if p < 0 else p for v, p in zip(values, found, strict=True)
-        ]
-    return found
+    if -1 not in found:
+        return found
+    spelt = {_spelling(level): place for level, place in exact.items()}
+    return [exact[value] if value in exact else spelt.get(_spelling(value), -1) for value in values]
 
 
 def places_in(values: Sequence[Level], labels: Labels) -> list[int]:
@@ -120,7 +118,8 @@ def with_codebook(labels: Labels, codebook: Mapping[Level, float]) -> Labels:
 def keys(column: Column, name: str) -> np.ndarray:
     """For each row an integer that stands for its value, the same in every partition."""
     if isinstance(column, Labels):
-        return level_keys(column.levels).take(column.codes)
+        texts = np.array([*map(repr, column.levels), ""], dtype=object)  # the last is for missing
+        return pd.util.hash_array(texts, categorize=False).view(np.int64).take(column.codes)
     values = column.values
     if values.dtype.kind in "iu":
         return values.astype(np.int64, copy=False)
@@ -129,10 +128,11 @@ def keys(column: Column, name: str) -> np.ndarray:
     return np.where(whole == values, whole, values.view(np.int64))
 
 
-def level_keys(levels: Sequence[Level]) -> np.ndarray:
-    """A 64-bit hash of each level, and one more for a missing value."""
-    texts = np.array([*map(repr, levels), ""], dtype=object)
-    return pd.util.hash_array(texts, categorize=False).view(np.int64)
+def bits(column: Column) -> np.ndarray:
+    """For each row an integer that changes when its value does."""
+    if isinstance(column, Labels) or column.values.dtype.kind in "iu":
+        return keys(column, "")
+    return column.values.view(np.int64)
 
 
 def joint_keys(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
@@ -143,20 +143,14 @@ def joint_keys(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
 def check_meant_as_labels(levels: Sequence[Level], name: str) -> None:
     """Refuse text that is really numbers or dates, or has one level spelt in two ways."""
     words = [level for level in levels if isinstance(level, str)]
-    if not words:
-        return
     keep = f"or write C({name}) if each is a category of its own."
     numbers = [word for word in words if _NUMBER.fullmatch(word)]
-    if len(numbers) == len(words):
-        raise DataError(
-            f"Column {name!r} holds numbers stored as text, such as {numbers[0]!r}. Convert them "
-            f"with pandas.to_numeric, {keep}"
-        )
-    if len(numbers) >= max(5, 0.75 * len(words)):
+    if numbers and (numbers == words or len(numbers) >= max(5, 0.75 * len(words))):
         strays = listed((repr(word) for word in words if not _NUMBER.fullmatch(word)), 3)
+        found = f"and also {strays}. Correct those cells" if strays else f"such as {numbers[0]!r}"
         raise DataError(
-            f"Column {name!r} holds numbers stored as text, and also {strays}. Correct those cells "
-            f"and convert with pandas.to_numeric, {keep}"
+            f"Column {name!r} holds numbers stored as text, {found}. Convert them with "
+            f"pandas.to_numeric, {keep}"
         )
     if 2 * sum(bool(_DATE.fullmatch(word)) for word in words) > len(words):
         raise DataError(

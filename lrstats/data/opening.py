@@ -60,7 +60,7 @@ def read_frame(path: Any, columns: Sequence[str] | None, options: FileOptions) -
     if not isinstance(path, str | os.PathLike):
         raise DataError(f"Give a file's path to read, not a {type(path).__name__}.")
     names = [columns] if isinstance(columns, str) else list(() if columns is None else columns)
-    file = open_file(path, names, options)
+    file = open_file(path, names, options, identifiers=None)
     table = file.read(file.names if columns is None else names)
     for column in table.columns.values():
         if isinstance(column, Labels) and column.doubt:

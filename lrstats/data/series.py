@@ -23,24 +23,17 @@ def from_series(series: pd.Series, name: str) -> Column:
     if isinstance(dtype, pd.CategoricalDtype):
         levels = tuple(map(as_level, dtype.categories.tolist()))
         return Labels(series.array.codes, levels, declared=True, ordered=bool(dtype.ordered))
-    if dtype.kind in "iu":
-        if isinstance(dtype, np.dtype):
-            return Numbers(series.to_numpy(), "whole")
-        if series.hasnans:
-            return Numbers(series.to_numpy(np.float64, na_value=np.nan), "whole")
-        return Numbers(series.to_numpy(dtype.numpy_dtype), "whole")
-    if dtype.kind == "f":
-        if isinstance(dtype, np.dtype):
-            return Numbers(series.to_numpy().astype(np.float64, copy=False))
-        return Numbers(series.to_numpy(np.float64, na_value=np.nan))
+    if dtype.kind in "iu" and not series.hasnans:
+        return Numbers(series.to_numpy(getattr(dtype, "numpy_dtype", dtype)), "whole")
+    if dtype.kind in "iuf":
+        values = series.to_numpy(np.float64, na_value=np.nan)
+        return Numbers(values, "real" if dtype.kind == "f" else "whole")
     if dtype.kind == "b":
         return booleans(series.to_numpy(bool, na_value=False), series.isna().to_numpy())
     if dtype.kind == "M":
         return _days(series, name)
     if dtype.kind == "m":
         return Numbers((series.astype("timedelta64[us]") / _DAY).to_numpy(np.float64))
-    if dtype.kind == "c" or isinstance(dtype, pd.PeriodDtype | pd.IntervalDtype):
-        raise _unreadable(name, f"has the type {dtype}")
     return _from_objects(series, name)
 
 
@@ -63,9 +56,8 @@ def to_user_series(column: Column) -> pd.Series:
     if isinstance(column, Labels) and column.declared:
         return pd.Series(pd.Categorical.from_codes(column.codes, column.levels, column.ordered))
     if isinstance(column, Numbers) and column.kind == "whole":
-        return pd.Series(
-            column.values, dtype="Int64" if column.missing().any() else None, copy=True
-        )
+        dtype = "Int64" if column.missing().any() else None
+        return pd.Series(column.values, dtype=dtype, copy=True)
     return to_series(column)
 
 
@@ -114,7 +106,9 @@ def _from_objects(series: pd.Series, name: str) -> Column:
     if kind == "boolean":
         return booleans(np.append(found.astype(bool), False).take(codes), codes < 0)
     if kind == "string":
-        return _sorted_text(codes, uniques)
+        ranks, words = pd.factorize(uniques, sort=True)  # quicker than Python for a million IDs
+        codes = np.append(ranks, -1).astype(code_type(len(words))).take(codes)
+        return Labels(codes, tuple(map(str, np.asarray(words, object))))
     for value in found:
         if not isinstance(value, str | int | float | np.integer | np.floating | np.bool_):
             raise _unreadable(name, f"holds {value!r:.40}, of the type {type(value).__name__}")
@@ -127,26 +121,14 @@ def _from_objects(series: pd.Series, name: str) -> Column:
     return replace(sorted_labels(codes, levels), doubt=doubt)
 
 
-def _sorted_text(codes: np.ndarray, words: pd.Index | np.ndarray) -> Labels:
-    """Sorted by pandas, since a column of identifiers can have millions of different words."""
-    order = words.argsort()
-    ranks = np.full(len(order) + 1, -1, code_type(len(order)))
-    ranks[order] = np.arange(len(order))
-    return Labels(ranks.take(codes), tuple(map(str, np.asarray(words.take(order), object))))
-
-
 def _days(series: pd.Series, name: str) -> Numbers:
     try:
         moments = pd.to_datetime(series, utc=True).astype("datetime64[us, UTC]")
     except (ValueError, TypeError) as error:
         raise _unreadable(name, f"holds dates that cannot be read ({error})") from None
     since = moments - pd.Timestamp(0, tz=datetime.UTC).as_unit("us")
-    return Numbers((since / _DAY).to_numpy(np.float64), "date", _zone(series))
-
-
-def _zone(dates: pd.Series) -> datetime.tzinfo | None:
-    first = next(iter(dates.dropna()), None)
-    return getattr(first, "tzinfo", None)
+    zone = getattr(next(iter(series.dropna()), None), "tzinfo", None)
+    return Numbers((since / _DAY).to_numpy(np.float64), "date", zone)
 
 
 def _unreadable(name: str, trouble: str) -> DataError:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,24 +12,16 @@ import pyarrow
 from lrstats.data.columns import Column, Labels, Table, check_names
 from lrstats.data.series import from_series
 from lrstats.engine.threads import in_order
-from lrstats.errors import DataError
+from lrstats.errors import DataError, listed
 
 # The key in `attrs` for each labelled column's code by label. As JSON, it costs nothing to copy.
 CODES = "lrstats.codes"
 _THREADED_ROWS = 50_000
 
 
-class ColumnSource(Protocol):
-    """Data that fit in memory. Columns are converted only when they are asked for."""
-
-    names: list[str]
-    labels: dict[str, str]  # of variables
-    guarded: list[str]  # the columns that cannot change unnoticed
-
-    def read(self, names: Sequence[str]) -> Table: ...
-
-
 class Frame:
+    """`labels` are of variables. `guarded` names the columns that cannot change unnoticed."""
+
     def __init__(self, frame: pd.DataFrame, copied: Collection[str] = ()) -> None:
         self._frame = frame.copy(deep=False)  # so that rows and columns set later do not show
         self.names, self.guarded = list(map(str, frame.columns.tolist())), list(copied)
@@ -42,17 +34,17 @@ class Frame:
     def read(self, names: Sequence[str]) -> Table:
         check_names(names, self.names)
         places = {name: place for place, name in enumerate(self.names)}
-        series = [(self._frame.iloc[:, places[name]], name) for name in names]
+        series = {name: self._frame.iloc[:, places[name]] for name in names}
 
-        def convert(pair: tuple[pd.Series, str]) -> Column:
-            column, codes = from_series(*pair), self._codes.get(pair[1])
+        def convert(name: str) -> Column:
+            column, codes = from_series(series[name], name), self._codes.get(name)
             if codes and isinstance(column, Labels) and set(column.levels) <= codes.keys():
                 return replace(column, numbers=tuple(codes[level] for level in column.levels))
             return column
 
-        slow = len(self._frame) > _THREADED_ROWS and any(s.dtype.kind == "O" for s, _ in series)
-        columns = (in_order if slow else map)(convert, series)
-        return Table(dict(zip(names, columns, strict=True)), self._frame.index)
+        has_text = any(one.dtype.kind == "O" for one in series.values())
+        each = in_order if has_text and len(self._frame) > _THREADED_ROWS else map
+        return Table(dict(zip(names, each(convert, names), strict=True)), self._frame.index)
 
 
 class ArrowLike:
@@ -84,13 +76,11 @@ def frame_of(columns: Mapping[Any, Any], read_now: Collection[str] = ()) -> Fram
     later = [n for n, c in columns.items() if isinstance(c, np.ndarray) and str(n) not in read_now]
     columns |= {name: columns[name].copy() for name in later}
     lengths = {name: len(c) for name, c in columns.items() if pd.api.types.is_list_like(c)}
-    if len(set(lengths.values())) > 1:
-        short, long = min(lengths, key=lengths.__getitem__), max(lengths, key=lengths.__getitem__)
-        raise DataError(
-            f"The columns differ in length: {short!r} has {lengths[short]} values and {long!r} has "
-            f"{lengths[long]}. Give each column one value for each row."
-        )
     try:
+        if len(set(lengths.values())) > 1:  # pandas would pad a short Series
+            ends = (extreme(lengths, key=lengths.__getitem__) for extreme in (min, max))
+            sizes = listed(f"{name!r} has {lengths[name]} values" for name in ends)
+            raise ValueError(f"they differ in length: {sizes}. Give each one value for each row.")
         return Frame(pd.DataFrame(columns, index=None if lengths else [0], copy=False), later)
     except (ValueError, TypeError) as error:
         raise DataError(f"The dict is not a table of columns: {error}") from None

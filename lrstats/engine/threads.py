@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
@@ -17,6 +17,7 @@ from lrstats.engine.blas import one_blas_thread
 T = TypeVar("T")
 R = TypeVar("R")
 
+_MOST_DRAWN = 8  # from an iterator before their turn, since they too take memory
 _local = threading.local()
 
 
@@ -28,9 +29,10 @@ def thread_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_order(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+def in_order(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """`function` of each item, on threads. Only a few results wait in memory at a time."""
-    threads = thread_count() if len(items) > 1 else 1
+    threads = 1 if isinstance(items, Sized) and len(items) < 2 else thread_count()
+    ahead = 2 * threads if isinstance(items, Sized) else min(threads, _MOST_DRAWN)
     if threads == 1 or getattr(_local, "in_pool", False):
         yield from map(function, items)
         return
@@ -38,7 +40,7 @@ def in_order(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     try:
         for item in items:
             pending.append(_pool(threads).submit(function, item))
-            if len(pending) > 2 * threads:
+            if len(pending) > ahead:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -6,6 +6,7 @@ import io
 import lzma
 import pickle
 import zipfile
+from contextlib import nullcontext
 
 import pytest
 from file_helpers import columns, refusal, saved, values
@@ -65,10 +66,23 @@ def test_the_header_is_found_with_no_right_hint(form, tmp_path):
 @pytest.mark.parametrize("rows", [0, 30_000])
 def test_encodings(encoding, word, rows, tmp_path):
     path = saved(tmp_path, ("y;g\n" + "0;a\n" * rows + f"1;{word}\n").encode(encoding))
-    told = None if encoding.startswith("utf-8") else encoding
-    got = columns(path, "y g", encoding=told)["g"]
+    told = pytest.warns(LrstatsWarning, match="(?i)read as (utf-16|windows-1252).*encoding=")
+    with nullcontext() if encoding.startswith("utf-8") else told:
+        got = columns(path, "y g")["g"]
     assert got.levels == tuple(sorted({word, "a"} if rows else {word}))
-    assert not told or "encoding=" in refusal(path, "y g")
+    assert columns(path, "y g", encoding=encoding)["g"].levels == got.levels
+
+
+@pytest.mark.parametrize("sample", range(196, 212))
+def test_utf8_wherever_the_sample_ends(sample, tmp_path, monkeypatch):
+    monkeypatch.setattr("lrstats.data.files.text._SAMPLE", sample)
+    path = saved(tmp_path, "y,g\n" + "0,a\n" * 50 + "1,€é\n")
+    assert values(path, "g")["g"][-1] == "€é"
+
+
+def test_a_byte_past_the_sample_that_does_not_decode(tmp_path, monkeypatch):
+    monkeypatch.setattr("lrstats.data.files.text._SAMPLE", 100)
+    assert "encoding=" in refusal(saved(tmp_path, b"y,x\n" + b"0,a\n" * 50 + b"1,\xe9\n"))
 
 
 def test_overrides(tmp_path):
@@ -83,8 +97,7 @@ def test_overrides(tmp_path):
     [
         {"separator": ";;"},
         {"decimal": "comma"},
-        {"encoding": "klingon"},
-        {"encoding": "hex"},
+        {"encoding": 8},
         {"header_row": 0},
         {"header_row": True},
         {"sheet": 1.5},
@@ -94,6 +107,12 @@ def test_overrides(tmp_path):
 def test_bad_overrides_are_named(option):
     with pytest.raises(DataError, match=f"{next(iter(option))}="):
         FileOptions(**option)
+
+
+@pytest.mark.parametrize("name", ["klingon", "hex"])
+def test_an_unknown_encoding_is_named(name, tmp_path):
+    message = refusal(saved(tmp_path, CLEAN), encoding=name)
+    assert name in message and "encoding=" in message
 
 
 def zipped(data, names=("data.csv",)):
@@ -153,6 +172,12 @@ def test_short_rows_lack_their_last_cells(tmp_path):
         got = values(saved(tmp_path, "y,x,g\n1,2,a\n0,3\n1,4\n0,5,b\n"), "x g")
     assert (got, len(caught)) == ({"x": [2, 3, 4, 5], "g": ["a", None, None, "b"]}, 1)
     assert "line 3" in refusal(saved(tmp_path, "y   x  g\n1   2  a\n0      b\n1   3  a\n"))
+
+
+@pytest.mark.parametrize("row", ["0,b", "0,3,7"])
+def test_a_short_row_whose_cells_have_moved_is_refused(row, tmp_path):
+    path = saved(tmp_path, f"y,x,g,z\n1,2,a,5\n{row}\n0,5,b,6\n1,4,a,7\n")
+    assert "line 3" in refusal(path, "y z")
 
 
 def test_questions_under_the_names_are_not_data(tmp_path):

@@ -40,6 +40,13 @@ def test_a_frame_tells_of_a_column_that_a_fit_would_refuse(tmp_path):
     assert frame.fillna(0).to_dict("list") == {"share": ["5%", "7%"], "dose": [1.5, 0]}
 
 
+def test_a_frame_keeps_apart_ids_that_are_equal_as_numbers(tmp_path):
+    (path := tmp_path / "d.csv").write_text("id,x\n3.1,1.5\n3.10,2.50\n3.1,1.5\n")
+    with pytest.warns(lrstats.LrstatsWarning, match="kept as text.*'id'"):
+        frame = read_frame(path, None, FileOptions())
+    assert frame.to_dict("list") == {"id": ["3.1", "3.10", "3.1"], "x": [1.5, 2.5, 1.5]}
+
+
 def test_rows_that_moved_are_not_joined_to_the_fit():
     values = np.random.default_rng(0).integers(0, 2, (80, 3)).astype(float)
     data = pd.DataFrame(values, columns=list("yxz"), copy=False)

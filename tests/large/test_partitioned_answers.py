@@ -184,7 +184,7 @@ def test_a_missing_value_in_a_hive_folders_name(tmp_path):
 
 
 def test_a_folders_rows_are_numbered_through(tmp_path, monkeypatch):
-    monkeypatch.setattr("lrstats.data.files.folder.STRETCH_CELLS", 2000)
+    monkeypatch.setattr("lrstats.data.partitions.STRETCH_CELLS", 2000)
     write_folder(cut(DATA, 250), tmp_path, row_group_size=60)
     for fit in (lambda d: logit("y ~ z", d), lambda d: clogit("y ~ z", d, groups="set")):
         assert_same(fit(tmp_path).predict(scale="log_odds"), fit(DATA).predict(scale="log_odds"))
@@ -192,7 +192,7 @@ def test_a_folders_rows_are_numbered_through(tmp_path, monkeypatch):
 
 
 def test_bad_folders(tmp_path):
-    with pytest.raises(DataError, match="holds none"):
+    with pytest.raises(DataError, match="holds no Parquet"):
         logit("y ~ x", tmp_path)
     write_folder([DATA, DATA[["y", "z"]]], tmp_path)
     with pytest.raises(DataError, match=r"part-001.*no column 'x'"):

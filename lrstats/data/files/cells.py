@@ -51,7 +51,7 @@ def decimal_marks(cells: list[str]) -> set[str]:
 
 
 class CellReader:
-    """Judges a column by the shapes of all its cells."""
+    """Surveys the shapes of all a column's cells first, so that every chunk is converted alike."""
 
     def __init__(
         self, name: str, origin: Origin, separator: str, file_marks: Callable[[], set[str]]
@@ -90,17 +90,24 @@ class CellReader:
     def convert(self, cells: pa.ChunkedArray) -> Column:
         column = self._converted(cells)
         is_real = isinstance(column, Numbers) and column.kind == "real"
-        if is_real and self._name in self._origin.identifiers:
-            written = labels(*self._distinct(cells), None)
-            if len(written.levels) > len(as_labels(column).levels):  # 3.1 and 3.10
-                return written
-        return column
+        identifiers = self._origin.identifiers
+        if is_real and (identifiers is None or self._name in identifiers):
+            codes, texts = self._distinct(cells)
+            if pc.count_distinct(texts).as_py() > len(as_labels(column).levels):
+                doubt = (
+                    f"Column {self._name!r} writes one number in two ways, as 3.1 and 3.10. Make "
+                    f"it numeric if those are equal, or write C({quoted(self._name)}) if not."
+                )
+                return labels(codes, texts, doubt)
+        return without_codes(column, self._origin)
 
     def _converted(self, cells: pa.ChunkedArray) -> Column:
-        kind, doubt = self.verdict()
+        kind, doubt = self._verdict()
+        number_type = pa.int64() if kind == "whole" else pa.float64()
+        number_kind: Any = "whole" if kind == "whole" else "real"
         prepared = self._last[1] if self._last[0] is cells else self._plain(cells)
         if isinstance(prepared, pa.ChunkedArray) and kind in ("whole", "."):
-            return self._numbers(prepared.to_numpy(), kind)
+            return Numbers(prepared.cast(number_type).to_numpy(), number_kind)
         codes, texts = prepared if isinstance(prepared, tuple) else self._distinct(cells)
         if kind == "labels":
             return labels(codes, texts, doubt)
@@ -113,10 +120,16 @@ class CellReader:
         texts = pc.replace_substring_regex(texts, rf"(\d){_ZEROS}$", r"\1")
         texts = pc.replace_substring_regex(texts, rf"^\+|{_GAP}|[{_OTHER.get(kind, '.,')}]", "")
         texts = pc.replace_substring(pc.replace_substring(texts, "\u2212", "-"), ",", ".")
-        values = texts.cast(pa.int64() if kind == "whole" else pa.float64()).take(codes)
-        return self._numbers(values.to_numpy(zero_copy_only=False), kind)
+        return Numbers(np.asarray(texts.cast(number_type).take(codes)), number_kind)
 
-    def verdict(self) -> tuple[str, str | None]:
+    def doubt_as_text(self) -> str | None:
+        """For a format with types, where text is never converted."""
+        kind, doubt = self._verdict()
+        if kind in ("labels", "truth"):
+            return doubt
+        return self._doubt(min(self._lines), "numbers or dates stored as text", "Convert it")[1]
+
+    def _verdict(self) -> tuple[str, str | None]:
         """The kind ("whole", a decimal mark, "truth", "date" or "labels"), and any doubt."""
         seen = self._examples
         numbers = [shape for shape in _NUMBERS if shape in seen]
@@ -221,12 +234,6 @@ class CellReader:
         texts = pc.replace_substring_regex(texts, r'^\s+"(.*)"\s*$', r"\1")
         return codes, tidied(texts, [*MISSING, *self._origin.options.missing_marks])
 
-    def _numbers(self, values: np.ndarray, kind: str) -> Numbers:
-        values = without_codes(values, self._origin)
-        if kind == "whole":
-            return Numbers(values, "whole")
-        return Numbers(values.astype(np.float64, copy=False))
-
 
 def distinct(cells: pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:
     """Codes into the column's distinct cells, so that each is judged once."""
@@ -249,12 +256,14 @@ def labels(codes: np.ndarray, texts: pa.Array, doubt: str | None) -> Labels:
     return Labels(recoded[codes], tuple(levels.to_pylist()), doubt=doubt)
 
 
-def without_codes(values: np.ndarray, origin: Origin) -> np.ndarray:
-    """NaN in place of the numbers that the user says are missing."""
-    codes = origin.options.missing_numbers
-    if codes and (coded := np.isin(values, codes)).any():
-        return np.where(coded, np.nan, values)
-    return values
+def without_codes(column: Column, origin: Origin) -> Column:
+    """NaN in place of the numbers that the user says are missing. -99 stands for -99.0 too."""
+    marks = origin.options.missing_marks
+    codes = [float(m) for m in marks if m.removeprefix("-").replace(".", "", 1).isdecimal()]
+    if not codes or isinstance(column, Labels) or column.kind == "date":
+        return column
+    coded = np.isin(column.values, codes)
+    return Numbers(np.where(coded, np.nan, column.values), column.kind) if coded.any() else column
 
 
 def _sure_points(numbers: pa.Array) -> pa.Array:

@@ -5,8 +5,8 @@ import shutil
 import sys
 import tempfile
 import weakref
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Collection, Container, Iterator, Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -15,15 +15,14 @@ import pandas as pd
 import pyarrow as pa
 
 from lrstats.data.columns import Column, Table, check_names
-from lrstats.data.files.compressed import open_text
 from lrstats.data.files.delimited import Delimited
-from lrstats.data.files.options import FileOptions
-from lrstats.data.files.origin import CellBlock, FileFormat, Origin
+from lrstats.data.files.origin import CellBlock, FileOptions, Origin
+from lrstats.data.files.text import open_text
 from lrstats.data.files.totals import refuse_row_of_sums
 from lrstats.data.files.typed import STAT_READERS, Parquet, StatFile
 from lrstats.data.files.workbook import WORKBOOKS, open_workbook
 from lrstats.engine.threads import in_order
-from lrstats.errors import DataError, LrstatsError
+from lrstats.errors import DataError
 
 MOST_COLUMNS = 100_000
 _THREADED_ROWS = 50_000
@@ -34,7 +33,7 @@ class DataFile:
 
     def __init__(self, origin: Origin) -> None:
         self._origin = origin
-        with _explained(origin):
+        with origin.explaining():
             self._stamp = _stamp(origin.path)
             self._format = _open_format(origin)
         if len(self._format.header) > MOST_COLUMNS:
@@ -60,7 +59,7 @@ class DataFile:
             reader.survey(cells, lines)
             return reader.convert(cells)
 
-        with _explained(self._origin):
+        with self._origin.explaining():
             each = in_order if len(lines) > _THREADED_ROWS else map
             columns = dict(zip(places, each(column, list(places.values())), strict=True))
         if isinstance(self._format, Delimited):
@@ -76,13 +75,13 @@ class DataFile:
         """
         places, kept = self._places(names), self._places(keep)
         readers = {place: self._format.reader(place) for place in places.values()}
-        with _explained(self._origin):
+        with self._origin.explaining():
             for block in self._blocks(readers, whole=False):
                 for place, reader in readers.items():
                     reader.survey(block.cells[place], block.lines)
         done = 0
         for block in self._blocks([*readers, *kept.values()], whole=False):
-            with _explained(self._origin):
+            with self._origin.explaining():
                 columns = {name: readers[p].convert(block.cells[p]) for name, p in places.items()}
             unchanged = {name: block.cells[place] for name, place in kept.items()}
             if isinstance(self._format, Delimited):
@@ -97,15 +96,14 @@ class DataFile:
 
     def _blocks(self, places: Collection[int], whole: bool) -> Iterator[CellBlock]:
         self._check_unchanged()
-        with _explained(self._origin):
-            for block in self._format.blocks(sorted(set(places)), whole):
+        with self._origin.explaining():
+            for block in self._format.blocks(sorted(set(places)) or [0], whole):
                 self._check_unchanged()
                 if len(block.lines):
                     yield block
 
     def _check_unchanged(self) -> None:
-        path = self._origin.path
-        if not os.path.exists(path) or _stamp(path) != self._stamp:
+        if not os.path.exists(self._origin.path) or _stamp(self._origin.path) != self._stamp:
             raise DataError(
                 f"{self._origin.name} has changed or gone since it was opened, so its rows may "
                 "not be the same. Start again from the file as it is now."
@@ -113,12 +111,12 @@ class DataFile:
 
 
 def open_file(
-    path: Any, hints: Collection[str], options: FileOptions, identifiers: Collection[str] = ()
+    path: Any, hints: Collection[str], options: FileOptions, identifiers: Container[str] | None = ()
 ) -> DataFile:
     """Open a file, or standard input for "-". `hints` are likely names of its columns."""
     name = os.fsdecode(path)
     name = name if os.path.exists(name) else os.path.expanduser(name)
-    origin = Origin(os.path.abspath(name), name, options, hints, identifiers)
+    origin = Origin(os.path.abspath(name), name, options, hints, identifiers, options.encoding)
     if name == "-":
         origin.name = "standard input"
     elif os.path.isfile(name):
@@ -131,7 +129,7 @@ def open_file(
     handle, origin.path = tempfile.mkstemp(prefix="lrstats-")
     weakref.finalize(origin, os.remove, origin.path)
     with (
-        _explained(origin),
+        origin.explaining(),
         open(handle, "wb") as target,
         nullcontext(sys.stdin.buffer) if name == "-" else open(name, "rb") as pipe,
     ):
@@ -139,14 +137,14 @@ def open_file(
     return DataFile(origin)
 
 
-def _open_format(origin: Origin) -> FileFormat:
+def _open_format(origin: Origin) -> Delimited | Parquet | StatFile:
+    """Each has a `header`, `blocks` of cells, and a `reader` to survey and convert a column."""
+
     def refuse(*options: str) -> None:
         for option in options:
             if getattr(origin.options, option) is not None:
                 raise DataError(f"{option}= has no meaning for {origin.name}. Leave it out.")
 
-    if not os.path.getsize(origin.path):
-        raise DataError(f"{origin.name} is empty. Save or export the data again.")
     ending = os.path.splitext(origin.path)[1].lower()
     if ending in WORKBOOKS:
         refuse("separator", "encoding")
@@ -159,35 +157,9 @@ def _open_format(origin: Origin) -> FileFormat:
         return Parquet(origin)
     refuse("sheet")
     origin.unit = "line"
-    text = partial(open_text, origin.path, origin.options.encoding)
-    return Delimited(origin, text, origin.options.separator)
+    return Delimited(origin, partial(open_text, origin), origin.options.separator)
 
 
 def _stamp(path: str) -> tuple[int, ...]:
     status = os.stat(path)
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
-
-
-@contextmanager
-def _explained(origin: Origin) -> Iterator[None]:
-    """The libraries fail on a damaged file with errors of every class."""
-    try:
-        yield
-    except (LrstatsError, Warning, MemoryError):
-        raise
-    except PermissionError as error:
-        raise DataError(
-            f"{origin.name} may not be read. Check its permissions, and close it in other programs."
-        ) from error
-    except Exception as error:
-        if isinstance(error, UnicodeError) or "encoding" in str(error):  # as pyreadstat words it
-            raise DataError(
-                f"{origin.name} is not text in {origin.options.encoding or 'UTF-8'} ({error}). "
-                'Name its encoding: encoding="cp1252" for Western Windows, "cp1250" for Central '
-                'European, "utf-16" for Excel\'s Unicode Text. If it is no text file, give it '
-                "the ending of its format."
-            ) from error
-        raise DataError(
-            f"{origin.name} cannot be read ({error}). It is damaged, or is not what its ending "
-            "says: correct the ending, or save the data again."
-        ) from error

@@ -6,9 +6,7 @@ reader cannot say where an odd row is.
 
 import csv
 import io
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 from itertools import islice
 from typing import IO
@@ -18,11 +16,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from lrstats.data.files.cells import CellReader, decimal_marks
-from lrstats.data.files.header import HEAD_LINES, SEPARATORS, continuation, find_header, row_reader
-from lrstats.data.files.origin import CellBlock, CellsByPlace, Origin
+from lrstats.data.files.cells import MISSING, CellReader, decimal_marks
+from lrstats.data.files.header import (
+    HEAD_LINES,
+    NUMBER_FIRST,
+    SEPARATORS,
+    continuation,
+    find_header,
+    row_reader,
+)
+from lrstats.data.files.origin import CellBlock, Origin
 from lrstats.data.files.totals import footer, tell_of_inner_totals
-from lrstats.engine.threads import thread_count
+from lrstats.engine.threads import in_order
 from lrstats.errors import DataError
 
 LONGEST_LINE = 4_000_000
@@ -48,7 +53,8 @@ class Delimited:
         if found is None:
             place = f" from header_row={forced} on" if forced else ""
             raise DataError(f"{origin.name} is empty{place}. Check that it holds the table.")
-        more = continuation(found, origin.options.missing_marks)
+        self._blanks = {"", *MISSING, *origin.options.missing_marks}
+        more = continuation(found, self._blanks)
         for number in more:
             self._tell_left_out(above + number, "part of the header", " ".join(found.rows[number]))
         self._separator, self._above = found.separator, above + max([found.end, *more])
@@ -71,7 +77,8 @@ class Delimited:
 
     def blocks(self, places: list[int], whole: bool) -> Iterator[CellBlock]:
         first, places = self._above + 1, sorted({0, *places})
-        for text, ending, cells in self._split_ahead(places):
+        parsed = in_order(lambda run: (*run, self._split_regular(run[0], places)), self._texts())
+        for text, ending, cells in parsed:
             if cells:
                 count = len(cells[0])
                 block = CellBlock(cells, np.arange(first, first + count))
@@ -129,22 +136,7 @@ class Delimited:
         ending = footer(tail, self._separator, len(self.header))
         yield text[: len(text) - sum(map(len, ending))], ending
 
-    def _split_ahead(
-        self, places: list[int]
-    ) -> Iterator[tuple[str, list[str], CellsByPlace | None]]:
-        """The blocks in order, split on threads while the next few are read."""
-        threads = min(thread_count(), 8)
-        waiting: deque[tuple[str, list[str], Future[CellsByPlace | None]]] = deque()
-        with ThreadPoolExecutor(threads) as pool:
-            for text, ending in self._texts():
-                waiting.append((text, ending, pool.submit(self._split_regular, text, places)))
-                if len(waiting) > threads:
-                    text, ending, cells = waiting.popleft()
-                    yield text, ending, cells.result()
-            for text, ending, cells in waiting:
-                yield text, ending, cells.result()
-
-    def _split_regular(self, text: str, places: list[int]) -> CellsByPlace | None:
+    def _split_regular(self, text: str, places: list[int]) -> dict[int, pa.ChunkedArray] | None:
         """None unless every line is one full row of data."""
         data, names = text.encode(), [str(place) for place in range(len(self.header))]
         try:
@@ -183,7 +175,7 @@ class Delimited:
                     next(row_reader(lines[start : reader.line_num], self._separator, strict=True))
                 if ("".join(row).strip() or width == 1) and not self._is_header(row):
                     if max(len(row), 1) != width:
-                        self._check_ragged(len(row), first + start, lines[start])
+                        self._check_ragged(row, first + start, lines[start])
                     yield first + start, row + [""] * (width - len(row))
                 start = reader.line_num
         except csv.Error as error:
@@ -197,13 +189,25 @@ class Delimited:
         names, cells = self._names, (cell.strip('\ufeff" \t') for cell in row if cell.strip())
         return len(names) > 1 and next(cells, "") == names[0] and list(cells) == names[1:]
 
-    def _check_ragged(self, count: int, line: int, text: str) -> None:
+    @cached_property
+    def _sorts(self) -> list[set[str]]:
+        """What each column holds in the first rows. A lost middle cell moves others out of it."""
+        return [set(map(self._sort, cells)) - {""} for cells in zip(*self._sample, strict=True)]
+
+    def _sort(self, cell: str) -> str:
+        if cell.strip() in self._blanks:
+            return ""
+        return "number" if NUMBER_FIRST.match(cell) else "word"
+
+    def _check_ragged(self, row: list[str], line: int, text: str) -> None:
         """Excel leaves out empty last cells. Between spaces, any cell may be the empty one."""
         trouble = (
-            f"The header has {len(self.header)} cells and {self._origin.at(line)} has {count}: "
+            f"The header has {len(self.header)} cells and {self._origin.at(line)} has {len(row)}: "
             f"{text.strip()[:80]!r}."
         )
-        if not 1 < count < len(self.header) or self._separator == " ":
+        pairs = zip(map(self._sort, row), self._sorts, strict=False)
+        is_shifted = any(sort and usual and sort not in usual for sort, usual in pairs)
+        if is_shifted or not 1 < len(row) < len(self.header) or self._separator == " ":
             raise DataError(
                 f"{trouble} Correct the line, with NA for an empty cell and quotes round one that "
                 f"holds {self._separator!r}, or give separator= or header_row=."

@@ -7,10 +7,9 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from lrstats.data.files.cells import MISSING
-
 SEPARATORS = ",;\t| "
 HEAD_LINES = 200
+NUMBER_FIRST = re.compile(r"\W*\d")
 _ROWS_COMPARED = 20
 _NUMBER = re.compile(r"[-+]?[\d.,]+")
 
@@ -58,9 +57,9 @@ def find_header(
     return best
 
 
-def continuation(header: Header, marks: Collection[str]) -> list[int]:
+def continuation(header: Header, blank: set[str]) -> list[int]:
     """The lines of questions or units under the names: words above two columns of numbers."""
-    rows, blank = list(header.rows.values()), {"", *MISSING, *marks}
+    rows = list(header.rows.values())
     found: list[int] = []
     for line, row in list(header.rows.items())[:2]:
         worded = 0
@@ -68,7 +67,7 @@ def continuation(header: Header, marks: Collection[str]) -> list[int]:
             below = {each[place] for each in rows[2:] if place < len(each)} - blank
             if cell in below or _NUMBER.fullmatch(cell):
                 return found
-            if below and cell not in blank and not re.match(r"\W*\d", cell):
+            if below and cell not in blank and not NUMBER_FIRST.match(cell):
                 worded += all(map(_NUMBER.fullmatch, below))
         if worded < 2:
             break

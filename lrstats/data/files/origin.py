@@ -1,18 +1,55 @@
-"""What the reader of a format gives to `DataFile`."""
+"""What every format's reader shares: the user's overrides, the file, and its cells."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Container, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from lrstats.data.columns import Column
-from lrstats.data.files.options import FileOptions
-from lrstats.errors import warn
+from lrstats.errors import DataError, LrstatsError, warn
 
 CHUNK_ROWS = 250_000
-CellsByPlace = dict[int, pa.ChunkedArray]  # by the column's position
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    """Overrides. None leaves a choice to the reader. Sheets and lines are counted from 1."""
+
+    sheet: str | int | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header_row: int | None = None
+    na_values: str | float | Collection[str | float] | None = None
+
+    def __post_init__(self) -> None:
+        if self.separator in ("\\t", "tab"):  # a real tab is hard to type in a shell
+            object.__setattr__(self, "separator", "\t")
+        sheet, mark, row = self.sheet, self.separator, self.header_row
+        one_character = isinstance(mark, str) and len(mark) == 1 and mark.isascii()
+        marks = all(isinstance(each, str | int | float) for each in self._marks())
+        for name, valid, wanted in [
+            ("sheet", type(sheet) in (str, int), "a sheet's name, or its number counted from 1"),
+            ("separator", one_character and str(mark) not in '"\r\n\0', 'one character, as ";"'),
+            ("decimal", self.decimal in (".", ","), '"." or ","'),
+            ("encoding", type(self.encoding) is str, 'a name such as "utf-8" or "cp1250"'),
+            ("header_row", type(row) is int and row > 0, "a line's number, counted from 1"),
+            ("na_values", marks, 'a list of marks, such as ["unknown", -99]'),
+        ]:
+            if not valid and (value := getattr(self, name)) is not None:
+                raise DataError(f"{name}={value!r} cannot be used. Give {wanted}.")
+
+    @property
+    def missing_marks(self) -> list[str]:
+        return [str(mark).strip() for mark in self._marks()]
+
+    def _marks(self) -> Collection[object]:
+        marks = () if self.na_values is None else self.na_values
+        if isinstance(marks, Collection) and not isinstance(marks, str | dict):
+            return marks
+        return [marks]
 
 
 @dataclass
@@ -21,9 +58,10 @@ class Origin:
 
     path: str
     name: str
-    options: FileOptions
+    options: FileOptions = field(default_factory=FileOptions)
     hints: Collection[str] = ()  # the names of the columns in use
-    identifiers: Collection[str] = ()  # those that say which rows belong together
+    identifiers: Container[str] | None = ()  # where 3.1 is not 3.10; None for every column
+    encoding: str | None = None  # given or detected
     unit: str = "row"
     labels: dict[str, str] = field(default_factory=dict)  # of variables
     told: set[str] = field(default_factory=set)
@@ -37,25 +75,27 @@ class Origin:
             self.told.add(message)
             warn(message)
 
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """The libraries fail on a damaged file with errors of every class."""
+        try:
+            yield
+        except (LrstatsError, Warning, MemoryError):
+            raise
+        except Exception as error:
+            trouble = f"cannot be read ({error})"
+            advice = "Correct its ending if that is not its format, or save it again if damaged"
+            if isinstance(error, PermissionError | FileNotFoundError):
+                advice = "Check its path and permissions, and close it in other programs"
+            elif isinstance(error, UnicodeError) or "encoding" in str(error):  # pyreadstat's word
+                trouble = f"is not text in {self.encoding or 'a known encoding'} ({error})"
+                advice = (
+                    'Name its encoding: encoding="cp1252" for Western Windows, "cp1250" for '
+                    "Central European. If it is no text file, give it the ending of its format"
+                )
+            raise DataError(f"{self.name} {trouble}. {advice}.") from error
 
-class ColumnReader(Protocol):
-    """Surveys all of a column before it converts any, so that every chunk is read alike."""
 
-    def survey(self, cells: pa.ChunkedArray, lines: np.ndarray) -> None: ...
-
-    def convert(self, cells: pa.ChunkedArray) -> Column: ...
-
-
-class FileFormat(Protocol):
-    header: list[str]  # by position; "" where a column has no name
-
-    def blocks(self, places: list[int], whole: bool) -> Iterator["CellBlock"]:
-        """The columns at `places`. With `whole`, the blocks will be joined."""
-
-    def reader(self, place: int) -> ColumnReader: ...
-
-
-@dataclass(frozen=True)
-class CellBlock:
-    cells: CellsByPlace
+class CellBlock(NamedTuple):
+    cells: dict[int, pa.ChunkedArray]  # by the column's position
     lines: np.ndarray  # where each row is in the file

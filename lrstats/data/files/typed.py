@@ -12,13 +12,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet
 
 from lrstats.data.columns import Column, Labels, Numbers, code_type
 from lrstats.data.files import dates
 from lrstats.data.files.cells import CellReader, distinct, labels, tidied, without_codes
 from lrstats.data.files.origin import CHUNK_ROWS, CellBlock, Origin
-from lrstats.data.series import from_series
-from lrstats.errors import missing_extra, quoted
+from lrstats.data.series import from_series, to_series
+from lrstats.errors import missing_extra
 
 STAT_READERS = {
     ".dta": ("read_dta", "dta"),
@@ -31,8 +32,6 @@ STAT_READERS = {
 
 class Parquet:
     def __init__(self, origin: Origin) -> None:
-        import pyarrow.parquet
-
         self._origin = origin
         with pyarrow.parquet.ParquetFile(origin.path) as file:
             self._stored = file.schema_arrow.names
@@ -43,17 +42,12 @@ class Parquet:
         return TypedReader(self.header[place], self._origin, {}, find_whole=False)
 
     def blocks(self, places: list[int], whole: bool) -> Iterator[CellBlock]:
-        import pyarrow.parquet
-
-        names, done = {place: self._stored[place] for place in places or [0]}, 0
-        wanted = list(names.values())
-        with pyarrow.parquet.ParquetFile(
-            self._origin.path, pre_buffer=whole, buffer_size=0 if whole else 2**20
-        ) as file:
-            for part in (
-                [file.read(wanted)] if whole else file.iter_batches(CHUNK_ROWS, None, wanted)
-            ):
-                yield _block(pa.table(part), names, done)
+        names, done = [self._stored[place] for place in places], 0
+        path, buffer = self._origin.path, 0 if whole else 2**20
+        with pyarrow.parquet.ParquetFile(path, pre_buffer=whole, buffer_size=buffer) as file:
+            for part in [file.read(names)] if whole else file.iter_batches(CHUNK_ROWS, None, names):
+                cells = dict(zip(places, pa.table(part).select(names).columns, strict=True))
+                yield CellBlock(cells, np.arange(len(part)) + done + 1)
                 done += len(part)
 
 
@@ -66,7 +60,7 @@ class StatFile:
         function, self._package = STAT_READERS[ending]
         # Old Stata files and transport files do not name their code page.
         encoding = origin.options.encoding or ("utf-8" if ending in (".dta", ".xpt") else None)
-        encoding = encoding and codecs.lookup(encoding).name
+        origin.encoding = encoding = encoding and codecs.lookup(encoding).name
         self._origin = origin
         self._read = partial(getattr(pyreadstat, function), origin.path, encoding=encoding)
         _, about = self._read(metadataonly=True)
@@ -87,7 +81,7 @@ class StatFile:
         return TypedReader(name, self._origin, self._labels.get(name, {}), find_whole=True)
 
     def blocks(self, places: list[int], whole: bool) -> Iterator[CellBlock]:
-        names, done = {place: self.header[place] for place in places or [0]}, 0
+        names, done = {place: self.header[place] for place in places}, 0
         while True:
             frame, _ = self._read(
                 usecols=list(names.values()),
@@ -95,13 +89,10 @@ class StatFile:
                 row_offset=done,
                 row_limit=0 if whole else CHUNK_ROWS,
             )
-            if len(frame):
-                table = pa.Table.from_pandas(frame, nthreads=1)
-                shown = {
-                    name: dates.displayed(table[name], self._package, self._forms.get(name))
-                    for name in names.values()
-                }
-                yield _block(pa.table(shown), names, done)
+            table, cells = pa.Table.from_pandas(frame, nthreads=1), {}
+            for place, name in names.items() if len(frame) else ():
+                cells[place] = dates.displayed(table[name], self._package, self._forms.get(name))
+            yield CellBlock(cells, np.arange(len(frame)) + done + 1)
             if whole or len(frame) < CHUNK_ROWS:
                 return
             done += len(frame)
@@ -138,7 +129,7 @@ class TypedReader:
             return self._labelled(column)
         if isinstance(column, Labels):
             text = _is_text(cells) and column.levels
-            return replace(column, doubt=self._doubt()) if text else column
+            return replace(column, doubt=self._text.doubt_as_text()) if text else column
         if self._whole and column.kind != "date":
             gaps = column.missing().any()
             return Numbers(column.values if gaps else column.values.astype(np.int64), "whole")
@@ -151,13 +142,10 @@ class TypedReader:
             return labels(codes, tidied(texts, marks), None)
         series = as_series(cells)
         column = from_series(series, self._name)
-        if isinstance(column, Labels):
-            if gone := [level for level in column.levels if column.declared and level in marks]:
-                return from_series(series.cat.remove_categories(gone), self._name)
-            return column
-        if column.kind == "date":
-            return column
-        return Numbers(without_codes(column.values, self._origin), column.kind)
+        is_declared = isinstance(column, Labels) and column.declared
+        if is_declared and (gone := [each for each in series.cat.categories if each in marks]):
+            return from_series(series.cat.remove_categories(gone), self._name)
+        return without_codes(column, self._origin)
 
     def _labelled(self, column: Column) -> Labels:
         marks = self._origin.options.missing_marks
@@ -168,22 +156,9 @@ class TypedReader:
             name if name and uses[name] == 1 else f"{name} ({str(code).removesuffix('.0')})".strip()
             for code, name in names.items()
         )
-        if isinstance(column, Labels):
-            values = column.spread(column.levels, None, object)
-        else:
-            values = column.floats()
-        codes = pd.Index(list(names)).get_indexer(values)
+        codes = pd.Index(list(names)).get_indexer(to_series(column))
         numbers = None if isinstance(column, Labels) else tuple(map(float, names))
         return Labels(codes.astype(code_type(len(levels))), levels, declared=True, numbers=numbers)
-
-    def _doubt(self) -> str | None:
-        kind, doubt = self._text.verdict()
-        if kind in ("labels", "truth"):
-            return doubt
-        return (
-            f"Column {self._name!r} of {self._origin.name} has numbers or dates stored as text. "
-            f"Convert it, or write C({quoted(self._name)}) if every value is a category."
-        )
 
 
 def as_series(cells: pa.ChunkedArray) -> pd.Series:
@@ -202,8 +177,3 @@ def _without_width(form: str) -> str:
 
 def _is_text(cells: pa.ChunkedArray) -> bool:
     return cells.type in (pa.string(), pa.large_string(), pa.string_view())
-
-
-def _block(table: pa.Table, names: dict[int, str], done: int) -> CellBlock:
-    cells = {place: table[name] for place, name in names.items()}
-    return CellBlock(cells, np.arange(done + 1, done + 1 + len(table)))

@@ -5,6 +5,7 @@ import io
 import os
 import re
 import zipfile
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -29,14 +30,14 @@ def open_workbook(origin: Origin) -> Delimited:
         text = _as_text(sheet, origin, rows=None)
         if len(book.sheet_names) > 1:
             origin.name += f" (sheet {sheet.name!r})"
-    table = Delimited(origin, partial(io.StringIO, text, newline=""), ",")
-    origin.identifiers = table.header  # only cells typed as text can hold both 3.1 and 3.10
-    return table
+    origin.identifiers = None  # only cells typed as text can hold both 3.1 and 3.10
+    return Delimited(origin, partial(io.StringIO, text, newline=""), ",")
 
 
 def _choose_sheet(book: Any, origin: Origin) -> Any:
     names, asked = book.sheet_names, origin.options.sheet
-    load = partial(book.get_sheet_by_name, load_merged_cells=_tells_merges(origin))
+    is_ods = origin.path.lower().endswith(".ods")  # the library cannot tell its merged cells
+    load = partial(book.get_sheet_by_name, load_merged_cells=not is_ods)
     if asked is not None:
         known = {str(n): name for n, name in enumerate(names, 1)} | {name: name for name in names}
         if str(asked) not in known:
@@ -63,7 +64,7 @@ def _choose_sheet(book: Any, origin: Origin) -> Any:
 
 
 def _as_text(sheet: Any, origin: Origin, rows: int | None) -> str:
-    from python_calamine import CellError
+    from python_calamine import CellError, MergedCellsNotSupported
 
     def written(cell: Any) -> str:
         if isinstance(cell, float):
@@ -76,17 +77,13 @@ def _as_text(sheet: Any, origin: Origin, rows: int | None) -> str:
 
     decimal = origin.options.decimal or "."
     grid = sheet.to_python(skip_empty_area=False, nrows=rows, preserve_errors=True)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges if _tells_merges(origin) else ():
-        if grid and left < len(grid[0]):  # one label, merged down its group's rows
-            for row in grid[top + 1 : bottom + 1]:
-                row[left] = grid[top][left]
+    with suppress(MergedCellsNotSupported):
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+            for row in grid[top + 1 : bottom + 1]:  # one label, merged down its group's rows
+                row[left : left + 1] = grid[top][left : left + 1]
     text, margin = io.StringIO(), sheet.start[1] if sheet.start else 0
     csv.writer(text, lineterminator="\n").writerows(map(written, row[margin:]) for row in grid)
     return text.getvalue()
-
-
-def _tells_merges(origin: Origin) -> bool:
-    return not origin.path.lower().endswith(".ods")
 
 
 def _check_size(origin: Origin) -> None:

@@ -53,7 +53,10 @@ def mlogit(formula: str, data: Any, reference: Any = None, **given: Unpack[keywo
 @public
 @_with_keywords_listed
 def ologit(
-    formula: str, data: Any, order: Sequence[Any] | None = None, **given: Unpack[keywords.Shared]
+    formula: str,
+    data: Any,
+    order: Sequence[Any] | None = None,
+    **given: Unpack[keywords.Cumulative],
 ) -> Fit:
     """Fit ordered classes by proportional odds: logit P(Y <= j) = cutpoint_j - x'b.
 

@@ -198,7 +198,7 @@ class Fit:
 
     @property
     def df_design(self) -> int | None:
-        """A survey's sampling units less its strata. None if the fit is not of a survey."""
+        """The degrees of freedom of t and F: clusters less 1, or a survey's units less strata."""
         return self._model.uncertainty.df
 
     @property
@@ -226,7 +226,8 @@ class Fit:
     ) -> Any:
         """Predictions for `new`, on its index, or for the fitted rows. NaN if a value is missing.
 
-        `scale` may be "log_odds". `interval` gives the columns `estimate`, `lower` and `upper`.
+        `scale` may be "log_odds" or, with any link, "link".
+        `interval` gives the columns `estimate`, `lower` and `upper`.
         `mlogit` and `ologit` give a column for each class. `unseen="missing"` gives NaN for a
         level that the fit never saw. A Dask frame gives a Dask result, which is not yet computed.
         `reading` says how to read a file, as in `logit`.

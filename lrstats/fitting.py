@@ -10,7 +10,8 @@ from lrstats.model import Model, Plan
 from lrstats.notices import troubles
 from lrstats.sample.preparing import prepare
 from lrstats.sample.sample import Sample
-from lrstats.variance.base import Uncertainty
+from lrstats.variance.base import Information
+from lrstats.variance.equations import Equations, Observations
 
 
 def fit(spec: Specification, plan: Plan, reader: Reader, parent: Sample | None = None) -> Model:
@@ -25,15 +26,15 @@ def fit(spec: Specification, plan: Plan, reader: Reader, parent: Sample | None =
         )
     found = plan.estimator.fit(sample, family)
     estimate = found.estimate
+    equations = Equations.of(family, estimate.point, estimate.bread)
+    variance = plan.variance if estimate.converged else Information()
     model = Model(
         formula=sample.spec.syntax.formula,
         plan=plan,
         outcome=sample.batcher.outcome,
         parameters=found.parameters,
         estimate=estimate,
-        uncertainty=plan.variance.estimate(found)
-        if estimate.converged
-        else Uncertainty(estimate.bread),
+        uncertainty=variance.estimate(Observations.of(found.sample), equations),
         tally=sample.tally,
         notices=(),
         fitted=found.sample,

@@ -22,6 +22,12 @@ class Outcome(TypedDict, total=False):
     event: Annotated[Any, About("the outcome's value that counts as 1, if there is doubt", "VALUE")]
 
 
+class Curve(TypedDict, total=False):
+    """logit and ologit"""
+
+    link: Annotated[Literal["logit", "probit", "cloglog"], About("the curve of the probability")]
+
+
 class Binary(TypedDict, total=False):
     """logit alone"""
 
@@ -63,7 +69,8 @@ class Errors(TypedDict, total=False):
     """standard errors"""
 
     cov_type: Annotated[
-        Literal["model", "HC0", "HC1", "HC2", "HC3"], About("model-based (default) or robust")
+        Literal["model", "HC0", "HC1", "HC2", "HC3"],
+        About("model-based or robust; with clusters or sampling weights, HC3 (default) or HC0"),
     ]
     cluster: Annotated[
         str | Sequence[str] | None, About("one or two columns of independent groups", "COLUMNS")
@@ -100,23 +107,27 @@ class Reading(TypedDict, total=False):
 class Shared(Rows, Errors, Solving, Reading): ...
 
 
-class Logit(Outcome, Binary, Shared): ...
+class Logit(Outcome, Curve, Binary, Shared): ...
 
 
 class Mlogit(Unordered, Shared): ...
 
 
-class Ologit(Ordered, Shared): ...
+class Ologit(Ordered, Curve, Shared): ...
 
 
 class Clogit(Outcome, Matched, Shared): ...
+
+
+class Cumulative(Curve, Shared):
+    """ologit's, less the one that may be given by position."""
 
 
 class CaseControl(Outcome, Shared):
     """clogit's, less the one that may be given by position."""
 
 
-GROUPS = (Outcome, Binary, Unordered, Ordered, Matched, Rows, Errors, Solving, Reading)
+GROUPS = (Outcome, Curve, Binary, Unordered, Ordered, Matched, Rows, Errors, Solving, Reading)
 BY_MODEL = {"logit": Logit, "mlogit": Mlogit, "ologit": Ologit, "clogit": Clogit}
 
 
@@ -144,7 +155,7 @@ def checked(model: str, keywords: Mapping[str, Any]) -> dict[str, Any]:
             raise unknown_keyword(name, list(taken))
         if value is None or (value is False and KEYWORDS[name].choices == (False, True)):
             continue
-        if name not in taken:
+        if name not in taken and (name, value) != ("link", "logit"):
             takers = listed(key for key, each in BY_MODEL.items() if name in each.__annotations__)
             advice = " Give a row for each class, with freq_weights=." if name == "trials" else ""
             raise LrstatsError(f"{model} takes no {name}=, which is for {takers}.{advice}")

@@ -32,7 +32,8 @@ REFUSALS: dict[Need, str] = {
     "pass new= where that is offered.",
     "memory": "refits many times, which needs the data in memory. Fit a pandas frame or a sample.",
     "binary": "needs an unmatched outcome with two classes. Use it on a logit fit.",
-    "odds": "needs coefficients that are log-odds. Use tidy() or margins().",
+    "odds": "needs the logit link, whose coefficients are log-odds. Use tidy(), margins() or "
+    'predict(scale="link").',
     "ordered": "is about ordered classes. Use it on an ologit fit.",
     "probabilities": "needs probabilities, and matching leaves each set's own risk unknown. Use "
     'odds_ratios(), odds_ratios_for() or predict(scale="log_odds").',

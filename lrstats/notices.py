@@ -3,7 +3,7 @@
 import numpy as np
 
 from lrstats.dispersion import overdispersion
-from lrstats.errors import listed, quoted
+from lrstats.errors import listed
 from lrstats.estimators.likelihood.culprits import remedy
 from lrstats.model import Model
 
@@ -35,21 +35,34 @@ def troubles(model: Model) -> list[str]:
             f"so these errors may be {ratio**0.5:.1f} times too small. Look for a missing term, "
             'or pass cov_type="HC3" for errors that allow for it.'
         )
-    for name, count in zip(model.roles.cluster, model.uncertainty.clusters, strict=False):
-        if count < _FEW_CLUSTERS:
+    return found + _troubles_of_errors(model) if estimate.converged else found
+
+
+def _troubles_of_errors(model: Model) -> list[str]:
+    uncertainty, report, found = model.uncertainty, model.parameters.report, []
+    for name, count in zip(model.roles.cluster, uncertainty.clusters, strict=False):
+        if count < _FEW_CLUSTERS and uncertainty.df is None:
             found.append(
-                f"{name} has only {count} clusters, so clustered errors may be far too small. "
-                f"For effects within clusters, put C({quoted(name)}) in the formula and leave out "
-                "cluster=."
+                f"{name} has only {count} clusters, so these errors may be far too small. Leave "
+                "out cov_type= for the jackknife, which allows for that."
             )
-    if len(model.uncertainty.clusters) > 1:
-        undefined = np.isnan(model.errors(parameters.report)) & np.isfinite(model.coefficients)
-        if undefined.any():
-            names = listed(np.array(parameters.labels)[undefined])
-            found.append(
-                f"Two-way clustering gives a negative variance for {names}, shown as NaN. "
-                "Cluster one way."
-            )
+    if uncertainty.collapsed is None and len(uncertainty.clusters) < 2:
+        return found
+    labels = np.array(model.parameters.labels)
+    undefined = np.isnan(model.errors(report)) & np.isfinite(model.coefficients)
+    alone = undefined & uncertainty.rests_on_one_unit(lambda v: (report * (report @ v)).sum(axis=1))
+    if alone.any():
+        unit = "cluster" if model.roles.cluster else "matched set" if model.roles.groups else "row"
+        found.append(
+            f"No standard error for {listed(labels[alone])}: each cannot be estimated without some "
+            f"one {unit}, so the differences between {unit}s say nothing of its variance. The "
+            "other errors are right. Merge such levels, or drop the term."
+        )
+    if (undefined & ~alone).any():
+        found.append(
+            f"Two-way clustering gives a negative variance for {listed(labels[undefined & ~alone])}"
+            ", shown as NaN. Cluster one way."
+        )
     return found
 
 

@@ -10,18 +10,21 @@ from lrstats.estimators.firth import Firth
 from lrstats.estimators.likelihood.estimator import MaximumLikelihood
 from lrstats.families import FAMILIES
 from lrstats.families.base import Family
+from lrstats.families.links import LINKS
 from lrstats.model import Plan
 from lrstats.sample.outcome import ClassChoice
 from lrstats.sample.roles import Roles
 from lrstats.variance.base import Information, Variance
-from lrstats.variance.sandwich import Linearised, Sandwich
+from lrstats.variance.jackknife import Jackknife
+from lrstats.variance.sandwich import Sandwich
+from lrstats.variance.survey import Linearised
 
 T = TypeVar("T")
 Given = Mapping[str, Any]  # as keywords.checked leaves them
 
 
 def plan_of(model: str, given: Given) -> Plan:
-    family, roles = FAMILIES[model](), filled(Roles, given)
+    family, roles = FAMILIES[model](link=LINKS[given.get("link", "logit")]), filled(Roles, given)
     if model == "clogit" and not roles.groups:
         raise LrstatsError("clogit needs groups=, the column that names each row's matched set.")
     if len(roles.cluster) > 2 or len(set(roles.cluster)) < len(roles.cluster):
@@ -46,6 +49,8 @@ def _estimator(family: Family, variance: Variance, given: Given) -> Estimator:
         raise LrstatsError('IRLS is for logit. Use method="newton" or "gd".')
     if not given.get("firth"):
         return filled(MaximumLikelihood, given)
+    if not family.link.ratio:
+        raise LrstatsError("Firth's method is for the logit link. Leave out link= or firth=.")
     if variance.is_robust:
         raise LrstatsError(
             "Firth's intervals and tests need independent rows and a true likelihood, so "
@@ -65,14 +70,19 @@ def _variance(family: Family, roles: Roles, given: Given) -> Variance:
         raise LrstatsError(
             "A survey has one kind of sampling unit. Pass only the first stage's as cluster=."
         )
-    if roles.cluster or roles.strata or roles.sampling_weights:
+    if roles.is_survey:
         if cov_type != "model":
+            raise LrstatsError("A survey's errors come from its design. Leave out cov_type=.")
+        return filled(Linearised, given)
+    if roles.cluster or roles.sampling_weights:
+        if cov_type in ("HC1", "HC2"):
             raise LrstatsError(
-                f"cov_type={cov_type!r} treats rows as independent and equally likely, while "
-                "cluster=, strata= and sampling_weights= bring robust errors of their own. Leave "
-                "out one or the other."
+                f"cov_type={cov_type!r} is for rows that are independent and equally likely. With "
+                'cluster= or sampling_weights=, leave it out, or pass "HC0" for the plain sandwich.'
             )
-        return Linearised(lonely=given.get("lonely", "raise")) if roles.is_survey else Sandwich()
-    if cov_type in ("HC2", "HC3") and "binary" not in family.offers:
-        raise LrstatsError(f'{cov_type} needs leverages, which only logit has. Use "HC0" or "HC1".')
-    return Information() if cov_type == "model" else Sandwich(cov_type)
+        return Sandwich() if cov_type == "HC0" else Jackknife()
+    if cov_type == "HC2" and "binary" not in family.offers:
+        raise LrstatsError('HC2 needs leverages, which only logit has. Use "HC3".')
+    if cov_type == "model":
+        return Information()
+    return Sandwich(cov_type) if cov_type in ("HC0", "HC1") else Jackknife(cov_type)

@@ -146,7 +146,7 @@ def _add_prediction(command: argparse.ArgumentParser) -> None:
     add("--output", metavar="FILE", help="write here in place of standard output")
     add(
         "--scale",
-        choices=("probability", "log_odds"),
+        choices=("probability", "log_odds", "link"),
         help="default: probability; for clogit, log_odds",
     )
     add("--interval", action="store_true", help="add the ends of confidence intervals")

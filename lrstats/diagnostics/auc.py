@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import expit, logit
 
 from lrstats.diagnostics.scored import Scored, scored
 from lrstats.engine.parts import InMemory
@@ -13,7 +14,11 @@ from lrstats.inference.distributions import critical, two_sided
 from lrstats.model import Model
 from lrstats.numerics.matrix import Matrix
 from lrstats.sample.batch import Batch
-from lrstats.variance.sandwich import Scores, between_units
+from lrstats.variance.equations import Equations, Observations, squared_weights
+from lrstats.variance.sandwich import Sandwich
+from lrstats.variance.survey import Linearised
+
+_ROUNDING = 1e-13
 
 
 @dataclass(frozen=True)
@@ -42,22 +47,27 @@ def influence_on_area(rows: Scored) -> np.ndarray:
     return np.asarray(shares[rows.y, rows.ranking.places])
 
 
-def area_error(rows: Scored, influence: np.ndarray) -> float:
-    """DeLong's; with clusters or strata, the design's, from the same influence values."""
-    batch = Batch(
-        Matrix.of(influence[None]), rows.y, None, rows.weights, rows.counts, table=rows.units
-    )
-    scores = Scores(lambda each: each.x, 1)
-    if design := between_units(InMemory([batch]), rows.roles, rows.survey, scores):
-        return float(np.sqrt(design.matrix[0, 0]))
-    sizes = np.bincount(rows.y, rows.counts)
-    return float(np.sqrt(scores.products(batch, (sizes / (sizes - 1)).take(rows.y))[0, 0]))
+def area_error(rows: Scored, influence: np.ndarray) -> tuple[float, int | None]:
+    """DeLong's; with clusters or strata the design's, of the same influences, and its df."""
+    x, sizes = Matrix.of(influence[None]), np.bincount(rows.y, rows.counts)
+    batch = Batch(x, rows.y, None, rows.weights, rows.counts, table=rows.units)
+    if not (rows.survey or rows.roles.cluster):
+        weights = squared_weights(batch) * (sizes / (sizes - 1)).take(rows.y)
+        return float(np.sqrt(weights @ influence**2)), None
+    observations = Observations(InMemory([batch]), rows.roles, rows.survey, int(sizes.sum()))
+    design = Linearised("adjust") if rows.survey else Sandwich()
+    found = design.covariance(observations, Equations(lambda each: each.x, np.eye(1)))
+    return float(np.sqrt(found.matrix[0, 0])), found.df or min(found.clusters) - 1
 
 
 def area_with_interval(rows: Scored, alpha: float) -> tuple[float, float, float]:
-    auc, error = area(rows.totals), area_error(rows, influence_on_area(rows))
-    half = critical(alpha, rows.survey and rows.survey.df) * error
-    return auc, np.maximum(auc - half, 0), np.minimum(auc + half, 1)
+    """On the logit scale and with t: near 1, the error itself rests on a few rows."""
+    auc, (error, df) = area(rows.totals), area_error(rows, influence_on_area(rows))
+    smaller = np.bincount(rows.y, rows.counts).min() - 1
+    if not _ROUNDING < auc < 1 - _ROUNDING:
+        return auc, np.nan, np.nan
+    half = critical(alpha, min(smaller, df or smaller)) * error / (auc * (1 - auc))
+    return auc, expit(logit(auc) - half), expit(logit(auc) + half)
 
 
 def compare_auc(a: Model, b: Model, new: Any = None) -> AucComparison:
@@ -79,11 +89,9 @@ def compare_auc(a: Model, b: Model, new: Any = None) -> AucComparison:
     if new is None:
         _warn_if_nested(a, b)
     difference = area(first.totals) - area(second.totals)
-    error = area_error(first, influence_on_area(first) - influence_on_area(second))
+    error, df = area_error(first, influence_on_area(first) - influence_on_area(second))
     z = difference / error if error else 0.0
-    return AucComparison(
-        difference, error, z, float(two_sided(z, first.survey and first.survey.df))
-    )
+    return AucComparison(difference, error, z, float(two_sided(z, df)))
 
 
 def _warn_if_nested(a: Model, b: Model) -> None:

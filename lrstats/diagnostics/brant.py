@@ -1,28 +1,30 @@
 """Brant's test: do binary fits at each cutpoint of an ordered outcome share their slopes?"""
 
 import itertools
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.linalg import block_diag
 
 from lrstats import limits
 from lrstats.engine.progress import track
 from lrstats.errors import LrstatsError
+from lrstats.families.base import Piece
 from lrstats.families.binomial import Binomial
 from lrstats.families.total import Total
-from lrstats.inference.distributions import Test, chi_square_test, table_of_tests
-from lrstats.inference.wald import squared_distance
+from lrstats.inference.distributions import Test, table_of_tests, wald_result
+from lrstats.inference.wald import is_collapsed, squared_distance
 from lrstats.model import Model
-from lrstats.numerics.linalg import dense
+from lrstats.numerics.linalg import dense, sandwich
 from lrstats.numerics.matrix import Matrix
 from lrstats.sample.batch import Batch
-from lrstats.variance.sandwich import Scores, between_units, corrected
+from lrstats.variance.base import Uncertainty
+from lrstats.variance.equations import Equations, Observations
 
 
 def proportional_odds_test(model: Model) -> pd.DataFrame:
-    """With robust errors, the binary fits' joint covariance is the sandwich of the same kind."""
+    """With robust errors, the binary fits' joint covariance is of the same kind."""
     model.require("proportional_odds_test()", "ordered", "row by row", "rows", "errors")
     cuts, width = len(model.outcome.classes) - 1, len(model.basis.kept)
     if cuts < 2 or not width or cuts * (width + 1) > limits.COEFFICIENTS:
@@ -30,35 +32,43 @@ def proportional_odds_test(model: Model) -> pd.DataFrame:
             "Brant's test needs a predictor and at least three classes, and at most "
             f"{limits.COEFFICIENTS:,} coefficients over all cutpoints."
         )
-    fits = [_binary_fit(model, cut) for cut in track(range(cuts), "cutpoints")]
-    thetas, breads = np.array([theta for theta, _ in fits]), np.array([bread for _, bread in fits])
-    meat = _meat(model, thetas).reshape(cuts, width + 1, cuts, width + 1).transpose(0, 2, 1, 3)
-    slopes = breads[:, :width]
-    joint = slopes[:, None] @ meat @ slopes.transpose(0, 2, 1)  # (cut, cut, slope, slope)
-    gaps, variance = np.diff(thetas[:, :width], axis=0), np.diff(np.diff(joint, axis=0), axis=1)
+    family = Binomial((0, 1), model.family.link)
+    found = [_binary_fit(model, family, cut) for cut in track(range(cuts), "cutpoints")]
+    fits, bread = (
+        _Fits(family, np.array([theta for theta, _ in found])),
+        block_diag(*(b for _, b in found)),
+    )
+    if model.variance.is_robust:
+        equations = Equations(fits.scores, bread, fits.curvature, fits.information)
+        uncertainty = model.variance.estimate(Observations.of(model.sample), equations)
+    else:
+        uncertainty = Uncertainty(sandwich(bread, model.sample.sums.reduce(fits.expected)))
 
-    def test(rows: np.ndarray) -> Test:
-        gap = (gaps @ rows.T).ravel()
-        covariance = (rows @ variance @ rows.T).transpose(0, 2, 1, 3).reshape(len(gap), -1)
-        statistic = squared_distance(gap, covariance)
-        return chi_square_test(statistic, len(gap), model.uncertainty.df)
+    def test(slopes: np.ndarray) -> Test:
+        rows = np.kron(np.diff(np.eye(cuts), axis=0), np.pad(slopes, ((0, 0), (0, 1))))
+        statistic = squared_distance(rows @ fits.thetas.ravel(), sandwich(rows, uncertainty.matrix))
+        return wald_result(
+            np.nan if is_collapsed(uncertainty, rows) else statistic, len(rows), uncertainty
+        )
 
-    rows = {"Omnibus": test(np.eye(width))}
-    rows |= {model.design.names[c]: test(dense(model.basis.map[[c]])) for c in model.basis.kept}
-    return table_of_tests(rows)
-
-
-def _with_intercept(x: Matrix) -> Matrix:
-    return x.shifted(0, x.width + 1) + Matrix.of(np.ones((1, x.rows))).shifted(x.width, x.width + 1)
+    tests = {"Omnibus": test(np.eye(width))}
+    tests |= {model.design.names[c]: test(dense(model.basis.map[[c]])) for c in model.basis.kept}
+    return table_of_tests(tests)
 
 
-def _binary_fit(model: Model, cut: int) -> tuple[np.ndarray, np.ndarray]:
+def _at_cut(batch: Batch, cut: int) -> Batch:
+    """As a binary model of P(Y <= cut), with the cutpoint as its last column."""
+    width = batch.x.width + 1
+    ones = Matrix.of(np.ones((1, len(batch)))).shifted(width - 1, width)
+    offset = None if batch.offset is None else -batch.offset
+    return replace(batch, x=batch.x.shifted(0, width) + ones, y=batch.y <= cut, offset=offset)
+
+
+def _binary_fit(model: Model, family: Binomial, cut: int) -> tuple[np.ndarray, np.ndarray]:
     width, theta = len(model.basis.kept), model.estimate.theta
-    batches = model.sample.sums.map(
-        lambda b: replace(b, x=_with_intercept(b.x), y=b.y > cut)
-    ).cached()
-    total = Total(Binomial((0, 1)), batches, np.append(model.estimate.scales[:width], 1.0))
-    if not (ascent := total.refit(np.append(theta[:width], -theta[width + cut]))):
+    batches = model.sample.sums.map(lambda batch: _at_cut(batch, cut)).cached()
+    total = Total(family, batches, np.append(model.estimate.scales[:width], 1.0))
+    if not (ascent := total.refit(np.append(-theta[:width], theta[width + cut]))):
         raise LrstatsError(
             f"The binary fit at {model.family.equation_names()[cut]} is separated, so Brant's "
             "test is undefined. Merge rare classes or levels."
@@ -66,34 +76,38 @@ def _binary_fit(model: Model, cut: int) -> tuple[np.ndarray, np.ndarray]:
     return ascent.theta, ascent.factor.inverse()
 
 
-def _meat(model: Model, thetas: np.ndarray) -> np.ndarray:
-    """The joint covariance of the binary fits' scores."""
-    sample, cuts = model.sample, np.arange(len(thetas))[:, None]
+@dataclass(frozen=True, eq=False)
+class _Fits:
+    """The binary fits' equations, side by side."""
 
-    def scores(batch: Batch) -> Matrix:
-        x = _with_intercept(batch.x)
-        return x.kronecker((batch.y > cuts) - expit(replace(batch, x=x).eta(thetas)))
+    family: Binomial
+    thetas: np.ndarray
 
-    def expected(batch: Batch) -> np.ndarray:
-        x = _with_intercept(batch.x)
-        p = expit(replace(batch, x=x).eta(thetas))
-        blocks = np.empty((len(p), x.width, len(p), x.width))
-        for low, high in itertools.combinations_with_replacement(range(len(p)), 2):
-            blocks[low, :, high] = blocks[high, :, low] = x.gram(
-                batch.weighted(p[high] * (1 - p[low]))
+    def scores(self, batch: Batch) -> Matrix:
+        parts = self._parts(batch)
+        residuals = [self.family.rows(part, part.eta(theta), 1).residual for part, theta in parts]
+        return parts[0][0].x.kronecker(np.array(residuals))
+
+    def curvature(self, batch: Batch) -> list[Piece]:
+        pieces = (self.family.curvature(*each)[0] for each in self._parts(batch))
+        size = self.thetas.size
+        return [Piece(x.shifted(k * x.width, size), bend) for k, (x, bend) in enumerate(pieces)]
+
+    def information(self, batch: Batch) -> np.ndarray:
+        return block_diag(*(self.family.evaluate(*e, True).information for e in self._parts(batch)))
+
+    def expected(self, batch: Batch) -> np.ndarray:
+        """The scores' covariance under the model."""
+        part, link = _at_cut(batch, 0), self.family.link
+        eta, (cuts, width) = part.eta(self.thetas), self.thetas.shape
+        # Each is the density over the chance of that side of the cut.
+        below, above = link.losses(eta.copy(), 1.0, 1).residual, -link.losses(eta, -1.0, 1).residual
+        blocks = np.empty((cuts, width, cuts, width))
+        for low, high in itertools.combinations_with_replacement(range(cuts), 2):
+            blocks[low, :, high] = blocks[high, :, low] = part.x.gram(
+                batch.weighted(above[low] * below[high])
             )
-        return blocks
+        return blocks.reshape(self.thetas.size, -1)
 
-    if model.has("likelihood"):
-        return sample.sums.reduce(expected)
-    observed = Scores(scores, thetas.size)
-    if design := between_units(sample.batches, model.roles, sample.survey, observed):
-        return design.matrix
-    meat = sample.batches.reduce(observed.products)
-    return corrected(
-        meat,
-        sample.tally.nobs,
-        thetas.shape[1],
-        model.roles,
-        getattr(model.variance, "cov_type", ""),
-    )
+    def _parts(self, batch: Batch) -> list[tuple[Batch, np.ndarray]]:
+        return [(_at_cut(batch, cut), theta) for cut, theta in enumerate(self.thetas)]

@@ -86,17 +86,20 @@ def _rows(model: Model) -> _Rows:
 
 
 def _binary(model: Model, rows: _Rows) -> Opinion:
-    from statsmodels.discrete.discrete_model import Logit
-    from statsmodels.genmod.families import Binomial
+    from statsmodels.discrete.discrete_model import Logit, Probit
+    from statsmodels.genmod.families import Binomial, links
     from statsmodels.genmod.generalized_linear_model import GLM
 
     roles, (count, size) = model.roles, rows.x.shape
-    if (rows.trials != 1).any() or (rows.weights != 1).any():
+    link = model.family.link.name
+    if link == "cloglog" or (rows.trials != 1).any() or (rows.weights != 1).any():
+        curve = {"logit": links.Logit, "probit": links.Probit, "cloglog": links.CLogLog}[link]()
         outcome = np.column_stack([rows.y, rows.trials - rows.y])
-        glm = GLM(outcome, rows.x, Binomial(), rows.offset, freq_weights=rows.weights)
+        glm = GLM(outcome, rows.x, Binomial(curve), rows.offset, freq_weights=rows.weights)
         found = glm.fit(start_params=glm.fit().params, **_NEWTON)
         return _opinion("GLM", found, value=found.llf - model.tally.constant)
-    logit, factor = Logit(rows.y, rows.x, offset=rows.offset), 1.0
+    kind = Probit if link == "probit" else Logit
+    logit, factor = kind(rows.y, rows.x, offset=rows.offset), 1.0
     errors: dict[str, Any] = {}
     if model.variance in (Sandwich("HC0"), Sandwich("HC1")) and not roles.cluster:
         lost = size if model.variance == Sandwich("HC1") else 0
@@ -105,7 +108,7 @@ def _binary(model: Model, rows: _Rows) -> Opinion:
         settings = {"groups": pd.factorize(rows.units)[0], "use_correction": False}
         errors = {"cov_type": "cluster", "cov_kwds": settings}
         factor = clusters[0] / (clusters[0] - 1)
-    opinion = _opinion("Logit", logit.fit(**_NEWTON, **errors))
+    opinion = _opinion(kind.__name__, logit.fit(**_NEWTON, **errors))
     return opinion._replace(covariance=opinion.covariance * factor, is_robust=bool(errors))
 
 
@@ -116,9 +119,11 @@ def _multinomial(model: Model, rows: _Rows) -> Opinion:
 
 
 def _ordinal(model: Model, rows: _Rows) -> Opinion:
+    from scipy.stats import gumbel_l
     from statsmodels.miscmodels.ordinal_model import OrderedModel
 
-    ordered = OrderedModel(rows.y, rows.x, offset=rows.offset, distr="logit")
+    curve = gumbel_l if model.family.link.name == "cloglog" else model.family.link.name
+    ordered = OrderedModel(rows.y, rows.x, offset=rows.offset, distr=curve)
     opinion = _polished(
         "OrderedModel", ordered, ordered.fit(method="bfgs", maxiter=500, disp=False).params
     )

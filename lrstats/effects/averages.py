@@ -3,7 +3,7 @@
 One pass gives every mean with its gradient, so one delta method serves all of them.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -42,45 +42,43 @@ class Means(NamedTuple):
     slack: np.ndarray  # (scenarios, 1): how far separated rows could move a mean, were they not
 
 
-def averages(
-    model: Model, scenarios: Sequence[Scenario], by: str | None, at: Mapping[str, Level]
-) -> dict[Level | None, Means]:
-    """By subgroup, in order. The one key is None if there is no `by`."""
-    sample, roles, response = model.sample, model.roles, model.outcome.response
-    if by is not None and (
-        not isinstance(by, str) or by not in [*sample.reader.names, *variables(model)]
-    ):
-        raise LrstatsError(
-            f"by={by!r} is not a column of the data. {suggestion(by, sample.reader.names)}"
-        )
-    sums = _Sums.of(model, scenarios, at)
+class Averages:
+    """The scenarios' `means` by subgroup, in order. The one key is None if there is no `by`."""
 
-    def of_table(table: Table) -> tuple[dict[Any, Any], Seen | None]:
-        found = {}
-        for group, rows in _subgroups(table, by):
-            total, trials = RowWeights.of(rows, roles).total, response.read(rows)[1]
-            weights = np.ones(len(rows)) if total is None else total
-            weights = weights if trials is None else weights * trials.values
-            found[group] = (*sums(assigned(rows, at, sums.known), weights), weights.sum())
-        return found, None if by is None else Seen.of(by, as_labels(table.columns[by]))
+    def __init__(
+        self, model: Model, scenarios: Sequence[Scenario], by: str | None, at: Mapping[str, Level]
+    ) -> None:
+        names = model.sample.reader.names
+        if by is not None and (not isinstance(by, str) or by not in [*names, *variables(model)]):
+            raise LrstatsError(f"by={by!r} is not a column of the data. {suggestion(by, names)}")
+        self.model, self.by, self.sums = model, by, _Sums.of(model, scenarios, at)
+        self.tables = variable_tables(model, [] if by is None or by in self.sums.known else [by])
+        sums, roles, response = self.sums, model.roles, model.outcome.response
 
-    extra = [] if by is None or by in sums.known else [by]
-    found, seen = variable_tables(model, extra).reduce(of_table)
-    result = {}
-    for group in [None] if seen is None else seen.levels:
-        result[group] = _means(model, *found[group])
-    if not result:
-        raise DataError(f"{by} is missing in every fitted row. Choose another column for by=.")
-    if seen is not None and (lost := sample.rows - int(sum(seen.totals.values()))):
-        warn(f"{by} is missing in {lost:,} of the fitted rows, which are in no subgroup.")
-    return result
+        def of_table(table: Table) -> tuple[dict[Any, Any], Seen | None]:
+            found = {}
+            for group, places in subgroups(table, by):
+                rows = table if by is None else table.take(places)
+                total, trials = RowWeights.of(rows, roles).total, response.read(rows)[1]
+                weights = np.ones(len(rows)) if total is None else total
+                weights = weights if trials is None else weights * trials.values
+                found[group] = (*sums(rows, weights), weights.sum())
+            return found, None if by is None else Seen.of(by, as_labels(table.columns[by]))
+
+        found, seen = self.tables.reduce(of_table)
+        groups: Sequence[Level | None] = [None] if seen is None else seen.levels
+        self.means = {group: _means(model, *found[group]) for group in groups}
+        self.weights = {group: float(found[group][-1]) for group in groups}
+        if not groups:
+            raise DataError(f"{by} is missing in every fitted row. Choose another column for by=.")
+        if seen is not None and (lost := model.sample.rows - int(sum(seen.totals.values()))):
+            warn(f"{by} is missing in {lost:,} of the fitted rows, which are in no subgroup.")
 
 
 def at_one_row(model: Model, scenarios: Sequence[Scenario], row: Mapping[str, Level]) -> Means:
     """With every variable given, which needs none of the fitted rows."""
-    sums = _Sums.of(model, scenarios, ())
-    table = assigned(Table({}, pd.RangeIndex(1)), row, sums.known)
-    return _means(model, *sums(table, np.ones(1)), 1.0)
+    sums = replace(_Sums.of(model, scenarios, {}), fixed=row)
+    return _means(model, *sums(Table({}, pd.RangeIndex(1)), np.ones(1)), 1.0)
 
 
 def _means(
@@ -144,22 +142,23 @@ class _Sums:
     known: dict[str, Variable]
     scenarios: Sequence[Scenario]
     slopes: dict[str, _Slope]
+    fixed: Mapping[str, Level]
 
     @classmethod
-    def of(cls, model: Model, scenarios: Sequence[Scenario], fixed: Iterable[str]) -> "_Sums":
+    def of(cls, model: Model, scenarios: Sequence[Scenario], fixed: Mapping[str, Level]) -> "_Sums":
         design, predictors = variable_design(model), {}
         for name in {each.variable for each in scenarios}:
             changed = [term for each in (name, *fixed) for term in design.terms_with(each)]
             relations = tuple(binding_relations(model, changed).values())
             predictors[name] = replace(Predictor.of(model), design=design, relations=relations)
         slopes = {s.variable: _Slope.of(model, s.variable) for s in scenarios if s.value is None}
-        return cls(predictors, variables(model), scenarios, slopes)
+        return cls(predictors, variables(model), scenarios, slopes, fixed)
 
     def __call__(
         self, table: Table, weights: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each scenario's sums, their gradients, and their slack."""
-        found = []
+        found, table = [], assigned(table, self.fixed, self.known)
         unchanged: tuple[DesignRows, np.ndarray] | None = None  # most slopes can share these
         for name, value, may_be_undefined in track(self.scenarios, "effects"):
             predictor, change, is_open = self.predictors[name], None, False
@@ -186,6 +185,21 @@ class _Sums:
         values, gradients, slacks = map(np.array, zip(*found, strict=True))
         return values, gradients, slacks
 
+    def by_row(self, table: Table, place: int) -> np.ndarray:
+        """What one scenario's sums add up, for the classes that are reported: (classes, rows)."""
+        name, value, _ = self.scenarios[place]
+        predictor, family = self.predictors[name], self.predictors[name].family
+        table = assigned(
+            table, {**self.fixed, **({} if value is None else {name: value})}, self.known
+        )
+        rows, state = _evaluated(predictor, table, may_be_undefined=True)
+        if rows.kept is not None:
+            return np.zeros((len(family.classes), len(table)))[family.reported_classes]
+        if value is not None:
+            return family.probabilities(state)[family.reported_classes]
+        change, _ = self.slopes[name].change(table, predictor)
+        return family.slopes(state, change)[family.reported_classes]
+
 
 def _evaluated(
     predictor: Predictor, table: Table, may_be_undefined: bool
@@ -196,9 +210,9 @@ def _evaluated(
     return rows, predictor.state(rows)
 
 
-def _subgroups(table: Table, by: str | None) -> Iterator[tuple[Level | None, Table]]:
+def subgroups(table: Table, by: str | None) -> Iterator[tuple[Level | None, slice | np.ndarray]]:
     if by is None:
-        yield None, table
+        yield None, slice(None)
         return
     labels = as_labels(table.columns[by])
     present = np.flatnonzero(level_counts(labels))
@@ -207,4 +221,4 @@ def _subgroups(table: Table, by: str | None) -> Iterator[tuple[Level | None, Tab
             f"by={by!r} has more than the limit of {limits.SUBGROUPS:,} values. Group them first."
         )
     for code in present:
-        yield labels.levels[code], table.take(np.flatnonzero(labels.codes == code))
+        yield labels.levels[code], np.flatnonzero(labels.codes == code)

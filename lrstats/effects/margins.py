@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from lrstats.data.columns import Level
-from lrstats.effects.averages import Means, Scenario, averages
+from lrstats.effects.averages import Averages, Scenario
 from lrstats.effects.chosen_values import (
     fixed_values,
     group_column,
@@ -16,14 +16,13 @@ from lrstats.effects.chosen_values import (
     usual_contrast,
 )
 from lrstats.effects.jumps import is_indicator, tells_missing
+from lrstats.effects.mean_errors import Estimands, Estimated, estimated_means
 from lrstats.effects.subjects import typical
 from lrstats.effects.variables import variable, variable_design
 from lrstats.errors import LrstatsError, check_choice
 from lrstats.inference.arguments import as_list
 from lrstats.inference.distributions import wald_columns
 from lrstats.model import Model
-
-_SLACK = 0.25  # a bias of this many standard errors takes coverage from 95% to 94%
 
 
 def margins(
@@ -45,7 +44,7 @@ def margins(
         raise LrstatsError("margins() needs at least one variable that varies.")
     scenarios = list(dict.fromkeys(each for pair in effects for each in pair if each))
     places: dict[Scenario | None, int] = {each: place for place, each in enumerate(scenarios)}
-    places[None] = len(scenarios)  # a slope is measured from a last row of zeros
+    places[None] = -1  # a slope is measured from nothing
     first, second = np.transpose([(places[a], places[b]) for a, b in effects])
     sign = " / " if scale == "ratio" else " - "
     keys = {
@@ -55,16 +54,9 @@ def margins(
         ],
     }
     tables = {}
-    for group, means in averages(model, scenarios, by, fixed_values(model, at)).items():
-        values, gradients, slack = means
-        if scale == "ratio":
-            values, gradients, slack = np.log(values), gradients / values[..., None], slack / values
-        values, gradients, slack = (
-            np.concatenate([each, np.zeros_like(each[:1])]) for each in (values, gradients, slack)
-        )
-        estimates = values[first] - values[second]
-        gradients, slack = gradients[first] - gradients[second], slack[first] + slack[second]
-        errors = _errors(model, Means(estimates, gradients, slack))
+    averages = Averages(model, scenarios, by, fixed_values(model, at))
+    found = estimated_means(averages, Estimands(first, second, in_logs=scale == "ratio"))
+    for group, (estimates, errors) in found.items():
         tables[group] = columns = wald_columns(estimates, errors, alpha, model.uncertainty.df)
         if scale == "ratio":
             columns |= {name: np.exp(columns[name]) for name in ("estimate", "lower", "upper")}
@@ -101,24 +93,18 @@ def adjusted_probabilities(
         values = subgroup_values(model, name)
     if not (chosen := list(map(subject.value, as_list(values)))):
         raise LrstatsError("values= is empty. Give at least one value, or leave it out.")
-    found = averages(model, [Scenario(name, value) for value in chosen], by, fixed)
-    tables = {group: probability_columns(model, means, alpha) for group, means in found.items()}
+    averages = Averages(model, [Scenario(name, value) for value in chosen], by, fixed)
+    found = estimated_means(averages, Estimands.each_alone(len(chosen)))
+    tables = {group: probability_columns(model, each, alpha) for group, each in found.items()}
     return _long_table(model, {"value": list(map(subject.shown, chosen))}, tables, by)
 
 
-def probability_columns(model: Model, means: Means, alpha: float) -> dict[str, np.ndarray]:
+def probability_columns(model: Model, means: Estimated, alpha: float) -> dict[str, np.ndarray]:
     """The interval is found on the scale of log-odds, so that it stays between 0 and 1."""
-    p, errors = means.values.clip(0, 1), _errors(model, means)
+    p, errors = means.values.clip(0, 1), means.errors
     wald = wald_columns(logit(p), errors / (p * (1 - p)), alpha, model.uncertainty.df)
     ends = {end: expit(wald[end]) for end in ("lower", "upper")}
     return {"estimate": p, "std_error": errors, **ends}
-
-
-def _errors(model: Model, means: Means) -> np.ndarray:
-    """The delta method. It takes separated rows as certain, so it fails where they matter."""
-    values, gradients, slack = means
-    errors = model.uncertainty.errors(lambda matrix: (gradients @ matrix * gradients).sum(axis=-1))
-    return np.where(np.isfinite(values) & (slack <= _SLACK * errors), errors, np.nan)
 
 
 def _long_table(

@@ -16,7 +16,6 @@ from lrstats.families.base import ends
 from lrstats.inference.arguments import check_threshold
 from lrstats.inference.distributions import critical
 from lrstats.model import Model
-from lrstats.needs import Need
 from lrstats.numerics.matrix import Matrix
 from lrstats.sample.sample import joined
 from lrstats.variance.base import Uncertainty
@@ -39,12 +38,13 @@ class Prediction:
     def of(
         cls, model: Model, scale: str, interval: bool, alpha: float, unseen: str
     ) -> "Prediction":
-        check_choice("scale", scale, ("probability", "log_odds"))
+        check_choice("scale", scale, ("probability", "log_odds", "link"))
         if not isinstance(interval, np.bool_):
             check_choice("interval", interval, (False, True))
         check_choice("unseen", unseen, ("raise", "missing"))
-        need: Need = "probabilities" if scale == "probability" else "odds"
-        model.require("This prediction", "predictions", need)
+        model.require("This prediction", "predictions")
+        if scale != "link":
+            model.require("This prediction", "probabilities" if scale == "probability" else "odds")
         if interval:
             model.require("A prediction interval", "errors")
         multiplier = float(critical(alpha, model.uncertainty.df))

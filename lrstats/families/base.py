@@ -29,6 +29,13 @@ class Change(NamedTuple):
     eta: np.ndarray
 
 
+class Piece(NamedTuple):
+    """A part of the information, for one copy of each row: left' right, summed over the rows."""
+
+    left: Matrix
+    right: Matrix | np.ndarray  # an array holds multiples of `left`'s own rows
+
+
 @dataclass(frozen=True)
 class Family(ABC):
     """Stateless. `theta` has a parameter for each entry of `columns(x.width)`.
@@ -102,6 +109,10 @@ class Family(ABC):
         """The score of one copy of each row, without its weight."""
 
     @abstractmethod
+    def curvature(self, batch: Batch, theta: np.ndarray) -> list[Piece]:
+        """The information row by row, so that it can be summed within clusters."""
+
+    @abstractmethod
     def comparisons(self, batch: Batch) -> Iterator[Matrix]:
         """Rows a for which the likelihood rises with a'theta. Separation is every a'd >= 0."""
 
@@ -122,6 +133,10 @@ class Family(ABC):
         return limit_of(eta, pushes)
 
     def probabilities(self, eta: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def slopes(self, eta: np.ndarray, change: Change) -> np.ndarray:
+        """Of each class's probability in a variable: (classes, rows)."""
         raise NotImplementedError
 
     def gradients(self, x: Matrix, eta: np.ndarray) -> Iterator[Matrix]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lrstats.families.base import Change, Family, HalfWidths, curve_sums, ends
+from lrstats.families.base import Change, Family, HalfWidths, Piece, curve_sums, ends
 from lrstats.families.links import RowTerms
 from lrstats.numerics.matrix import Matrix
 from lrstats.numerics.objective import Evaluation
@@ -40,6 +40,9 @@ class Binomial(Family):
     def scores(self, batch: Batch, theta: np.ndarray) -> Matrix:
         return batch.x.scaled(self.rows(batch, batch.eta(theta), 1).residual)
 
+    def curvature(self, batch: Batch, theta: np.ndarray) -> list[Piece]:
+        return [Piece(batch.x, self.rows(batch, batch.eta(theta)).curvature)]
+
     def leverage(self, batch: Batch, theta: np.ndarray, bread: np.ndarray) -> np.ndarray:
         """The diagonal of the hat matrix, for one copy of each row."""
         curvature, sampling = self.rows(batch, batch.eta(theta)).curvature, batch.per_copy()
@@ -60,6 +63,9 @@ class Binomial(Family):
 
     def probabilities(self, eta: np.ndarray) -> np.ndarray:
         return np.vstack([self.link.complement(eta), self.link.inverse(eta)])
+
+    def slopes(self, eta: np.ndarray, change: Change) -> np.ndarray:
+        return self.link.density(eta) * change.eta * [[-1], [1]]
 
     def bounds(self, x: Matrix, eta: np.ndarray, half_widths: HalfWidths) -> np.ndarray:
         return self.link.inverse(ends(eta, half_widths(x)))

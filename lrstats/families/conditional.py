@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lrstats.families.base import Family
+from lrstats.families.base import Family, Piece
 from lrstats.families.links import LOGIT
 from lrstats.numerics.matrix import Matrix
 from lrstats.numerics.objective import Evaluation
@@ -25,7 +25,16 @@ _NEGLIGIBLE = 40.0  # minus the log of a term that cannot change a sum of order 
 class _Terms(NamedTuple):
     value: np.ndarray  # by set
     residual: np.ndarray  # for one copy of each row: y less its chance of being a case
-    information: Callable[[np.ndarray], np.ndarray]  # given the sets' weights
+    covariance: Callable[[], "_Covariance"]
+
+
+class _Covariance(NamedTuple):
+    """Of a set's outcomes: `own` on the diagonal, plus products of the rows' `loadings`."""
+
+    own: np.ndarray
+    loadings: list[np.ndarray]  # by row
+    sums: list[np.ndarray]  # of x with each loading: (sets, columns)
+    partners: list[np.ndarray]  # what each of those sums multiplies
 
 
 class Conditional(Family):
@@ -44,14 +53,23 @@ class Conditional(Family):
     def evaluate(self, batch: Batch, theta: np.ndarray, information: bool) -> Evaluation:
         sets, terms, sampling = _sets(batch), _terms(batch, theta), batch.per_copy()
         weights = np.ones(len(sets)) if sampling is None else sampling[sets.starts]
-        return Evaluation(
-            terms.value @ weights,
-            batch.x.tdot(batch.weighted(terms.residual)),
-            terms.information(weights) if information else None,
-        )
+        value, score = terms.value @ weights, batch.x.tdot(batch.weighted(terms.residual))
+        if not information:
+            return Evaluation(value, score)
+        own, _, sums, partners = terms.covariance()
+        matrix = batch.x.gram(batch.weighted(own))
+        for each, partner in zip(sums, partners, strict=True):
+            matrix += (each.T if sampling is None else each.T * weights) @ partner
+        return Evaluation(value, score, matrix)
 
     def scores(self, batch: Batch, theta: np.ndarray) -> Matrix:
         return batch.x.scaled(_terms(batch, theta).residual)
+
+    def curvature(self, batch: Batch, theta: np.ndarray) -> list[Piece]:
+        own, loadings, _, partners = _terms(batch, theta).covariance()
+        pairs = zip(loadings, partners, strict=True)
+        shared = sum(loading * _sets(batch).spread(partner.T) for loading, partner in pairs)
+        return [Piece(batch.x, batch.x.scaled(own) + Matrix.of(np.asarray(shared)))]
 
     def comparisons(self, batch: Batch) -> Iterator[Matrix]:
         """Each case less each control of its set, a bounded number of pairs at a time."""
@@ -92,12 +110,12 @@ def _one_case(batch: Batch, sets: Sets, eta: np.ndarray, copies: np.ndarray | fl
     residual = odds / sets.spread(-others - own)
     residual[cases] = others / (others + own)
 
-    def information(weights: np.ndarray) -> np.ndarray:
-        chance = (batch.y - residual) * copies
-        means = x.group_sums(sets.codes, len(sets), chance).T * np.sqrt(weights)
-        return np.asarray(x.gram(chance * sets.spread(weights)) - means @ means.T)
+    def covariance() -> _Covariance:
+        chance = batch.y - residual
+        means = x.group_sums(sets.codes, len(sets), chance * copies)
+        return _Covariance(chance, [chance], [means], [-means])
 
-    return _Terms(-top - np.log1p(others + (own - 1)), residual, information)
+    return _Terms(-top - np.log1p(others + (own - 1)), residual, covariance)
 
 
 def _many_cases(batch: Batch, sets: Sets, eta: np.ndarray, copies: np.ndarray | float) -> _Terms:
@@ -123,26 +141,29 @@ def _many_cases(batch: Batch, sets: Sets, eta: np.ndarray, copies: np.ndarray | 
         shifts.append(shift)
     total = 1 + np.sum(waves, axis=0).real  # frequency 0 contributes the 1
     waves = [wave / total for wave in waves]
-    excess = sum((sets.spread(w) * s).real for w, s in zip(waves, shifts, strict=True))
+    excess = np.zeros(len(batch))
+    for wave, shift in zip(waves, shifts, strict=True):
+        excess += (sets.spread(wave) * shift).real
     loss, against, _ = LOGIT.of_margins(eta * batch.sign, 1)
     value = -sets.total(loss * copies) - np.log(total * angles[0] / (2 * np.pi))
 
-    def information(weights: np.ndarray) -> np.ndarray:
-        """The variance of the cases' sum of x: a mixture, with complex weights, of simple ones."""
-        x, bend = batch.x, variance + (q - p) * excess
-        mean = x.group_sums(sets.codes, len(sets), excess * copies).T
-        result = -(mean * weights) @ mean.T
-        for wave, shift in zip(waves, shifts, strict=True):
-            bend -= (sets.spread(wave) * shift * shift).real
-            real, imaginary = (
-                x.group_sums(sets.codes, len(sets), part * copies).T
-                for part in (shift.real, shift.imag)
-            )
-            a, b = wave.real * weights, wave.imag * weights
-            result += (real * a - imaginary * b) @ real.T - (imaginary * a + real * b) @ imaginary.T
-        return np.asarray(result + x.gram(bend * copies * sets.spread(weights)))
+    def summed(loading: np.ndarray) -> np.ndarray:
+        return batch.x.group_sums(sets.codes, len(sets), loading * copies)
 
-    return _Terms(value, against * batch.sign - excess, information)
+    def covariance() -> _Covariance:
+        """A mixture, with complex weights, of the covariances of independent outcomes."""
+        own, loadings, sums = variance + (q - p) * excess, [excess], [summed(excess)]
+        partners = [-sums[0]]
+        for wave, shift in zip(waves, shifts, strict=True):
+            own -= (sets.spread(wave) * shift * shift).real
+            real, imaginary = summed(shift.real), summed(shift.imag)
+            partner = wave[:, None] * (real + 1j * imaginary)
+            loadings += [shift.real, shift.imag]
+            sums += [real, imaginary]
+            partners += [partner.real, -partner.imag]
+        return _Covariance(own, loadings, sums, partners)
+
+    return _Terms(value, against * batch.sign - excess, covariance)
 
 
 def _tilted(sets: Sets, eta: np.ndarray, copies: np.ndarray | float) -> np.ndarray:

@@ -98,5 +98,58 @@ class Logit(Link):
         return RowTerms(loss, against, np.divide(against, total, out=total))
 
 
+class Probit(Link):
+    name, title, scale = "probit", "probit", "probit"
+
+    def link(self, p: np.ndarray, q: np.ndarray) -> np.ndarray:
+        return np.where(p < q, 1, -1) * special.ndtri(np.minimum(p, q))
+
+    def inverse(self, eta: np.ndarray) -> np.ndarray:
+        return special.ndtr(eta)
+
+    def density(self, eta: np.ndarray) -> np.ndarray:
+        return np.exp(eta * eta / -2) / np.sqrt(2 * np.pi)
+
+    def bend(self, eta: np.ndarray) -> np.ndarray:
+        return -np.clip(eta, -_OVERFLOW, _OVERFLOW)
+
+    def losses(self, eta: np.ndarray, sign: np.ndarray | float, order: int) -> RowTerms:
+        margin = np.multiply(eta, sign, out=eta)
+        p = self.inverse(margin)
+        loss, mills = -np.log(p), self.density(margin) / p
+        if (far := p < 1e-200).any():  # the two would underflow together
+            loss[far] = -special.log_ndtr(margin[far])
+            mills[far] = np.sqrt(2 / np.pi) / special.erfcx(margin[far] / -np.sqrt(2))
+        return RowTerms(loss, mills * sign, mills * (mills + margin) if order > 1 else _UNASKED)
+
+
+class Cloglog(Link):
+    name, title, scale = "cloglog", "complementary log-log", "complementary log-log"
+
+    def link(self, p: np.ndarray, q: np.ndarray) -> np.ndarray:
+        return np.log(-np.where(p < q, np.log1p(-p), np.log(q)))
+
+    def inverse(self, eta: np.ndarray) -> np.ndarray:
+        return -np.expm1(-np.exp(eta))
+
+    def complement(self, eta: np.ndarray) -> np.ndarray:
+        return np.exp(-np.exp(eta))
+
+    def density(self, eta: np.ndarray) -> np.ndarray:
+        return np.exp(np.minimum(eta, _OVERFLOW) - np.exp(eta))
+
+    def bend(self, eta: np.ndarray) -> np.ndarray:
+        return -np.expm1(np.minimum(eta, _OVERFLOW))
+
+    def losses(self, eta: np.ndarray, sign: np.ndarray | float, order: int) -> RowTerms:
+        hazard, is_event = np.exp(np.clip(eta, -_OVERFLOW, _OVERFLOW)), np.greater(sign, 0)
+        p = -np.expm1(-hazard)
+        pull = hazard * np.exp(-hazard) / p
+        loss = np.where(is_event, np.maximum(-_OVERFLOW - eta, 0) - np.log(p), hazard)
+        excess = np.where(hazard < 1e-8, hazard / 2, hazard / p - 1)  # or it would round to 0
+        curvature = np.where(is_event, pull * excess, hazard)
+        return RowTerms(loss, np.where(is_event, pull, -hazard), curvature)
+
+
 LOGIT = Logit()
-LINKS: dict[str, Link] = {link.name: link for link in (LOGIT,)}
+LINKS: dict[str, Link] = {link.name: link for link in (LOGIT, Probit(), Cloglog())}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from lrstats.families.base import Change, Family, limit_of
+from lrstats.families.base import Change, Family, Piece, limit_of
 from lrstats.numerics.linalg import LinearMap, entries, linear_map
 from lrstats.numerics.matrix import Matrix, row_chunks
 from lrstats.numerics.objective import Evaluation
@@ -91,6 +91,11 @@ class Multinomial(Family):
     def scores(self, batch: Batch, theta: np.ndarray) -> Matrix:
         return batch.x.kronecker(self._rows(batch, theta)[2])
 
+    def curvature(self, batch: Batch, theta: np.ndarray) -> list[Piece]:
+        x, p = batch.x, self._rows(batch, theta)[1]
+        slopes = (_softmax_slopes(p, k, p[k])[1:] for k in range(1, len(p)))
+        return list(map(Piece, self.equations(x), map(x.kronecker, slopes)))
+
     def comparisons(self, batch: Batch) -> Iterator[Matrix]:
         for observed in range(len(self.classes)):
             x = batch.x.take(np.flatnonzero(batch.y == observed))
@@ -118,6 +123,10 @@ class Multinomial(Family):
         odds = np.exp(scores - scores.max(axis=0))
         return np.asarray(odds / odds.sum(axis=0))
 
+    def slopes(self, eta: np.ndarray, change: Change) -> np.ndarray:
+        p, moves = self.probabilities(eta), _with_reference(change.eta)
+        return p * (moves - (p * moves).sum(axis=0))
+
     def gradients(self, x: Matrix, eta: np.ndarray) -> Iterator[Matrix]:
         p = self.probabilities(eta)
         return (x.kronecker(_softmax_slopes(p, k, p[k])[1:]) for k in range(len(p)))
@@ -130,9 +139,7 @@ class Multinomial(Family):
         if change is None:
             gradient = [x.tdot(_softmax_slopes(p, k, weighted[k])[1:]) for k in range(len(p))]
             return weighted.sum(axis=1), np.reshape(gradient, (len(p), -1))
-        moves = _with_reference(change.eta)
-        moves -= (p * moves).sum(axis=0)
-        slopes = p * moves
+        slopes = self.slopes(eta, change)
         gradient = [
             x.tdot((_softmax_slopes(p, k, slopes[k] * weights) - weighted[k] * slopes)[1:])
             + change.x.tdot(_softmax_slopes(p, k, weighted[k])[1:])

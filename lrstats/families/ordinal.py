@@ -1,18 +1,20 @@
-"""Proportional odds: logit P(Y <= j) = cutpoint_j - x'b. The slopes come first in theta.
+"""Ordered classes: P(Y <= j) = F(cutpoint_j - x'b). The slopes come first in theta.
 
-With u and l the log-odds at a class's upper and lower cutpoints, its probability factors as
-F(u) F(-l) (1 - exp(l - u)): two binary terms, and one that depends on the cutpoints alone.
+With u and l the predictor at a class's upper and lower cutpoints, its probability is F(u) - F(l).
+For the logit that factors as F(u) F(-l) (1 - exp(l - u)): two binary terms, and one that depends on
+the cutpoints alone.
 """
 
 import itertools
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from lrstats.data.columns import Level
-from lrstats.families.base import Change, Family, curve_sums
-from lrstats.families.links import LOGIT
+from lrstats.families.base import Change, Family, Piece, curve_sums
+from lrstats.families.links import LOGIT, Link, RowTerms
 from lrstats.numerics.linalg import LinearMap, dense, entries, linear_map
 from lrstats.numerics.matrix import Cells, Matrix
 from lrstats.numerics.objective import Evaluation
@@ -21,11 +23,15 @@ from lrstats.sample.outcome import ordered_classes
 
 
 class Ordinal(Family):
-    kind, title_form = "ologit", "ordinal {} regression (proportional odds)"
+    kind, title_form = "ologit", "ordinal {} regression"
     class_rule = staticmethod(ordered_classes)
     traits = frozenset({"ordered", "probabilities"})
     absorbs_intercept = True
     offset_sign = -1.0
+
+    @property
+    def title(self) -> str:
+        return f"{super().title} (proportional odds)" if self.link == LOGIT else super().title
 
     @property
     def _cuts(self) -> int:
@@ -56,49 +62,70 @@ class Ordinal(Family):
     def start(self, width: int, shares: np.ndarray | None, offset: float) -> np.ndarray:
         assert shares is not None
         below, above = np.cumsum(shares)[:-1], np.cumsum(shares[::-1])[-2::-1]
-        return np.append(np.zeros(width), np.log(below / above) + offset)
+        return np.append(
+            np.zeros(width), self.link.link(below / shares.sum(), above / shares.sum()) + offset
+        )
 
     def evaluate(self, batch: Batch, theta: np.ndarray, information: bool) -> Evaluation:
         x, y, count = batch.x, batch.y.astype(np.intp), len(self.classes)
-        upper, lower, gaps = self._margins(batch, theta)
-        if not (gaps > 0).all():
+        if not (np.diff(theta[-self._cuts :]) > 0).all():
             return Evaluation(-np.inf, np.zeros(len(theta)))
-        upper_loss, up, upper_bend = LOGIT.of_margins(upper, 1 + information)
-        lower_loss, down, lower_bend = LOGIT.of_margins(lower, 1 + information)
+        rows, gap = self._rows(batch, theta, 2 if information else 1), self._gap(theta)
 
         def by_class(by_row: np.ndarray) -> np.ndarray:
             return np.bincount(y, batch.weighted(by_row), count)
 
-        sizes, widen = np.bincount(y, batch.weights, count), 1 / np.expm1(gaps)
-        value = sizes @ np.log(-np.expm1(-gaps)) - batch.total(upper_loss + lower_loss)
-        cut_score = (by_class(up) + sizes * widen)[:-1] - (by_class(down) + sizes * widen)[1:]
-        score = np.append(x.tdot(batch.weighted(down - up)), cut_score)
+        sizes = np.bincount(y, batch.weights, count)
+        value, widen = -sizes @ gap.loss - batch.total(rows.loss), sizes * gap.residual
+        cut_score = (by_class(rows.up) + widen)[:-1] - (by_class(rows.down) + widen)[1:]
+        score = np.append(x.tdot(batch.weighted(rows.down - rows.up)), cut_score)
         if not information:
             return Evaluation(value, score)
-        stiffness = sizes * widen * (1 + widen)
-        own = (by_class(upper_bend) + stiffness)[:-1] + (by_class(lower_bend) + stiffness)[1:]
-        cuts = np.diag(own) - np.diag(stiffness[1:-1], 1) - np.diag(stiffness[1:-1], -1)
-        mixed = -x.group_sums(y, count, batch.weighted(upper_bend))[:-1]
-        mixed -= x.group_sums(y, count, batch.weighted(lower_bend))[1:]
-        slopes = x.gram(batch.weighted(upper_bend + lower_bend))
+        stiffness = sizes * gap.curvature if rows.stiffness is None else by_class(rows.stiffness)
+        upper, lower = by_class(rows.upper_bend) + stiffness, by_class(rows.lower_bend) + stiffness
+        cuts = np.diag(upper[:-1] + lower[1:])
+        cuts -= np.diag(stiffness[1:-1], 1) + np.diag(stiffness[1:-1], -1)
+        mixed = -x.group_sums(y, count, batch.weighted(rows.upper_bend))[:-1]
+        mixed -= x.group_sums(y, count, batch.weighted(rows.lower_bend))[1:]
+        slopes = x.gram(batch.weighted(rows.upper_bend + rows.lower_bend))
         return Evaluation(value, score, np.block([[slopes, mixed.T], [mixed, cuts]]))
 
-    def _margins(
-        self, batch: Batch, theta: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each row's u and -l, and each class's u - l."""
+    def _rows(self, batch: Batch, theta: np.ndarray, order: int) -> "_Bounded":
+        """Without the part that `_gap` has."""
         cuts = np.concatenate([[-np.inf], theta[-self._cuts :], [np.inf]])
         location = batch.eta(theta[: -self._cuts])
-        return cuts[1:].take(batch.y) - location, location - cuts.take(batch.y), np.diff(cuts)
+        upper = cuts[1:].take(batch.y) - location
+        if self.link != LOGIT:
+            return _between(self.link, upper, cuts.take(batch.y) - location)
+        a, b = (
+            LOGIT.of_margins(upper, order),
+            LOGIT.of_margins(location - cuts.take(batch.y), order),
+        )
+        return _Bounded(a.loss + b.loss, a.residual, b.residual, a.curvature, b.curvature, None)
+
+    def _gap(self, theta: np.ndarray) -> RowTerms:
+        """For each class, the part of a row's terms that depends only on u - l."""
+        if self.link != LOGIT:
+            return RowTerms(*np.zeros((3, len(self.classes))))
+        gaps = np.diff(theta[-self._cuts :], prepend=-np.inf, append=np.inf)
+        widen = 1 / np.expm1(gaps)
+        return RowTerms(-np.log(-np.expm1(-gaps)), widen, widen * (1 + widen))
 
     def scores(self, batch: Batch, theta: np.ndarray) -> Matrix:
-        upper, lower, gaps = self._margins(batch, theta)
-        up, down = (LOGIT.of_margins(margin, 1)[1] for margin in (upper, lower))
-        widen = (1 / np.expm1(gaps)).take(batch.y)
         x, y = batch.x, batch.y.astype(np.intp)
-        above = self._at_cut(x, y + 1).scaled(up + widen)
-        below = self._at_cut(x, y).scaled(-down - widen)
-        return self._padded(x).scaled(down - up) + above + below
+        rows, widen = self._rows(batch, theta, 1), self._gap(theta).residual.take(y)
+        above = self._at_cut(x, y + 1).scaled(rows.up + widen)
+        below = self._at_cut(x, y).scaled(-rows.down - widen)
+        return self._padded(x).scaled(rows.down - rows.up) + above + below
+
+    def curvature(self, batch: Batch, theta: np.ndarray) -> list[Piece]:
+        x, y, rows = batch.x, batch.y.astype(np.intp), self._rows(batch, theta, 2)
+        stiffness = self._gap(theta).curvature.take(y) if rows.stiffness is None else rows.stiffness
+        return [
+            Piece(self._equation(x, y + 1), rows.upper_bend),
+            Piece(self._equation(x, y), rows.lower_bend),
+            Piece(self._at_cut(x, y + 1) + self._at_cut(x, y).scaled(-1.0), stiffness),
+        ]
 
     def comparisons(self, batch: Batch) -> Iterator[Matrix]:
         for sign, side, end in ((1.0, 1, self._cuts), (-1.0, 0, 0)):
@@ -128,8 +155,12 @@ class Ordinal(Family):
     def probabilities(self, eta: np.ndarray) -> np.ndarray:
         ends = np.full((1, eta.shape[1]), np.inf)
         lower, upper = np.vstack([-ends, eta]), np.vstack([eta, ends])
-        spans = np.where(lower == upper, 0.0, -np.expm1(lower - upper))
-        return np.asarray(self.link.inverse(upper) * self.link.inverse(-lower) * spans)
+        from_below = self.link.inverse(upper) - self.link.inverse(lower)
+        from_above = self.link.complement(lower) - self.link.complement(upper)
+        return np.where(lower > -upper, from_above, from_below)  # by the tail that has the digits
+
+    def slopes(self, eta: np.ndarray, change: Change) -> np.ndarray:
+        return np.diff(self.link.density(eta) * change.eta, axis=0, prepend=0, append=0)
 
     def gradients(self, x: Matrix, eta: np.ndarray) -> Iterator[Matrix]:
         none = Matrix([], x.rows, x.width + self._cuts)
@@ -145,3 +176,39 @@ class Ordinal(Family):
         gradient = np.hstack([-in_slopes, np.diag(in_cuts)])
         totals = np.diff(below, prepend=0, append=0 if change else weights.sum())
         return totals, np.diff(gradient, axis=0, prepend=0, append=0)
+
+
+class _Bounded(NamedTuple):
+    """A row's loss, and derivatives in its two bounds, u and l.
+
+    The information is upper_bend du² + lower_bend dl² + stiffness (du - dl)².
+    """
+
+    loss: np.ndarray
+    up: np.ndarray  # the score in u
+    down: np.ndarray  # the score in -l
+    upper_bend: np.ndarray
+    lower_bend: np.ndarray
+    stiffness: np.ndarray | None
+
+
+def _between(link: Link, upper: np.ndarray, lower: np.ndarray) -> _Bounded:
+    """As the tail beyond the nearer bound, less the tail beyond the farther, which may be none."""
+    is_low = upper < -lower
+    sign = np.where(is_low, 1.0, -1.0)
+    near, far = np.where(is_low, upper, lower), np.where(is_low, lower, upper)
+    has_far = np.isfinite(far)
+    a, b = link.losses(near, sign, 2), link.losses(np.where(has_far, far, 0.0), sign, 2)
+    share = np.where(has_far, 1 / np.expm1(b.loss - a.loss), 0.0)  # the far tail over the class
+    near_score, far_score = a.residual * (1 + share), -share * b.residual
+    drift = a.residual - b.residual
+    near_bend = (1 + share) * (a.curvature + share * a.residual * drift)
+    far_bend = (1 + share) * far_score * drift - share * b.curvature
+    return _Bounded(
+        a.loss + np.log1p(share),
+        np.where(is_low, near_score, far_score),
+        -np.where(is_low, far_score, near_score),
+        np.where(is_low, near_bend, far_bend),
+        np.where(is_low, far_bend, near_bend),
+        -near_score * far_score,
+    )

@@ -8,7 +8,7 @@ import pandas as pd
 from lrstats.engine.progress import track
 from lrstats.errors import check_choice, listed, warn
 from lrstats.formula.factors import Term
-from lrstats.inference.distributions import chi_square_test, table_of_tests
+from lrstats.inference.distributions import table_of_tests, wald_result
 from lrstats.inference.estimability import testable
 from lrstats.inference.wald import wald_statistic
 from lrstats.model import Model
@@ -40,11 +40,11 @@ def anova(model: Model, type: int = 2, test: str | None = None) -> pd.DataFrame:
         few, more = frozenset(absent), frozenset([*absent, term])
         df = len(statistics.rows(more)) - len(statistics.rows(few))
         value = statistic(few, more) if df else np.nan
-        results[term.name] = chi_square_test(value, df, model.uncertainty.df)
+        results[term.name] = wald_result(value, df, model.uncertainty)
     undefined = [name for name, each in results.items() if each.df and np.isnan(each.statistic)]
     if undefined:
         warn(
-            f"There is no Wald test for {listed(undefined)}: a coefficient is infinite, or there "
+            f"There is no Wald test for {listed(undefined)}: a coefficient has no error, or there "
             "are fewer clusters than coefficients to test."
         )
     return table_of_tests(results).rename_axis("term")

@@ -30,7 +30,7 @@ def covariance(model: Model) -> pd.DataFrame:
         sandwich(model.parameters.report, model.uncertainty.matrix),
         model.parameters.names,
     )
-    defined = np.isfinite(model.coefficients)
+    defined = np.isfinite(errors(model))
     return pd.DataFrame(np.where(np.outer(defined, defined), matrix, np.nan), names, names)
 
 

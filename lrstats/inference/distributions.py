@@ -9,34 +9,50 @@ import pandas as pd
 from scipy import special
 
 from lrstats.inference.arguments import check_alpha
+from lrstats.variance.base import Uncertainty
 
 
 @dataclass(frozen=True)
 class Test:
-    """A test's result. `statistic` is chi-square, or F if there is a `df_design`."""
+    """A test's result. `statistic` is chi-square, or F if there is a `df_denominator`."""
 
     statistic: float
     df: int
     p_value: float
-    df_design: int | None = None
+    df_denominator: int | None = None
 
     __test__ = False  # not for pytest to collect
 
+    @property
+    def distribution(self) -> str:
+        below = self.df_denominator
+        return f"chi-square({self.df})" if below is None else f"F({self.df}, {below})"
+
     def __repr__(self) -> str:
-        name = f"F({self.df}, {self.df_design})" if self.df_design else f"chi-square({self.df})"
-        return f"{name} = {self.statistic:.4g}, p = {self.p_value:.4g}"
+        return f"{self.distribution} = {self.statistic:.4g}, p = {self.p_value:.4g}"
 
 
-def chi_square_test(statistic: float, df: int, df_design: int | None = None) -> Test:
+def chi_square_test(statistic: float, df: int) -> Test:
     statistic = max(float(statistic), 0.0) if df else np.nan
-    if df_design is None:
-        return Test(statistic, df, float(special.chdtrc(df, statistic)))
-    statistic /= max(df, 1)
-    return Test(statistic, df, float(special.fdtrc(df, df_design, statistic)), df_design)
+    return Test(statistic, df, float(special.chdtrc(df, statistic)))
+
+
+def wald_result(statistic: float, df: int, uncertainty: Uncertainty) -> Test:
+    """Chi-square; or, where the covariance has few degrees of freedom, Hotelling's F."""
+    plain, below = chi_square_test(statistic, df), uncertainty.df
+    if below is None:
+        return plain
+    left = below - max(df, 1) + 1 if uncertainty.is_hotelling else below
+    if left < 1:
+        return Test(np.nan, df, np.nan, 0)
+    f = plain.statistic * left / (max(df, 1) * below)
+    return Test(f, df, float(special.fdtrc(df, left, f)), left)
 
 
 def table_of_tests(tests: Mapping[str, Test]) -> pd.DataFrame:
-    names = ("df", "statistic", "p_value")
+    names = ["df", "statistic", "p_value"]
+    if any(test.df_denominator is not None for test in tests.values()):
+        names.insert(1, "df_denominator")
     columns = {name: [getattr(test, name) for test in tests.values()] for name in names}
     return pd.DataFrame(columns, pd.Index(list(tests)))
 

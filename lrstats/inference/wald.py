@@ -10,18 +10,19 @@ from patsy.constraint import linear_constraint
 from scipy.linalg import qr, solve_triangular
 from scipy.special import fdtrc
 
-from lrstats.errors import LrstatsError, listed
-from lrstats.inference.distributions import Test, as_odds_ratios, chi_square_test, wald_columns
+from lrstats.errors import LrstatsError, listed, warn
+from lrstats.inference.distributions import Test, as_odds_ratios, wald_columns, wald_result
 from lrstats.inference.estimability import is_estimable
 from lrstats.model import Model
 from lrstats.numerics.linalg import Cholesky, sandwich
+from lrstats.variance.base import Uncertainty
 
 
 def wald_statistic(model: Model, rows: np.ndarray, targets: np.ndarray | None = None) -> float:
     """For independent `rows @ theta == targets`. NaN if one is infinite or has no variance."""
     estimate = model.estimate
     gaps = estimate.linear(rows) - (0 if targets is None else targets)
-    if not np.isfinite(gaps).all():
+    if not np.isfinite(gaps).all() or is_collapsed(model.uncertainty, rows):
         return np.nan
     if np.count_nonzero(rows) > len(rows):
         # Nearly parallel rows, as of a raw polynomial, would square their trouble in a covariance.
@@ -30,6 +31,11 @@ def wald_statistic(model: Model, rows: np.ndarray, targets: np.ndarray | None = 
         gaps = rows @ estimate.theta
         gaps -= 0 if targets is None else solve_triangular(triangle, targets, trans="T")
     return squared_distance(gaps, sandwich(rows, model.uncertainty.matrix))
+
+
+def is_collapsed(uncertainty: Uncertainty, rows: np.ndarray) -> bool:
+    """Whether any of these functions cannot be estimated without some one unit."""
+    return bool(uncertainty.rests_on_one_unit(lambda v: (rows @ v * rows).sum(axis=1)).any())
 
 
 def squared_distance(gaps: np.ndarray, covariance: np.ndarray) -> float:
@@ -45,12 +51,7 @@ def joint_test(model: Model, rows: np.ndarray, targets: np.ndarray | None = None
             "Separation leaves a tested coefficient infinite, so it has no Wald test. Merge the "
             "separated levels or, with model-based errors, use anova() or a profile interval."
         )
-    if np.isnan(statistic := wald_statistic(model, rows, targets)):
-        raise LrstatsError(
-            "These coefficients' covariance is singular, as it is when there are fewer clusters "
-            "than constraints. Test fewer at once."
-        )
-    return chi_square_test(statistic, len(rows), model.uncertainty.df)
+    return wald_result(wald_statistic(model, rows, targets), len(rows), model.uncertainty)
 
 
 def pooled_p_value(models: Sequence[Model], rows: Sequence[np.ndarray]) -> float:
@@ -58,7 +59,7 @@ def pooled_p_value(models: Sequence[Model], rows: Sequence[np.ndarray]) -> float
     count, df = len(models), len(rows[0])
     if count == 1:
         statistic = wald_statistic(models[0], rows[0])
-        return chi_square_test(statistic, df, models[0].uncertainty.df).p_value
+        return wald_result(statistic, df, models[0].uncertainty).p_value
     pairs = list(zip(models, rows, strict=True))
     values = np.array([model.estimate.linear(each) for model, each in pairs])
     within = np.mean([sandwich(each, model.uncertainty.matrix) for model, each in pairs], axis=0)
@@ -69,8 +70,13 @@ def pooled_p_value(models: Sequence[Model], rows: Sequence[np.ndarray]) -> float
         below = 4 + (t - 4) * (1 + (1 - 2 / t) / rise) ** 2
     else:
         below = t * (1 + 1 / df) * (1 + 1 / rise) ** 2 / 2
-    below = min(below, models[0].uncertainty.df or models[0].tally.nobs)
-    return float(fdtrc(df, below, squared_distance(mean, within) / (df * (1 + rise))))
+    if any(is_collapsed(model.uncertainty, each) for model, each in pairs):
+        return np.nan
+    statistic = squared_distance(mean, within) / (1 + rise)
+    complete = wald_result(statistic, df, models[0].uncertainty)
+    if complete.df_denominator is None:
+        return float(fdtrc(df, min(below, models[0].tally.nobs), statistic / df))
+    return float(fdtrc(df, min(below, complete.df_denominator), complete.statistic))
 
 
 def wald_test(model: Model, hypotheses: str | Sequence[str]) -> Test:
@@ -83,18 +89,26 @@ def wald_test(model: Model, hypotheses: str | Sequence[str]) -> Test:
     independent = _independent(weights)
     if len(_independent(np.column_stack([weights, targets]))) > len(independent):
         raise LrstatsError("The hypotheses contradict one another. Remove one.")
-    return joint_test(model, weights[independent] @ model.parameters.report, targets[independent])
+    test = joint_test(model, weights[independent] @ model.parameters.report, targets[independent])
+    if np.isnan(test.statistic):
+        warn(
+            "There is no such Wald test: a coefficient has no error, or there are fewer clusters "
+            "than constraints. Test fewer at once."
+        )
+    return test
 
 
 def contrast(model: Model, expression: str | Sequence[str], alpha: float = 0.05) -> pd.DataFrame:
-    model.require("A contrast", "odds", "errors")
+    model.require("A contrast", "errors")
     weights, targets = _constraints(model, expression)
     rows, estimate = weights @ model.parameters.report, model.estimate
     found = estimate.linear(rows) - targets, model.errors(rows)
     values, errors = np.where(is_estimable(model, weights), found, np.nan)
     wald = wald_columns(values, errors, alpha, model.uncertainty.df)
     names = [expression] if isinstance(expression, str) else list(expression)
-    columns = {name: wald[name] for name in ("estimate", "std_error")} | as_odds_ratios(wald)
+    columns = wald
+    if model.has("odds"):
+        columns = {name: wald[name] for name in ("estimate", "std_error")} | as_odds_ratios(wald)
     return pd.DataFrame(columns, names if len(names) == len(rows) else None)
 
 

@@ -62,7 +62,7 @@ def intervals(model: Model) -> str:
     if model.estimator.intervals == "profile":
         return f"from the {model.wording.qualifier}profile likelihood"
     df = model.uncertainty.df
-    return "Wald" if df is None else f"Wald, from t on the design's {df:,} degrees of freedom"
+    return "Wald" if df is None else f"Wald, from t on {df:,} degrees of freedom"
 
 
 def ratio_notes(model: Model, found: Sequence[Effect]) -> list[str]:

@@ -1,5 +1,6 @@
 """The table of log-odds, and the measures of a fit as a whole."""
 
+import contextlib
 from collections.abc import Callable
 
 import numpy as np
@@ -89,12 +90,14 @@ def _null_test(model: Model) -> str:
         kind = f"{model.wording.qualifier}likelihood-ratio"
         return _told(kind, chi_square_test(goodness.llr, goodness.df_model))
     places = np.flatnonzero(parameters.is_effect & ~parameters.is_aliased)
-    try:
-        return _told("Wald", joint_test(model, parameters.rows(places)))
-    except LrstatsError:
-        return "no Wald test, as a coefficient is infinite or there are too few clusters"
+    with contextlib.suppress(LrstatsError):
+        test = joint_test(model, parameters.rows(places))
+        if not np.isnan(test.statistic):
+            return _told("Wald", test)
+    return "no Wald test, as a coefficient has no standard error or there are too few clusters"
 
 
 def _told(kind: str, test: Test) -> str:
-    name = f"F({test.df}, {test.df_design})" if test.df_design else f"chi-square({test.df})"
-    return f"{kind} {name} = {test.statistic:,.2f}, {rounding.p_statement(test.p_value)}"
+    return (
+        f"{kind} {test.distribution} = {test.statistic:,.2f}, {rounding.p_statement(test.p_value)}"
+    )

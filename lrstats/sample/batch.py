@@ -60,10 +60,18 @@ class Batch:
         return result
 
     def take(self, rows: Any) -> "Batch":
-        """Some rows, for sums over them. Matched sets cannot be split."""
+        """Some rows, without their table. Matched sets must be taken whole and in order."""
         optional = (self.trials, self.weights, self.counts, self.offset)
         trials, weights, counts, offset = (None if a is None else a[rows] for a in optional)
-        return Batch(self.x.take(rows), self.y[rows], trials, weights, counts, offset)
+        return Batch(
+            self.x.take(rows),
+            self.y[rows],
+            trials,
+            weights,
+            counts,
+            offset,
+            self.sets and self.sets.take(rows),
+        )
 
 
 @dataclass(frozen=True)

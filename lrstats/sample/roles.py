@@ -28,7 +28,7 @@ class Roles:
     @property
     def is_survey(self) -> bool:
         """Whether errors and degrees of freedom come from the whole design, unfitted rows too."""
-        return bool(self.strata or (self.subpop and (self.cluster or self.sampling_weights)))
+        return bool(self.strata)
 
     @property
     def unit_columns(self) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Matched sets, whose rows are adjacent in a table."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,12 @@ class Sets:
 
     def __len__(self) -> int:
         return len(self.starts)
+
+    def take(self, rows: Any) -> "Sets":
+        old = self.codes[rows]
+        first = np.append(True, old[1:] != old[:-1])
+        kept = old[first]
+        return Sets(np.cumsum(first) - 1, np.flatnonzero(first), self.cases[kept], self.sizes[kept])
 
     @property
     def informative(self) -> np.ndarray:

@@ -17,11 +17,7 @@ from lrstats.sample.weights import RowWeights
 class Survey:
     strata: pd.Index  # of keys
     units: np.ndarray  # in each stratum
-    lonely: tuple[Level, ...]  # the labels of the strata that have one unit
-
-    @property
-    def df(self) -> int:
-        return int(self.units.sum()) - len(self.strata)
+    lonely: dict[int, Level]  # the labels of the strata that have one unit, by key
 
 
 def stratum_keys(table: Table, roles: Roles) -> np.ndarray:
@@ -61,9 +57,11 @@ def survey_of(tables: Parts[Table], roles: Roles) -> Survey:
     found = pd.concat(tables.collect(units))
     found = found.drop_duplicates("unit") if roles.unit_columns else found
     counts = found.groupby("stratum")["count"].sum()
-    lonely = found["label"][found["stratum"].isin(counts.index[counts == 1])]
-    survey = Survey(counts.index, counts.to_numpy(), tuple(lonely))
-    if survey.df < 1:
+    lonely = found[found["stratum"].isin(counts.index[counts == 1])]
+    survey = Survey(
+        counts.index, counts.to_numpy(), dict(zip(lonely["stratum"], lonely["label"], strict=True))
+    )
+    if counts.max() < 2:
         raise DataError(
             "No stratum has more than one sampling unit, so there is no variance to estimate. "
             "Check that strata= and cluster= are not swapped."

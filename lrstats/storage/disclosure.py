@@ -49,8 +49,6 @@ def _pickled(model: Model) -> tuple[Any, ...]:
     if model.fitted and isinstance(reader := model.fitted.reader, MemoryReader):
         own_columns = reader.detached(sorted(model.fitted.held))
         model = replace(model, fitted=replace(model.fitted, reader=own_columns))
-    elif model.has("memory"):  # it was pickled before
-        pass
     else:
         model = without_rows(model)
     return Model, tuple(getattr(model, field.name) for field in fields(model))

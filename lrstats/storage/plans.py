@@ -12,10 +12,12 @@ from lrstats.families.links import LINKS
 from lrstats.model import Plan
 from lrstats.sample.roles import Roles
 from lrstats.variance.base import Information
-from lrstats.variance.sandwich import Linearised, Sandwich
+from lrstats.variance.jackknife import Jackknife
+from lrstats.variance.sandwich import Sandwich
+from lrstats.variance.survey import Linearised
 
 _ESTIMATORS = {each.kind: each for each in (MaximumLikelihood, Firth)}
-_VARIANCES = {each.kind: each for each in (Information, Sandwich, Linearised)}
+_VARIANCES = {each.kind: each for each in (Information, Sandwich, Jackknife, Linearised)}
 
 
 def plan_content(plan: Plan) -> dict[str, Any]:

@@ -137,7 +137,9 @@ def _estimate(saved: dict[str, Any]) -> Estimate:
 def _uncertainty(saved: dict[str, Any], bread: np.ndarray) -> Uncertainty:
     robust = saved["covariance"]
     matrix = bread if robust is None else _floats(robust).reshape(bread.shape)
-    return Uncertainty(matrix, saved["df"], tuple(saved["clusters"]))
+    collapsed = saved["collapsed"] and (_floats(saved["collapsed"]).reshape(bread.shape), bread)
+    clusters = tuple(saved["clusters"])
+    return Uncertainty(matrix, saved["df"], clusters, collapsed, saved["is_hotelling"])
 
 
 def _variable(saved: dict[str, Any]) -> Variable:

@@ -22,6 +22,8 @@ def upgrade(content: dict[str, Any]) -> dict[str, Any]:
             "covariance": estimate["robust_covariance"],
             "df": estimate["df_design"],
             "clusters": estimate["clusters"],
+            "collapsed": None,
+            "is_hotelling": False,
         },
         "variables": [each | {"numbers": None} for each in content["variables"]],
     }
@@ -35,4 +37,5 @@ def _variance(options: dict[str, Any]) -> dict[str, Any]:
         return {"kind": "sandwich", "cov_type": "HC0"}
     if options["cov_type"] == "model":
         return {"kind": "model"}
-    return {"kind": "sandwich", "cov_type": options["cov_type"]}
+    kind = "sandwich" if options["cov_type"] in ("HC0", "HC1") else "jackknife"
+    return {"kind": kind, "cov_type": options["cov_type"]}

@@ -100,6 +100,8 @@ def _uncertainty(model: Model) -> dict[str, Any]:
         "covariance": None if is_plain else _numbers(uncertainty.matrix),
         "df": uncertainty.df,
         "clusters": list(uncertainty.clusters),
+        "collapsed": uncertainty.collapsed and _numbers(uncertainty.collapsed[0]),
+        "is_hotelling": uncertainty.is_hotelling,
     }
 
 

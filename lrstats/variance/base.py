@@ -7,34 +7,54 @@ from typing import ClassVar
 
 import numpy as np
 
-from lrstats.estimators.base import Found
 from lrstats.needs import EstimatorNeed
 from lrstats.sample.roles import Roles
+from lrstats.variance.equations import Equations, Observations
+
+_ROUNDING = 1e-8
 
 
 @dataclass(frozen=True, eq=False)
 class Uncertainty:
-    matrix: np.ndarray  # the covariance of the working parameters
+    matrix: np.ndarray  # the covariance of the working parameters, then of any further totals
     df: int | None = None  # for t and F, in place of z and chi-square
     clusters: tuple[int, ...] = ()  # how many, for each column of cluster=
+    # The model-based covariance: in the directions that one unit alone determines, and in all.
+    collapsed: tuple[np.ndarray, np.ndarray] | None = None
+    is_hotelling: bool = True  # format 1 of saved models has F = W/q on `df`
 
     def errors(self, variances: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Of any quantities, from their `variances` as a function of a covariance matrix."""
         found = variances(self.matrix)
-        return np.sqrt(np.where(found >= 0, found, np.nan))
+        return np.sqrt(np.where((found >= 0) & ~self.rests_on_one_unit(variances), found, np.nan))
+
+    def rests_on_one_unit(
+        self, variances: Callable[[np.ndarray], np.ndarray], share: float = _ROUNDING
+    ) -> np.ndarray | np.bool_:
+        """Whether more than this share of a variance is one that the units say nothing about."""
+        if self.collapsed is None:
+            return np.False_
+        lost, whole = map(variances, self.collapsed)
+        return lost > share * whole
 
 
 @dataclass(frozen=True)
 class Variance(ABC):
+    """Its fields are named as its keywords."""
+
     kind: ClassVar[str]  # in saved files
     is_robust: ClassVar[bool] = True
 
     @abstractmethod
-    def estimate(self, found: Found) -> Uncertainty: ...
+    def covariance(self, observations: Observations, equations: Equations) -> Uncertainty:
+        """It need not look for directions that collapse."""
 
     @abstractmethod
     def wording(self, roles: Roles, uncertainty: Uncertainty) -> str:
         """Completes "Standard errors are ..."."""
+
+    def estimate(self, observations: Observations, equations: Equations) -> Uncertainty:
+        return self.covariance(observations, equations)
 
     def withdraws(self, roles: Roles) -> set[EstimatorNeed]:
         lost: set[EstimatorNeed] = {"likelihood"} if self.is_robust else set()
@@ -47,8 +67,8 @@ class Variance(ABC):
 class Information(Variance):
     kind, is_robust = "model", False
 
-    def estimate(self, found: Found) -> Uncertainty:
-        return Uncertainty(found.estimate.bread)
+    def covariance(self, observations: Observations, equations: Equations) -> Uncertainty:
+        return Uncertainty(equations.bread)
 
     def wording(self, roles: Roles, uncertainty: Uncertainty) -> str:
         return "model-based"

@@ -1,60 +1,29 @@
-"""Robust, clustered and survey covariances, from any model's scores and inverse information."""
+"""The sandwich, HC0 and HC1: the scatter of the units' total scores, between two breads."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from lrstats.data.keyed import KeyedSums
-from lrstats.data.labels import joint_keys, keys
-from lrstats.engine.parts import Parts
-from lrstats.errors import DataError, listed
-from lrstats.estimators.base import Found
-from lrstats.families.binomial import as_binomial
-from lrstats.numerics.matrix import Matrix, row_chunks
+from lrstats.errors import DataError
+from lrstats.numerics.linalg import Cholesky, sandwich
 from lrstats.sample.batch import Batch
 from lrstats.sample.roles import Roles
-from lrstats.sample.survey import Survey, stratum_keys, unit_keys
 from lrstats.variance.base import Uncertainty, Variance
+from lrstats.variance.equations import Equations, Observations, UnitKeys, squared_weights
+from lrstats.variance.jackknife import (
+    SIGNS,
+    cluster_counts,
+    groupings,
+    leaving_out,
+    robust_wording,
+    symmetric,
+)
+from lrstats.variance.moves import beside_identity
+from lrstats.variance.units import KeyedSums, SomeUnits, census_of, counted, over_units
 
-
-class Covariance(NamedTuple):
-    matrix: np.ndarray
-    clusters: tuple[int, ...] = ()  # how many, for each column of cluster=
-
-
-@dataclass(frozen=True, eq=False)
-class Scores:
-    """Sums of the rows' scores, a few rows at a time so that no rows-by-parameters array exists."""
-
-    of: Callable[[Batch], Matrix]  # for one copy of each row, without its weight
-    size: int
-
-    def products(self, batch: Batch, scale: np.ndarray | None = None) -> np.ndarray:
-        """The sum over every copy of each row of scale * s s', where s has its sampling weight."""
-        weights = batch.weighted(np.ones(len(batch)) if scale is None else scale)
-        sampling = batch.per_copy()
-        weights = weights if sampling is None else weights * sampling
-        return np.asarray(sum(rows.gram(weights[at]) for at, rows in self._chunks(batch)))
-
-    def totals(self, batch: Batch, key: np.ndarray, scale: np.ndarray | None = None) -> KeyedSums:
-        weights = batch.weights if scale is None else batch.weighted(scale)
-        pieces = []
-        for at, rows in self._chunks(batch):
-            codes, groups = pd.factorize(key[at])
-            sums = rows.group_sums(codes, len(groups), None if weights is None else weights[at])
-            pieces.append((groups, sums))
-        return KeyedSums(tuple(pieces))
-
-    def _chunks(self, batch: Batch) -> Iterator[tuple[slice, Matrix]]:
-        if self.size <= batch.x.width:
-            yield slice(None), self.of(batch)
-        else:
-            for rows in row_chunks(len(batch), self.size, cells=1 << 21):
-                yield rows, self.of(batch.take(rows))
+RowFactor = Callable[[Batch], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -62,136 +31,102 @@ class Sandwich(Variance):
     kind = "sandwich"
     cov_type: str = "HC0"
 
-    def estimate(self, found: Found) -> Uncertainty:
-        sample, family, estimate = found.sample, found.parameters.family, found.estimate
-        theta, bread = estimate.point, estimate.bread
-        scores = Scores(partial(family.scores, theta=theta), len(theta))
-        meat = between_units(sample.batches, sample.roles, sample.survey, scores)
-        meat = meat or Covariance(_between_rows(found, scores, self.cov_type))
-        matrix, df = bread @ meat.matrix @ bread, sample.survey.df if sample.survey else None
-        return Uncertainty((matrix + matrix.T) / 2, df, meat.clusters)
-
-    def wording(self, roles: Roles, uncertainty: Uncertainty) -> str:
-        if roles.cluster:
-            counts = listed(f"{count:,}" for count in uncertainty.clusters)
-            return f"robust to clustering by {listed(roles.cluster)} ({counts} clusters)"
-        if roles.sampling_weights:
-            return "robust (sandwich), for the sampling weights"
-        return f"robust (sandwich, {self.cov_type})"
-
-
-@dataclass(frozen=True)
-class Linearised(Sandwich):
-    kind = "survey"
-    lonely: str = "raise"
-
-    def estimate(self, found: Found) -> Uncertainty:
-        survey, strata = found.sample.survey, found.sample.roles.strata
-        if survey and survey.lonely and self.lonely != "adjust":
-            raise DataError(
-                f"A stratum with only one sampling unit has no variance, and in {strata} that is "
-                f"so for {listed(map(repr, survey.lonely))}. Merge such strata with others, or "
-                'pass lonely="adjust".'
-            )
-        return super().estimate(found)
-
-    def wording(self, roles: Roles, uncertainty: Uncertainty) -> str:
-        parts = [f"strata {roles.strata}"] if roles.strata else []
-        parts += [f"sampling units {listed(roles.cluster)}"] if roles.cluster else []
-        parts += ["lonely units centred at the grand mean"] if self.lonely == "adjust" else []
-        return "design-based, by linearisation" + (f" ({', '.join(parts)})" if parts else "")
-
-
-def between_units(
-    batches: Parts[Batch], roles: Roles, survey: Survey | None, scores: Scores
-) -> Covariance | None:
-    """The covariance of the scores' total under a survey's design or clusters, if there are any."""
-    if survey:
-        return Covariance(_survey_meat(batches, roles, survey, scores))
-    return _cluster_meat(batches, roles.cluster, scores) if roles.cluster else None
-
-
-def _between_rows(found: Found, scores: Scores, cov_type: str) -> np.ndarray:
-    sample, family, roles = found.sample, found.parameters.family, found.sample.roles
-    theta, bread = found.estimate.point, found.estimate.bread
-    power = {"HC2": 1, "HC3": 2}.get(cov_type, 0)
-
-    def inflation(batch: Batch) -> np.ndarray | None:
-        if not power:
-            return None
-        room = 1 - as_binomial(family).leverage(batch, theta, bread)
-        if (room < 1e-9).any():
-            raise DataError(
-                f"{cov_type} is undefined here: a row alone determines a coefficient, so "
-                'its leverage is 1. Merge rare levels, or use cov_type="HC1".'
-            )
-        return np.asarray(room**-power)
-
-    if roles.groups:  # a matched set is one observation
-        (meat,), (count,) = _group_products(sample.batches, [[roles.groups]], scores)
-    else:
-        count = sample.tally.nobs
-        meat = sample.batches.reduce(lambda batch: scores.products(batch, inflation(batch)))
-    return corrected(meat, count, len(theta), roles, cov_type)
-
-
-def corrected(meat: np.ndarray, count: int, size: int, roles: Roles, cov_type: str) -> np.ndarray:
-    """The small-sample factor, for `count` independent observations and `size` coefficients."""
-    lost = size if cov_type == "HC1" else 0
-    if roles.sampling_weights:
-        lost = 1
-    if count <= lost:
-        raise DataError("Robust errors need more rows than coefficients. Use fewer terms.")
-    return np.asarray(meat * count / (count - lost))
-
-
-def _cluster_meat(batches: Parts[Batch], names: Sequence[str], scores: Scores) -> Covariance:
-    """With two columns: each one's meat, less that of their intersection."""
-    groupings = [[name] for name in names] + ([list(names)] if len(names) > 1 else [])
-    meats, counts = _group_products(batches, groupings, scores)
-    if min(counts) < 2:
-        raise DataError(
-            f"Every row used is in one cluster of {listed(names)}, so there is no variance between "
-            "clusters to estimate. Leave out cluster=."
+    def covariance(self, observations: Observations, equations: Equations) -> Uncertainty:
+        roles, scores, units = observations.roles, Scores(equations), groupings(observations.roles)
+        counts = observations.batches.reduce(lambda b: tuple(counted(key, b) for key in units))
+        censuses = list(map(census_of, counts))
+        clusters = cluster_counts(roles, censuses)
+        meats = [
+            over_units(observations, *each, scores) for each in zip(units, censuses, strict=True)
+        ]
+        sizes = [census.units for census in censuses] or [observations.nobs]
+        lost = (
+            equations.size
+            if self.cov_type == "HC1"
+            else int(bool(clusters or roles.sampling_weights))
         )
-    terms = zip((1, 1, -1), meats, counts, strict=False)
-    total = np.sum([sign * meat * n / (n - 1) for sign, meat, n in terms], axis=0)
-    return Covariance(total, tuple(counts[:2]))
+        if min(sizes) <= lost:
+            raise DataError("Robust errors need more rows than coefficients. Use fewer terms.")
+        terms = zip(
+            SIGNS, meats or [observations.batches.reduce(scores.of_rows)], sizes, strict=False
+        )
+        meat = np.sum([sign * each * size / (size - lost) for sign, each, size in terms], axis=0)
+        return Uncertainty(between_breads(equations, meat), None, clusters)
+
+    def estimate(self, observations: Observations, equations: Equations) -> Uncertainty:
+        found = self.covariance(observations, equations)
+        return with_collapsed(found, observations, equations, groupings(observations.roles)[:2])
+
+    def wording(self, roles: Roles, uncertainty: Uncertainty) -> str:
+        return robust_wording(f"sandwich, {self.cov_type}", roles, uncertainty)
 
 
-def _group_products(
-    batches: Parts[Batch], groupings: Sequence[Sequence[str]], scores: Scores
-) -> tuple[list[np.ndarray], list[int]]:
-    """For each way of grouping: the sum of t t' over the groups' totals t, and their number."""
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """The sum of t t' over the units' total scores t, each perhaps times a `factor`."""
 
-    def totals(batch: Batch, names: Sequence[str]) -> KeyedSums:
-        each = [keys(batch.table.columns[name], name) for name in names]
-        return scores.totals(batch, joint_keys(*each) if len(each) > 1 else each[0])
+    equations: Equations
+    factor: RowFactor | None = None
 
-    found = batches.reduce(lambda batch: tuple(totals(batch, names) for names in groupings))
-    merged = [each.merged()[1] for each in found]
-    return [each.T @ each for each in merged], list(map(len, merged))
+    @property
+    def cells_per_row(self) -> int:
+        return self.equations.size + self.equations.own_count
+
+    def cells(self, rows: np.ndarray, batches: np.ndarray) -> np.ndarray:
+        return np.full(len(rows), 3 * self.cells_per_row)
+
+    def sharer(self, batch: Batch) -> Callable[[SomeUnits], KeyedSums]:
+        equations = self.equations
+        own = equations.own(batch) if equations.own else None
+        weights = batch.weighted(np.sqrt(self.factor(batch))) if self.factor else batch.weights
+
+        def share(units: SomeUnits) -> KeyedSums:
+            scores = equations.with_own(equations.scores(batch.take(units.rows)), own, units.rows)
+            some = None if weights is None else weights[units.rows]
+            return KeyedSums.of(units.keys, scores.group_sums(units.codes, len(units.keys), some))
+
+        return share
+
+    def finish(self, shares: KeyedSums) -> np.ndarray:
+        totals = shares.merged()[1]
+        return totals.T @ totals
+
+    def of_rows(self, batch: Batch) -> np.ndarray:
+        """Where each copy of a row is a unit."""
+        equations, weights = self.equations, squared_weights(batch)
+        own = equations.own(batch) if equations.own else None
+        weights = weights * self.factor(batch) if self.factor else weights
+        chunks = ((rows, equations.scores(part)) for rows, part in equations.chunks(batch))
+        return np.sum(
+            [equations.with_own(s, own, rows).gram(weights[rows]) for rows, s in chunks], 0
+        )
 
 
-def _survey_meat(batches: Parts[Batch], roles: Roles, survey: Survey, scores: Scores) -> np.ndarray:
-    """The sum over strata of n/(n - 1) times the scatter of their n units' totals.
+def between_breads(equations: Equations, meat: np.ndarray) -> np.ndarray:
+    return symmetric(sandwich(beside_identity(equations.bread, equations.own_count), meat))
 
-    A lonely unit is measured from the grand mean, which is zero at the maximum.
+
+def with_collapsed(
+    found: Uncertainty, observations: Observations, equations: Equations, units: Sequence[UnitKeys]
+) -> Uncertainty:
+    """None can collapse if each of two halves of the units determines everything by itself.
+
+    A glance at some rows mostly shows that, and spares leaving out each unit in turn.
     """
-    factors = survey.units / np.maximum(survey.units - 1, 1)
+    information, free = equations.information, np.flatnonzero(equations.bread.diagonal())
+    assert information
 
-    def totals(batch: Batch) -> tuple[KeyedSums, KeyedSums | np.ndarray]:
-        strata = stratum_keys(batch.table, roles)
-        factor = factors.take(survey.strata.get_indexer(strata))
-        by_stratum = scores.totals(batch, strata, np.sqrt(factor))
-        if roles.unit_columns:
-            return by_stratum, scores.totals(batch, unit_keys(batch.table, roles), np.sqrt(factor))
-        return by_stratum, scores.products(batch, factor)
+    def halves(batch: Batch) -> np.ndarray:
+        stride = 1 if batch.sets else len(batch) // (500 + 20 * equations.size) + 1
+        some, found = batch.take(np.arange(0, len(batch), stride)), []
+        for key in [each(batch)[::stride] for each in units] or [np.arange(len(some))]:
+            is_odd = pd.util.hash_array(key) % 2 == 1
+            for half in map(np.flatnonzero, (is_odd, ~is_odd)):
+                found.append(information(some.take(half)) if len(half) else 0 * equations.bread)
+        return np.array(found)[:, free[:, None], free]
 
-    by_stratum, by_unit = batches.reduce(totals)
-    if isinstance(by_unit, KeyedSums):
-        _, unit_sums = by_unit.merged()
-        by_unit = unit_sums.T @ unit_sums
-    strata, sums = by_stratum.merged()
-    sizes = survey.units[survey.strata.get_indexer(strata)]
-    return np.asarray(by_unit - (sums.T * (sizes > 1) / sizes) @ sums)
+    whole = 1 / equations.bread.diagonal()[free]  # what is left of each beside the others
+    factors = map(Cholesky.of, observations.batches.reduce(halves))
+    if all(each.pivot > 1e-9 and (each.remainders() > 1e-6 * whole).all() for each in factors):
+        return found
+    return replace(found, collapsed=leaving_out(observations, equations, units).collapsed)

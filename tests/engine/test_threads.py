@@ -9,8 +9,8 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from lrstats import LrstatsError, logit
-from lrstats.data.keyed import KeyedSums
 from lrstats.engine.threads import in_order, working
+from lrstats.variance.units import KeyedSums
 
 rng = np.random.default_rng(0)
 DATA = pd.DataFrame({"x": rng.normal(size=70_000), "y": rng.integers(0, 2, 70_000)})

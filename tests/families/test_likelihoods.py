@@ -13,11 +13,15 @@ from scipy.special import logsumexp
 import lrstats
 from lrstats.families import FAMILIES
 from lrstats.families.base import Change
+from lrstats.families.links import LINKS
 from lrstats.numerics.matrix import Cells, Dense, Matrix
 from lrstats.sample.batch import Batch
 from lrstats.sample.sets import Sets
 
 UNMATCHED = [("logit", 2), ("mlogit", 3), ("mlogit", 9), ("ologit", 2), ("ologit", 5)]
+UNMATCHED += [
+    (f"{m} {k}", n) for m, n in [("logit", 2), ("ologit", 4)] for k in ("probit", "cloglog")
+]
 ROWS, WIDTH = 36, 4
 
 
@@ -35,8 +39,9 @@ def example(model, classes, cases=1):
         codes, place = np.divmod(np.arange(ROWS), 6)
         y, weights = (place <= codes % cases) * 1, weights[codes]
         sets = Sets(codes, np.arange(0, ROWS, 6), np.bincount(codes, y), np.full(6, 6.0))
-    likelihood = FAMILIES[model](tuple(range(classes)))
-    theta = np.sort(rng.normal(size=len(likelihood.columns(WIDTH))))
+    kind, _, link = model.partition(" ")
+    likelihood = FAMILIES[kind](tuple(range(classes)), LINKS[link or "logit"])
+    theta = np.sort(rng.normal(size=len(likelihood.columns(WIDTH)))) / (3 if link else 1)
     return likelihood, Batch(x, y, weights=weights, offset=rng.normal(size=ROWS), sets=sets), theta
 
 

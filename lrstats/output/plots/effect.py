@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from lrstats.effects.averages import Means, Scenario, at_one_row, averages
+from lrstats.effects.averages import Averages, Scenario, at_one_row
 from lrstats.effects.chosen_values import fixed_values, part_with, subgroup_values
 from lrstats.effects.margins import probability_columns
+from lrstats.effects.mean_errors import Estimands, Estimated, conditional, estimated_means
 from lrstats.effects.subjects import level_text, point_of, typical
 from lrstats.effects.variables import Variable, variable, variables
 from lrstats.errors import LrstatsError
@@ -141,19 +142,23 @@ def _curves(
 
 def _means(
     model: Model, scenarios: list[Scenario], by: str | None, held: Mapping[str, Any]
-) -> dict[Any, Means]:
+) -> dict[Any, Estimated]:
     """A factor's subgroups are its own rows, as in `adjusted_probabilities`; a number is set."""
 
-    def at(fixed: Mapping[str, Any]) -> Means:
+    def averaged(by: str | None, fixed: Mapping[str, Any]) -> dict[Any, Estimated]:
+        each = Estimands.each_alone(len(scenarios))
+        return estimated_means(Averages(model, scenarios, by, fixed), each)
+
+    def at(fixed: Mapping[str, Any]) -> Estimated:
         if model.has("rows"):
-            return averages(model, scenarios, None, fixed)[None]
-        return at_one_row(model, scenarios, fixed)
+            return averaged(None, fixed)[None]
+        return conditional(model, at_one_row(model, scenarios, fixed))
 
     if by is None:
         return {None: at(held)}
     groups, split = subgroup_values(model, by)[:_MOST_SUBGROUPS], variable(model, by)
     if model.has("rows") and split.levels and len(split.levels) <= _MOST_SUBGROUPS:
-        found = averages(model, scenarios, by, held)
+        found = averaged(by, held)
         if found.keys() == set(groups):
             return {group: found[group] for group in groups}
     return {group: at({**held, by: group}) for group in groups}

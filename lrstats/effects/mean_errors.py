@@ -1,0 +1,141 @@
+"""Means, or their differences or log ratios, with standard errors by the delta method.
+
+With sampling weights or in a survey the rows stand for a population, so the errors also allow for
+which rows were drawn, as Stata's vce(unconditional).
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from lrstats.data.columns import Level
+from lrstats.effects.averages import Averages, Means, subgroups
+from lrstats.engine.progress import track
+from lrstats.model import Model
+from lrstats.numerics.matrix import row_chunks
+from lrstats.sample.batch import Batch
+from lrstats.variance.equations import Equations, Observations
+
+_SLACK = 0.25  # a bias of this many standard errors takes coverage from 95% to 94%
+_NEGLIGIBLE = 0.01  # of a variance. Every mean rests a little on every rare level.
+_AT_ONCE = 32  # estimates whose values by row are held together
+
+
+class Estimands(NamedTuple):
+    """Each is the scenario at `first`, less the one at `second` unless that is -1."""
+
+    first: np.ndarray
+    second: np.ndarray
+    in_logs: bool = False
+
+    @classmethod
+    def each_alone(cls, count: int) -> "Estimands":
+        return cls(np.arange(count), np.full(count, -1))
+
+
+class Estimated(NamedTuple):
+    values: np.ndarray  # (estimands, classes)
+    errors: np.ndarray
+
+
+def estimated_means(averages: Averages, estimands: Estimands) -> dict[Level | None, Estimated]:
+    model = averages.model
+    combined = {group: _combined(means, estimands) for group, means in averages.means.items()}
+    if not (model.has("errors") and (model.roles.sampling_weights or model.roles.is_survey)):
+        return {group: conditional(model, means) for group, means in combined.items()}
+    variances = _unconditional(averages, estimands, combined)
+    return {group: _checked(model, means, variances[group]) for group, means in combined.items()}
+
+
+def conditional(model: Model, means: Means) -> Estimated:
+    """With the rows held as they are."""
+    return _checked(model, means, _variances(means.gradients, model.uncertainty.matrix))
+
+
+def _checked(model: Model, means: Means, variances: np.ndarray) -> Estimated:
+    """The delta method takes separated rows as certain, so it fails where they matter."""
+    errors = np.sqrt(variances)
+    is_sound = np.isfinite(means.values) & (means.slack <= _SLACK * errors)
+    alone = model.uncertainty.rests_on_one_unit(
+        lambda v: _variances(means.gradients, v), _NEGLIGIBLE
+    )
+    return Estimated(means.values, np.where(is_sound & ~alone, errors, np.nan))
+
+
+def _variances(gradients: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    return (gradients @ covariance * gradients).sum(axis=-1)
+
+
+def _combined(means: Means, estimands: Estimands) -> Means:
+    values, gradients, slack = means
+    if estimands.in_logs:
+        values, gradients, slack = np.log(values), gradients / values[..., None], slack / values
+    values, gradients, slack = (  # -1 finds a last row of zeros
+        np.concatenate([each, np.zeros_like(each[:1])]) for each in (values, gradients, slack)
+    )
+    a, b, _ = estimands
+    return Means(values[a] - values[b], gradients[a] - gradients[b], slack[a] + slack[b])
+
+
+def _unconditional(
+    averages: Averages, estimands: Estimands, combined: Mapping[Level | None, Means]
+) -> dict[Level | None, np.ndarray]:
+    """To its pull through the coefficients, each unit adds its own rows' part in the means."""
+    model, sample = averages.model, averages.model.sample
+    batches = averages.tables.map(sample.batcher).map(model.basis.rebase)
+    observations = Observations.of(sample)._replace(batches=batches)
+    equations = Equations.of(model.family, model.estimate.point, model.estimate.bread)
+    found = {group: np.empty(means.values.shape) for group, means in combined.items()}
+    wanted = [(group, k) for group in combined for k in range(len(estimands.first))]
+    classes = len(model.outcome.classes[model.family.reported_classes])
+    for some in track(row_chunks(len(wanted), classes, _AT_ONCE, fewest=1), "sets of errors"):
+        chosen = wanted[some]
+        parts = _OwnParts(averages, estimands, chosen, sample.batcher.weight_scale)
+        stacked = replace(equations, own=parts, own_count=len(chosen) * classes)
+        gradients = np.vstack([combined[group].gradients[k] for group, k in chosen])
+        gradients = np.hstack([gradients, np.eye(len(gradients))])
+        variances = _variances(gradients, model.variance.covariance(observations, stacked).matrix)
+        for (group, k), each in zip(chosen, variances.reshape(-1, classes), strict=True):
+            found[group][k] = each
+    return found
+
+
+class _OwnParts:
+    """For some estimands of some subgroups, each row's (value - mean) / total weight.
+
+    It travels to Dask's workers, so it keeps nothing of `averages` that holds rows.
+    """
+
+    def __init__(
+        self,
+        averages: Averages,
+        estimands: Estimands,
+        chosen: list[tuple[Level | None, int]],
+        weight_scale: float,
+    ) -> None:
+        self.sums, self.by, self.estimands, self.chosen = (
+            averages.sums,
+            averages.by,
+            estimands,
+            chosen,
+        )
+        self.means = {group: averages.means[group].values for group, _ in chosen}
+        self.weights = {group: averages.weights[group] * weight_scale for group, _ in chosen}
+
+    def __call__(self, batch: Batch) -> np.ndarray:
+        classes = next(iter(self.means.values())).shape[1]
+        found = np.zeros((len(self.chosen), classes, len(batch)))
+        for group, rows in subgroups(batch.table, self.by):
+            mine = [(place, k) for place, (each, k) in enumerate(self.chosen) if each == group]
+            table, gaps = batch.table.take(rows), {-1: np.zeros(1)}
+            for place, k in mine:
+                pair = self.estimands.first[k], self.estimands.second[k]
+                for scenario in set(pair).difference(gaps):
+                    mean = self.means[group][scenario][:, None]
+                    gap = self.sums.by_row(table, scenario) - mean
+                    gaps[scenario] = gap / mean if self.estimands.in_logs else gap
+                found[place][:, rows] = (gaps[pair[0]] - gaps[pair[1]]) / self.weights[group]
+        found[~np.isfinite(found)] = 0  # such a mean has no error, and must not spoil the others
+        return found.reshape(-1, len(batch)) * (1 if batch.trials is None else batch.trials)

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from lrstats.data.columns import Labels, Table
+from lrstats.data.columns import Column, Labels, Numbers, Table
 from lrstats.data.files import DataFile
 from lrstats.data.labels import bits, keys
 from lrstats.data.sources import ArrowLike, Frame
@@ -73,7 +73,7 @@ class MemoryReader:
             positions = table.index.to_numpy()
             columns = {name: column.take(positions) for name, column in now.items()}
             for name in held:
-                if not np.array_equal(bits(columns[name]), bits(table.columns[name])):
+                if not np.array_equal(_values(columns[name]), _values(table.columns[name])):
                     raise DataError(
                         f"Column {name!r} has changed since the fit, so {names[0]!r} may no longer "
                         "belong to the same rows. Fit the data again as they are now."
@@ -96,6 +96,11 @@ class MemoryReader:
         reader._source, reader.names = None, list(names)
         reader.labels = {name: self.labels[name] for name in names if name in self.labels}
         return reader
+
+
+def _values(column: Column) -> np.ndarray:
+    """A fit may hold whole numbers as floats."""
+    return bits(column if isinstance(column, Labels) else Numbers(column.floats()))
 
 
 def split(table: Table, together: str | None) -> list[Table]:

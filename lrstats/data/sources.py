@@ -24,7 +24,8 @@ class Frame:
 
     def __init__(self, frame: pd.DataFrame, copied: Collection[str] = ()) -> None:
         self._frame = frame.copy(deep=False)  # so that rows and columns set later do not show
-        self.names, self.guarded = list(map(str, frame.columns.tolist())), list(copied)
+        self.names, self.guarded = list(map(str, keys := frame.columns.tolist())), list(copied)
+        self._keys = dict(zip(self.names, keys, strict=True))
         attrs, self._frame.attrs = self._frame.attrs, {}  # pandas would copy them for each column
         labels, codes = attrs.get("labels"), attrs.get(CODES, "{}")
         pairs = labels.items() if isinstance(labels, Mapping) else ()
@@ -33,8 +34,7 @@ class Frame:
 
     def read(self, names: Sequence[str]) -> Table:
         check_names(names, self.names)
-        places = {name: place for place, name in enumerate(self.names)}
-        series = {name: self._frame.iloc[:, places[name]] for name in names}
+        series = {name: self._frame[self._keys[name]] for name in names}
 
         def convert(name: str) -> Column:
             column, codes = from_series(series[name], name), self._codes.get(name)

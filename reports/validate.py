@@ -99,7 +99,7 @@ def cases_with_options() -> Iterator[Case]:
         {"offset": "prior"},
         {"cov_type": "HC0"},
         {"cov_type": "HC1"},
-        {"cluster": "ward"},
+        {"cluster": "ward", "cov_type": "HC0"},
     ]:
         yield Case("2,000 rows", data, "y ~ age + dose + site", keywords)
     for formula in ["y ~ rcs(age, 4) + poly(dose, 2)", "y ~ age + months", "y ~ stamp + dose"]:

@@ -21,7 +21,7 @@ def data():
     ("model", "outcome", "keywords", "peer"),
     [
         ("logit", "y", {}, "Logit"),
-        ("logit", "y", {"cluster": "set"}, "Logit"),
+        ("logit", "y", {"cluster": "set", "cov_type": "HC0"}, "Logit"),
         ("logit", "y", {"freq_weights": "set"}, "GLM"),
         ("mlogit", "grade", {}, "MNLogit"),
         ("ologit", "grade", {}, "OrderedModel"),

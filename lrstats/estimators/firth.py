@@ -49,7 +49,7 @@ class Jeffreys(Total):
             leverage = batch.weighted(LOGIT.density(eta) * batch.x.quadratic(inverse))
             if batch.trials is not None:
                 leverage *= batch.trials
-            return batch.x.tdot(leverage * LOGIT.bend(eta)) / 2
+            return batch.x.tdot(leverage * (0.5 - LOGIT.inverse(eta)))
 
         return Evaluation(
             value + factor.log_determinant() / 2, score + self.batches.reduce(pull), fisher

@@ -30,7 +30,8 @@ class Binomial(Family):
         return RowTerms(*(batch.y * yes + (batch.trials - batch.y) * no for yes, no in pairs))
 
     def evaluate(self, batch: Batch, theta: np.ndarray, information: bool) -> Evaluation:
-        terms = self.rows(batch, batch.eta(theta), 2 if information else 1)
+        rows = self._summed if batch.weights is None else self.rows
+        terms = rows(batch, batch.eta(theta), 2 if information else 1)
         return Evaluation(
             -batch.total(terms.loss),
             batch.x.tdot(batch.weighted(terms.residual)),
@@ -38,10 +39,16 @@ class Binomial(Family):
         )
 
     def scores(self, batch: Batch, theta: np.ndarray) -> Matrix:
-        return batch.x.scaled(self.rows(batch, batch.eta(theta), 1).residual)
+        return batch.x.scaled(self._summed(batch, batch.eta(theta), 1).residual)
 
     def curvature(self, batch: Batch, theta: np.ndarray) -> list[Piece]:
-        return [Piece(batch.x, self.rows(batch, batch.eta(theta)).curvature)]
+        return [Piece(batch.x, self._summed(batch, batch.eta(theta), 2).curvature)]
+
+    def _summed(self, batch: Batch, eta: np.ndarray, order: int) -> RowTerms:
+        """As `rows`, but with only the total of the losses right."""
+        if batch.trials is None:
+            return self.link.summed(eta, batch.sign, order)
+        return self.rows(batch, eta, order)
 
     def leverage(self, batch: Batch, theta: np.ndarray, bread: np.ndarray) -> np.ndarray:
         """The diagonal of the hat matrix, for one copy of each row."""

@@ -8,7 +8,9 @@ import numpy as np
 from scipy import special
 
 _UNASKED = np.empty(0)
-_OVERFLOW = 700.0  # the exponential of anything larger
+_OVERFLOW = 700.0  # the exponential of much more is infinite
+_MANY = 1000  # rows, from which a logarithm costs more than a call
+_FOLD = 16
 
 
 class RowTerms(NamedTuple):
@@ -46,6 +48,10 @@ class Link(ABC):
     def losses(self, eta: np.ndarray, sign: np.ndarray | float, order: int) -> RowTerms:
         """Of an event where `sign` is 1, and of none where it is -1. `eta` is overwritten."""
 
+    def summed(self, eta: np.ndarray, sign: np.ndarray, order: int) -> RowTerms:
+        """As `losses`, where only their total is wanted: `loss` may hold fewer numbers."""
+        return self.losses(eta, sign, order)
+
     def complement(self, eta: np.ndarray) -> np.ndarray:
         """One less the probability, with its digits when that is near 1."""
         return self.inverse(-eta)
@@ -78,20 +84,30 @@ class Logit(Link):
         loss, against, curvature = self.of_margins(np.multiply(eta, sign, out=eta), order)
         return RowTerms(loss, np.multiply(against, sign, out=against), curvature)
 
-    def of_margins(self, margin: np.ndarray, order: int) -> RowTerms:
+    def summed(self, eta: np.ndarray, sign: np.ndarray, order: int) -> RowTerms:
+        loss, against, curvature = self.of_margins(np.multiply(eta, sign, out=eta), order, True)
+        return RowTerms(loss, np.multiply(against, sign, out=against), curvature)
+
+    def of_margins(self, margin: np.ndarray, order: int, is_summed: bool = False) -> RowTerms:
         """For the log-odds of what happened, which are overwritten.
 
         All comes from the odds against, so no probability is ever subtracted from 1 or logged.
         """
-        beyond = None
-        if margin.min(initial=0) < -_OVERFLOW:  # from here on the loss is a straight line
+        lowest, beyond = margin.min(initial=0), None
+        if lowest < -_OVERFLOW:  # from here on the loss is a straight line
             beyond = np.maximum(-_OVERFLOW - margin, 0)
             np.maximum(margin, -_OVERFLOW, out=margin)
         odds = np.exp(np.negative(margin, out=margin), out=margin)
-        loss = np.log1p(odds)
+        total = odds + 1
+        if odds.size < _MANY:
+            loss = np.log1p(odds)
+        elif is_summed and lowest * _FOLD > -_OVERFLOW:  # one logarithm serves several rows
+            whole = len(total) - len(total) % _FOLD
+            loss = np.log(np.append(total[:whole].reshape(_FOLD, -1).prod(axis=0), total[whole:]))
+        else:  # log1p, in half of its time
+            loss = np.log(total) + (odds - (total - 1)) / total
         if beyond is not None:
             loss += beyond
-        total = odds + 1
         against = np.divide(odds, total, out=odds)
         if order < 2:
             return RowTerms(loss, against)

@@ -7,6 +7,7 @@ numbered `width`, one past the last, is where a block puts what the matrix does 
 Products use np.dot, since @ holds the interpreter's lock whenever its result is small.
 """
 
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -30,6 +31,9 @@ class Dense:
     def total(self, by_row: np.ndarray) -> np.ndarray:
         """(..., rows) -> (..., columns), without the scale."""
         return np.dot(by_row, self.values.T)
+
+    def toarray(self) -> np.ndarray:
+        return self.values
 
     def take(self, rows: Any) -> "Dense":
         values = self.values[:, rows] if isinstance(rows, slice) else self.values.take(rows, axis=1)
@@ -68,6 +72,10 @@ class Cells:
         if by_row.ndim == 1:
             return self.by_column(np.bincount(self.codes, by_row, self.size))
         return self.by_column(np.array([np.bincount(self.codes, row, self.size) for row in by_row]))
+
+    def toarray(self) -> np.ndarray:
+        assert self.table is not None
+        return self.table.T.take(self.codes, axis=1, mode="clip")
 
     def take(self, rows: Any) -> "Cells":
         return Cells(self.columns, self.codes[rows], self.table, _take(self.scale, rows))
@@ -151,6 +159,14 @@ class Matrix:
             result[block.columns] += _cross(block, group, _times(weights, block.scale))
         return result[:-1].T
 
+    def group_dot(self, codes: np.ndarray, by_group: np.ndarray) -> np.ndarray:
+        """x'v for each row x, with v its group's row of `by_group`."""
+        group, padded = Cells(np.arange(len(by_group)), codes), np.pad(by_group, ((0, 0), (0, 1)))
+        result = np.zeros(self.rows)
+        for block in self.blocks:
+            result += _times(_bilinear(group, block, padded[:, block.columns]), block.scale)
+        return result
+
     def quadratic(self, inner: np.ndarray) -> np.ndarray:
         """x'Vx for each row x, with V symmetric."""
         padded = np.zeros((self.width + 1, self.width + 1))
@@ -165,15 +181,16 @@ class Matrix:
         """Every entry, with shape (width, rows). It may be the matrix's own memory."""
         if self._plain:
             return self._plain.values
-        result = np.zeros((self.width + 1, self.rows))
+        result, is_filled = np.zeros((self.width + 1, self.rows)), np.zeros(self.width + 1, bool)
         for block in self.blocks:
-            if isinstance(block, Dense):
-                result[block.columns] += _times(block.values, block.scale)
-            elif block.table is None:
+            if isinstance(block, Cells) and block.table is None:
                 ones = 1.0 if block.scale is None else block.scale
                 result[block.columns.take(block.codes), np.arange(self.rows)] += ones
             else:
-                result[block.columns] += _times(block.table.T.take(block.codes, 1), block.scale)
+                values = _times(block.toarray(), block.scale)
+                is_first = not is_filled[block.columns].any()
+                result[block.columns] = values if is_first else result[block.columns] + values
+            is_filled[block.columns] = True
         return result[:-1]
 
     def stored_columns(self) -> dict[int, np.ndarray]:
@@ -263,6 +280,8 @@ def _dense_cross(a: np.ndarray, b: np.ndarray, weights: Scale) -> np.ndarray:
 def _bilinear(a: Block, b: Block, inner: np.ndarray) -> np.ndarray:
     """a'Vb for each row, without the blocks' scales."""
     if isinstance(b, Dense):
+        if isinstance(a, Cells) and len(a.codes) > 4096:  # a column at a time stays in the cache
+            return functools.reduce(np.add, map(np.multiply, map(a.lookup, inner.T), b.values))
         return np.einsum("ij,ij->j", a.lookup(inner.T), b.values)
     if isinstance(a, Dense):
         return _bilinear(b, a, inner.T)

@@ -58,6 +58,11 @@ class Equations:
     def size(self) -> int:
         return len(self.bread)
 
+    @property
+    def free(self) -> np.ndarray:
+        """The places of the parameters that separation has not pinned."""
+        return np.flatnonzero(self.bread.diagonal())
+
     def chunks(self, batch: Batch) -> Iterator[tuple[slice, Batch]]:
         """Small enough that no array of all the rows by all the parameters exists."""
         if self.size <= batch.x.width:

@@ -2,21 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from lrstats.engine.parts import add
 from lrstats.errors import DataError, listed
-from lrstats.numerics.linalg import sandwich
-from lrstats.sample.batch import Batch
+from lrstats.numerics.linalg import inverse_within, sandwich
 from lrstats.sample.roles import Roles
 from lrstats.variance.base import Uncertainty, Variance
 from lrstats.variance.equations import Equations, Observations, UnitKeys, keys_of
-from lrstats.variance.moves import LeavingOut, beside_identity
-from lrstats.variance.units import Census, census_of, counted, over_units
+from lrstats.variance.moves import LeavingOut, Moves, beside_identity
+from lrstats.variance.shortcuts import by_series
+from lrstats.variance.units import Census, over_units, take_census
 
 SIGNS = (1, 1, -1)  # two-way clusters: the sum for each, less that of their intersection
+_MOST, _ALL = 0.99, 1 - 1e-7  # of the information in a direction
 
 
 @dataclass(frozen=True)
@@ -40,30 +40,33 @@ def leaving_out(
     halved: bool = False,
 ) -> Uncertainty:
     """With no `units`, each copy of a row is one."""
-    information = equations.information
-    assert information
+    assert equations.information
+    batches, power = observations.batches, 0.5 if halved else 1.0
+    censuses = take_census(observations, units)
+    clusters = cluster_counts(observations.roles, censuses)
+    df = min(clusters) - 1 if clusters else None
+    if len(units) == 1:
+        quick = by_series(observations, equations, units[0], censuses[0].keys)
+        if quick is not None:
+            return Uncertainty(quick, df, clusters)
 
-    def first_look(batch: Batch) -> tuple[Any, ...]:
-        return information(batch), *(counted(key, batch) for key in units)
+    def moved(information: np.ndarray, most: float) -> tuple[LeavingOut, list[Moves]]:
+        what = LeavingOut.of(equations, information, most)
+        if not units:
+            return what, [batches.reduce(lambda batch: what.of_rows(batch, power))]
+        return what, [over_units(observations, *e, what) for e in zip(units, censuses, strict=True)]
 
-    exact, *counts = observations.batches.reduce(first_look)
-    what, censuses = LeavingOut.of(equations, exact), list(map(census_of, counts))
-    if units:
-        found = [
-            over_units(observations, *each, what) for each in zip(units, censuses, strict=True)
-        ]
-    else:
-        found = [observations.batches.reduce(lambda b: what.of_rows(b, 0.5 if halved else 1.0))]
+    # The solver's information is from one small step earlier: too rough to tell most from all.
+    what, found = moved(inverse_within(equations.bread, equations.free), _MOST)
+    if any(each.collapsed is not None for each in found):
+        what, found = moved(batches.reduce(equations.information), _ALL)
     products = np.tensordot(SIGNS[: len(found)], [each.products for each in found], 1)
     matrix = sandwich(beside_identity(what.root.T, equations.own_count), products)
     lost = None
     for each in found:
         lost = add(lost, each.collapsed)
     collapsed = None if lost is None else (sandwich(what.root.T, lost), equations.bread)
-    clusters = cluster_counts(observations.roles, censuses)
-    return Uncertainty(
-        symmetric(matrix), min(clusters) - 1 if clusters else None, clusters, collapsed
-    )
+    return Uncertainty(symmetric(matrix), df, clusters, collapsed)
 
 
 def groupings(roles: Roles) -> list[UnitKeys]:
@@ -72,7 +75,7 @@ def groupings(roles: Roles) -> list[UnitKeys]:
 
 
 def cluster_counts(roles: Roles, censuses: Sequence[Census]) -> tuple[int, ...]:
-    counts = tuple(census.units for census in censuses[: len(roles.cluster)])
+    counts = tuple(len(census.keys) for census in censuses[: len(roles.cluster)])
     if 1 in counts:
         raise DataError(
             f"Every row used is in one cluster of {roles.cluster[counts.index(1)]}, so there is no "

@@ -1,12 +1,11 @@
 """How far the estimate moves without each unit: one Newton step, d = (H - H_g)^-1 s_g.
 
-All is in whitened parameters, where H is the identity. A unit's own information, H_g, then has
+Moves are in whitened parameters, where H is the identity. A unit's own information, H_g, then has
 eigenvalues from 0 to 1, and one of 1 is a direction that only this unit knows: it has collapsed.
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +15,13 @@ from scipy.linalg import block_diag, lapack, solve_triangular
 from lrstats.engine.parts import add
 from lrstats.families.base import Piece
 from lrstats.numerics.linalg import Cholesky
-from lrstats.numerics.matrix import Matrix, row_chunks
+from lrstats.numerics.matrix import Matrix
 from lrstats.sample.batch import Batch
 from lrstats.variance.equations import Equations, squared_weights
-from lrstats.variance.units import KeyedSums, SomeUnits
+from lrstats.variance.units import KeyedSums, SomeUnits, padded
 
-_ALL = 1 - 1e-7  # of the information in a direction, to within rounding
+Moved = tuple[np.ndarray, np.ndarray | None]  # (units, whitened), and what collapsed
+_MANY_PIECES = 3  # with more to a row, a unit's matrix is cheaper from the family itself
 
 
 class Moves(NamedTuple):
@@ -41,17 +41,19 @@ class _Shares(NamedTuple):
 class LeavingOut:
     equations: Equations
     root: np.ndarray  # (whitened, parameters): root' root is the inverse information
+    free: np.ndarray  # the parameters that separation has not pinned
+    lower: np.ndarray  # (free, whitened): lower lower' is their information
+    most: float  # a unit with a larger share of some direction's information counts as having all
 
     @classmethod
-    def of(cls, equations: Equations, information: np.ndarray) -> "LeavingOut":
-        """`information` must be exact: the solver's is from one small step earlier."""
-        free = np.flatnonzero(equations.bread.diagonal())
-        factor, root = (
-            Cholesky.of(information[np.ix_(free, free)]),
-            np.zeros((len(free), equations.size)),
-        )
+    def of(cls, equations: Equations, information: np.ndarray, most: float) -> "LeavingOut":
+        free = equations.free
+        factor = Cholesky.of(information[np.ix_(free, free)])
+        root = np.zeros((len(free), equations.size))
         root[:, free] = solve_triangular(factor.lower, np.diag(factor.scale), lower=True)
-        return cls(equations, root)
+        return cls(equations, root, free, np.tril(factor.lower) / factor.scale[:, None], most)
+
+    # Units of many rows
 
     @property
     def cells_per_row(self) -> int:
@@ -65,117 +67,147 @@ class LeavingOut:
     def sharer(self, batch: Batch) -> Callable[[SomeUnits], _Shares]:
         equations, size = self.equations, len(self.root)
         own = equations.own(batch) if equations.own else None
+        has_many_pieces = equations.size > _MANY_PIECES * batch.x.width
 
         def share(units: SomeUnits) -> _Shares:
-            part, codes, count = batch.take(units.rows), units.codes, len(units.keys)
-            totals = KeyedSums.of(units.keys, self._totals(part, own, units))
-            is_wide = equations.size > 3 * batch.x.width  # then a row has many pieces
-            if count == 1 and units.sizes[0] >= size:
-                return _Shares(totals, KeyedSums.of(units.keys, self._matrix(part)[None]), [])
-            if is_wide and units.sizes.mean() * 4 >= size:
-                each = (part.take(np.flatnonzero(codes == code)) for code in range(count))
-                return _Shares(
-                    totals, KeyedSums.of(units.keys, np.array(list(map(self._matrix, each)))), []
-                )
-            shares = _Shares(totals, KeyedSums(), [])
-            pieces = self._whitened(part, part.weights)
-            is_large = units.sizes * len(pieces) >= size
+            part, codes, sizes = batch.take(units.rows), units.codes, units.sizes
+            scores = equations.with_own(equations.scores(part), own, units.rows)
+            totals = KeyedSums.of(units.keys, scores.group_sums(codes, len(sizes), part.weights))
+            if (len(sizes) == 1 or has_many_pieces) and sizes.mean() >= batch.x.width:
+                return _Shares(totals, KeyedSums.of(units.keys, self._one_by_one(part, sizes)), [])
+            pieces = self._pieces(part, part.weights)
+            is_large, matrices, rows = sizes * len(pieces) >= size, KeyedSums(), []
             if is_large.any():
-                matrices = reduce(add, (_matrices(a, b, units.sizes, is_large) for a, b in pieces))
-                shares = shares._replace(matrices=KeyedSums.of(units.keys[is_large], matrices))
+                matrices = KeyedSums.of(units.keys[is_large], _matrices(pieces, sizes, is_large))
             if len(small := np.flatnonzero(~is_large[codes])):
                 keys = units.keys[codes[small]]
-                shares.rows.extend((keys, a[:, small].T, b[:, small].T) for a, b in pieces)
-            return shares
+                rows = [(keys, *self._whitened(piece, small)) for piece in pieces]
+            return _Shares(totals, matrices, rows)
 
         return share
 
     def finish(self, shares: _Shares) -> Moves:
         keys, totals = shares.totals.merged()
-        moves, size, found = totals[:, : len(self.root)], len(self.root), pd.Index(keys)
-        places, matrices = np.zeros(0, np.intp), np.zeros((0, size, size))
+        size, found, collapsed = self.equations.size, pd.Index(keys), None
+        moves = totals[:, :size] @ self.root.T
+        places, matrices = np.zeros(0, np.intp), np.zeros((0, len(self.free), len(self.free)))
         if shares.matrices.pieces:
             with_matrix, matrices = shares.matrices.merged()
             places = found.get_indexer(with_matrix)
-        collapsed = None
+            matrices = (
+                matrices if len(self.free) == size else matrices[:, self.free[:, None], self.free]
+            )
         if shares.rows:
             row_keys, left, right = map(np.concatenate, zip(*shares.rows, strict=True))
             slots = np.full(len(keys), -1)
             slots[places] = np.arange(len(places))
             for units, a, b in _stacks(found.get_indexer(row_keys), len(keys), left, right):
-                has = slots[units] >= 0
-                matrices[slots[units[has]]] += a[has].transpose(0, 2, 1) @ b[has]
-                units, a, b = (units[~has], a[~has], b[~has]) if has.any() else (units, a, b)
-                moves[units], lost = _by_rows(moves[units], a, b)
+                if (has_matrix := slots[units] >= 0).any():
+                    matrices[slots[units[has_matrix]]] += self._summed(a[has_matrix], b[has_matrix])
+                    units, a, b = units[~has_matrix], a[~has_matrix], b[~has_matrix]
+                moves[units], lost = self._by_rows(moves[units], a, b)
                 collapsed = add(collapsed, lost)
-        moves[places], lost = _by_matrices(moves[places], matrices)
-        return Moves(totals.T @ totals, add(collapsed, lost))
+        if len(places):
+            moves[places], lost = self._by_matrices(moves[places], matrices)
+            collapsed = add(collapsed, lost)
+        moves = np.hstack([moves, totals[:, size:]])
+        return Moves(moves.T @ moves, collapsed)
+
+    def _one_by_one(self, part: Batch, sizes: np.ndarray) -> np.ndarray:
+        assert self.equations.information
+        each = (
+            part.take(slice(end - n, end)) for end, n in zip(sizes.cumsum(), sizes, strict=True)
+        )
+        return np.array(list(map(self.equations.information, each)))
+
+    # Units of one row
 
     def of_rows(self, batch: Batch, power: float = 1.0) -> Moves:
         """Where each copy of a row is a unit. A `power` of 1/2 gives HC2."""
-        equations, total = self.equations, None
+        equations, found = self.equations, None
         own = equations.own(batch) if equations.own else None
         for rows, part in equations.chunks(batch):
-            scores, pieces = equations.scores(part), self._pieces(part)
-            if len(pieces) == 1 and isinstance(curvature := pieces[0].right, np.ndarray):
-                inflation, collapsed = self._inflation(part, pieces[0].left, curvature)
+            scores, pieces = equations.scores(part), self._pieces(part, part.per_copy())
+            if len(pieces) == 1 and isinstance(pieces[0].right, np.ndarray):
+                inflation, collapsed = self._inflation(pieces[0])
                 scores = equations.with_own(scores.scaled(inflation**power), own, rows)
                 mapping = beside_identity(self.root, equations.own_count)
                 products = mapping @ scores.gram(squared_weights(part)) @ mapping.T
             else:
-                stacked = np.transpose(self._whitened(part, part.per_copy()), (1, 3, 0, 2))
-                moves, collapsed = _by_rows(scores.dot(self.root).T, *stacked)
-                products = equations.with_own(Matrix.of(moves.T), own, rows).gram(
-                    squared_weights(part)
-                )
-            total = add(total, Moves(products, collapsed))
-        assert total is not None
-        return total
+                sides = np.stack([self._whitened(piece, slice(None)) for piece in pieces], axis=2)
+                moves, collapsed = self._by_rows(scores.dot(self.root).T, sides[0], sides[1])
+                scores = equations.with_own(Matrix.of(moves.T), own, rows)
+                products = scores.gram(squared_weights(part))
+            found = add(found, Moves(products, collapsed))
+        assert found
+        return found
 
-    def _inflation(
-        self, batch: Batch, x: Matrix, curvature: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray | None]:
+    def _inflation(self, piece: Piece) -> Moved:
         """1/(1 - h), for scores that are multiples of x. It keeps x's factors as codes."""
-        sampling = batch.per_copy()
-        leverage = x.quadratic(self.root.T @ self.root) * curvature
-        leverage = leverage if sampling is None else leverage * sampling
-        if not (is_alone := leverage > _ALL).any():
+        leverage = piece.left.quadratic(self.root.T @ self.root) * piece.right
+        if not (is_alone := leverage > self.most).any():
             return 1 / (1 - leverage), None
-        lost = x.take(np.flatnonzero(is_alone)).dot(self.root)
+        lost = piece.left.take(np.flatnonzero(is_alone)).dot(self.root)
         lost /= np.linalg.norm(lost, axis=0)
         return np.where(is_alone, 0.0, 1 / (1 - leverage)), lost @ lost.T
 
-    def _totals(self, part: Batch, own: np.ndarray | None, units: SomeUnits) -> np.ndarray:
-        equations = self.equations
-        scores = equations.with_own(equations.scores(part), own, units.rows)
-        sums = scores.group_sums(units.codes, len(units.keys), part.weights)
-        return np.hstack([sums[:, : equations.size] @ self.root.T, sums[:, equations.size :]])
+    # The step itself
 
-    def _matrix(self, part: Batch) -> np.ndarray:
-        """One unit's information, from only the parameters that it touches."""
-        assert self.equations.information
-        matrix = self.equations.information(part)
-        used = np.flatnonzero(matrix.diagonal())
-        return self.root[:, used] @ matrix[np.ix_(used, used)] @ self.root[:, used].T
+    def _by_rows(self, scores: np.ndarray, left: np.ndarray, right: np.ndarray) -> Moved:
+        """By Woodbury's identity, for H_g = left' right with sides of (units, rows, whitened)."""
+        if left.shape[1] >= left.shape[2]:
+            return self._by_matrices(scores, self._summed(left, right))
+        inner, collapsed = right @ left.transpose(0, 2, 1), None
+        doubtful = np.flatnonzero(np.trace(inner, axis1=1, axis2=2) > self.most)
+        inner[doubtful] = 0
+        pull = np.linalg.solve(np.eye(left.shape[1]) - inner, right @ scores[..., None])
+        moves = scores + (pull.transpose(0, 2, 1) @ left)[:, 0]
+        for unit in doubtful:
+            span = np.linalg.qr(left[unit].T)[0]
+            shares, vectors = np.linalg.eigh((left[unit] @ span).T @ (right[unit] @ span))
+            moves[unit], lost = self._by_directions(scores[unit], shares, span @ vectors)
+            collapsed = add(collapsed, lost)
+        return moves, collapsed
 
-    def _pieces(self, part: Batch) -> list[Piece]:
+    def _by_matrices(self, scores: np.ndarray, own: np.ndarray) -> Moved:
+        """`own` is not whitened, which would cost more than the solve."""
+        root, whole, collapsed = self.root[:, self.free], self.lower @ self.lower.T, None
+        doubtful = np.flatnonzero(np.tensordot(own, root.T @ root) > self.most)
+        singular = [unit for unit in doubtful if lapack.dpotrf(self.most * whole - own[unit])[1]]
+        rest = whole - own
+        rest[singular] = whole
+        moves = np.linalg.solve(rest, (scores @ self.lower.T)[..., None])[..., 0] @ self.lower
+        for unit in singular:
+            shares, vectors = np.linalg.eigh(root @ own[unit] @ root.T)
+            moves[unit], lost = self._by_directions(scores[unit], shares, vectors)
+            collapsed = add(collapsed, lost)
+        return moves, collapsed
+
+    def _by_directions(self, score: np.ndarray, shares: np.ndarray, vectors: np.ndarray) -> Moved:
+        """From the eigenvalues and vectors of one H_g, by the generalised inverse."""
+        is_lost = shares > self.most
+        growth, lost = np.where(is_lost, -1.0, shares / (1 - shares)), vectors[:, is_lost]
+        return score + vectors @ (growth * (score @ vectors)), lost @ lost.T if lost.size else None
+
+    def _pieces(self, part: Batch, weights: np.ndarray | None) -> list[Piece]:
         assert self.equations.curvature
-        return self.equations.curvature(part)
+        pieces = self.equations.curvature(part)
+        if weights is None:
+            return pieces
+        return [
+            Piece(a, b.scaled(weights) if isinstance(b, Matrix) else b * weights) for a, b in pieces
+        ]
 
-    def _whitened(
-        self, part: Batch, weights: np.ndarray | None
-    ) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Each piece's two sides, as (whitened, rows)."""
-        found = []
-        for left, right in self._pieces(part):
-            a, by_row = left.dot(self.root), 1.0 if weights is None else weights
-            b = (
-                a * (right * by_row)
-                if isinstance(right, np.ndarray)
-                else right.dot(self.root) * by_row
-            )
-            found.append((a, b))
-        return found
+    def _whitened(self, piece: Piece, rows: slice | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Some rows of a piece's two sides, each (rows, whitened)."""
+        left, right = piece.left.take(rows).dot(self.root), piece.right
+        return left.T, (
+            right.take(rows).dot(self.root) if isinstance(right, Matrix) else left * right[rows]
+        ).T
+
+    def _summed(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """Each unit's information, not whitened, from its whitened rows."""
+        return (left @ self.lower.T).transpose(0, 2, 1) @ (right @ self.lower.T)
 
 
 def beside_identity(matrix: np.ndarray, count: int) -> np.ndarray:
@@ -183,78 +215,27 @@ def beside_identity(matrix: np.ndarray, count: int) -> np.ndarray:
     return block_diag(matrix, np.eye(count)) if count else matrix
 
 
-def _padded(sizes: np.ndarray, chosen: np.ndarray, width: int) -> Iterator[tuple[np.ndarray, ...]]:
-    """Of rows sorted by unit: units of like size, their rows (units, most), and which are real."""
-    starts, classes = np.cumsum(sizes) - sizes, np.ceil(2 * np.log2(np.maximum(sizes, 1)))
-    for each in np.unique(classes[chosen]):
-        alike = np.flatnonzero(chosen & (classes == each))
-        steps = np.arange(sizes[alike].max())
-        for some in row_chunks(len(alike), len(steps) * width, cells=1 << 18, fewest=1):
-            units = alike[some]
-            is_real = steps < sizes[units, None]
-            yield units, starts[units, None] + steps * is_real, is_real
-
-
-def _matrices(a: np.ndarray, b: np.ndarray, sizes: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-    """a b' within each chosen unit."""
-    found, slots = np.empty((chosen.sum(), len(a), len(a))), np.cumsum(chosen) - 1
-    for units, rows, is_real in _padded(sizes, chosen, len(a)):
-        left, right = a.take(rows, axis=1), b.take(rows, axis=1)
-        right *= is_real
-        found[slots[units]] = left.transpose(1, 0, 2) @ right.transpose(1, 2, 0)
+def _matrices(pieces: list[Piece], sizes: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """Each chosen unit's information, for rows that are sorted by unit."""
+    width = pieces[0].left.width
+    found, slots = np.empty((chosen.sum(), width, width)), np.cumsum(chosen) - 1
+    for units, rows, is_real in padded(sizes, chosen, width):
+        total = None
+        for left, right in pieces:
+            a = left.take(rows.ravel()).toarray().reshape(width, *rows.shape)
+            if isinstance(right, Matrix):
+                b = right.take(rows.ravel()).toarray().reshape(a.shape) * is_real
+            else:
+                b = a * (right.take(rows) * is_real)
+            total = add(total, a.transpose(1, 0, 2) @ b.transpose(1, 2, 0))
+        found[slots[units]] = total
     return found
 
 
 def _stacks(
     codes: np.ndarray, count: int, left: np.ndarray, right: np.ndarray
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """Some units at a time, with their rows of each side as (units, rows, parameters)."""
+    """Some units at a time, with their rows of each side as (units, rows, whitened)."""
     order, sizes = np.argsort(codes, kind="stable"), np.bincount(codes, minlength=count)
-    for units, rows, is_real in _padded(sizes, sizes > 0, left.shape[1]):
+    for units, rows, is_real in padded(sizes, sizes > 0, left.shape[1]):
         yield units, left[order[rows]], right[order[rows]] * is_real[..., None]
-
-
-def _by_rows(
-    scores: np.ndarray, left: np.ndarray, right: np.ndarray
-) -> tuple[np.ndarray, np.ndarray | None]:
-    """Woodbury's identity, for H_g = left' right, where a unit has fewer rows than parameters."""
-    if left.shape[1] >= left.shape[2]:
-        return _by_matrices(scores, left.transpose(0, 2, 1) @ right)
-    inner, moves, collapsed = right @ left.transpose(0, 2, 1), scores.copy(), None
-    doubtful = np.flatnonzero(
-        np.trace(inner, axis1=1, axis2=2) > _ALL
-    )  # the others cannot collapse
-    inner[doubtful] = 0
-    pull = np.linalg.solve(np.eye(left.shape[1]) - inner, right @ scores[..., None])
-    moves += (pull.transpose(0, 2, 1) @ left)[:, 0]
-    for unit in doubtful:
-        span = np.linalg.qr(left[unit].T)[0]
-        shares, vectors = np.linalg.eigh((left[unit] @ span).T @ (right[unit] @ span))
-        moves[unit], lost = _by_directions(scores[unit], shares, span @ vectors)
-        collapsed = add(collapsed, lost)
-    return moves, collapsed
-
-
-def _by_matrices(scores: np.ndarray, own: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-    identity = np.eye(scores.shape[1])
-    doubtful = np.flatnonzero(np.trace(own, axis1=1, axis2=2) > _ALL)
-    singular = [unit for unit in doubtful if lapack.dpotrf(_ALL * identity - own[unit])[1]]
-    rest, collapsed = identity - own, None
-    rest[singular] = identity
-    moves = np.linalg.solve(rest, scores[..., None])[..., 0]
-    for unit in singular:
-        moves[unit], lost = _by_directions(scores[unit], *np.linalg.eigh(own[unit]))
-        collapsed = add(collapsed, lost)
-    return moves, collapsed
-
-
-def _by_directions(
-    score: np.ndarray, shares: np.ndarray, directions: np.ndarray
-) -> tuple[np.ndarray, np.ndarray | None]:
-    """From the eigenvalues and vectors of H_g, by the generalised inverse."""
-    is_lost = shares > _ALL
-    growth = np.where(is_lost, -1.0, shares / (1 - shares))
-    lost = directions[:, is_lost]
-    return score + directions @ (
-        growth * (score @ directions)
-    ), lost @ lost.T if lost.size else None

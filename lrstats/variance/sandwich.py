@@ -4,10 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from lrstats.errors import DataError
-from lrstats.numerics.linalg import Cholesky, sandwich
+from lrstats.numerics.linalg import sandwich
 from lrstats.sample.batch import Batch
 from lrstats.sample.roles import Roles
 from lrstats.variance.base import Uncertainty, Variance
@@ -21,7 +20,8 @@ from lrstats.variance.jackknife import (
     symmetric,
 )
 from lrstats.variance.moves import beside_identity
-from lrstats.variance.units import KeyedSums, SomeUnits, census_of, counted, over_units
+from lrstats.variance.shortcuts import none_can_collapse
+from lrstats.variance.units import KeyedSums, SomeUnits, over_units, take_census
 
 RowFactor = Callable[[Batch], np.ndarray]
 
@@ -33,13 +33,12 @@ class Sandwich(Variance):
 
     def covariance(self, observations: Observations, equations: Equations) -> Uncertainty:
         roles, scores, units = observations.roles, Scores(equations), groupings(observations.roles)
-        counts = observations.batches.reduce(lambda b: tuple(counted(key, b) for key in units))
-        censuses = list(map(census_of, counts))
+        censuses = take_census(observations, units)
         clusters = cluster_counts(roles, censuses)
         meats = [
             over_units(observations, *each, scores) for each in zip(units, censuses, strict=True)
         ]
-        sizes = [census.units for census in censuses] or [observations.nobs]
+        sizes = [len(census.keys) for census in censuses] or [observations.nobs]
         lost = (
             equations.size
             if self.cov_type == "HC1"
@@ -109,24 +108,6 @@ def between_breads(equations: Equations, meat: np.ndarray) -> np.ndarray:
 def with_collapsed(
     found: Uncertainty, observations: Observations, equations: Equations, units: Sequence[UnitKeys]
 ) -> Uncertainty:
-    """None can collapse if each of two halves of the units determines everything by itself.
-
-    A glance at some rows mostly shows that, and spares leaving out each unit in turn.
-    """
-    information, free = equations.information, np.flatnonzero(equations.bread.diagonal())
-    assert information
-
-    def halves(batch: Batch) -> np.ndarray:
-        stride = 1 if batch.sets else len(batch) // (500 + 20 * equations.size) + 1
-        some, found = batch.take(np.arange(0, len(batch), stride)), []
-        for key in [each(batch)[::stride] for each in units] or [np.arange(len(some))]:
-            is_odd = pd.util.hash_array(key) % 2 == 1
-            for half in map(np.flatnonzero, (is_odd, ~is_odd)):
-                found.append(information(some.take(half)) if len(half) else 0 * equations.bread)
-        return np.array(found)[:, free[:, None], free]
-
-    whole = 1 / equations.bread.diagonal()[free]  # what is left of each beside the others
-    factors = map(Cholesky.of, observations.batches.reduce(halves))
-    if all(each.pivot > 1e-9 and (each.remainders() > 1e-6 * whole).all() for each in factors):
+    if none_can_collapse(observations, equations, units):
         return found
     return replace(found, collapsed=leaving_out(observations, equations, units).collapsed)

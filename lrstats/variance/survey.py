@@ -43,7 +43,7 @@ class Linearised(Variance):
         self._check_lonely([survey.lonely[key] for key in strata if key in survey.lonely], roles)
         if isinstance(meat, KeyedSums):
             census = census_of(meat)
-            count, meat = census.units, over_units(observations, units[0], census, scores)
+            count, meat = len(census.keys), over_units(observations, units[0], census, scores)
         if count <= len(strata):
             raise DataError(
                 "The fitted rows lie in one sampling unit of each of their strata, which leaves no "

@@ -4,7 +4,7 @@ A unit that lies in one batch is finished there. The others' shares are brought 
 many rounds as keep them within a bound, so no array of all the units by all the parameters exists.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from lrstats.engine.parts import add
+from lrstats.numerics.matrix import row_chunks
 from lrstats.sample.batch import Batch
 from lrstats.variance.equations import CHUNK_CELLS, Observations, UnitKeys
 
@@ -34,7 +35,7 @@ class KeyedSums:
         both = KeyedSums(self.pieces + other.pieces)
         sizes = [sums.size for _, sums in both.pieces] or [0]
         # Merging only when the size has doubled keeps both time and memory linear.
-        return KeyedSums.of(*both.merged()) if sum(sizes) > 2 * sizes[0] + CHUNK_CELLS else both
+        return KeyedSums.of(*both.merged()) if sum(sizes) > 2 * sizes[0] + _ROUND_CELLS else both
 
     def merged(self) -> tuple[np.ndarray, np.ndarray]:
         """Each key once, with its total."""
@@ -77,7 +78,7 @@ class UnitSum(Protocol[S]):
 
 
 class Census(NamedTuple):
-    units: int
+    keys: pd.Index
     scattered: pd.Index  # the keys of the units that lie in several batches
     rows: np.ndarray  # of each of those
     batches: np.ndarray
@@ -92,7 +93,20 @@ def counted(key: UnitKeys, batch: Batch) -> KeyedSums:
 def census_of(counts: KeyedSums) -> Census:
     keys, sums = counts.merged()
     scattered = sums[:, 1] > 1
-    return Census(len(keys), pd.Index(keys[scattered]), *sums[scattered].T)
+    return Census(_indexed(keys), _indexed(keys[scattered]), *sums[scattered].T)
+
+
+def _indexed(keys: np.ndarray) -> pd.Index:
+    index = pd.Index(keys)
+    assert index.is_unique  # which builds its hash table: that is not safe on two threads at once
+    return index
+
+
+def take_census(observations: Observations, units: Sequence[UnitKeys]) -> list[Census]:
+    if not units:
+        return []
+    counts = observations.batches.reduce(lambda batch: tuple(counted(key, batch) for key in units))
+    return list(map(census_of, counts))
 
 
 def over_units(observations: Observations, key: UnitKeys, census: Census, what: UnitSum) -> Any:
@@ -100,7 +114,6 @@ def over_units(observations: Observations, key: UnitKeys, census: Census, what: 
     cells = np.cumsum(what.cells(census.rows, census.batches))
     turns = np.append(cells // max(_ROUND_CELLS, observations.nobs), -1)  # -1 for a whole unit
     scattered, total = census.scattered, None
-    _ = scattered.is_unique  # builds its hash table, which is not safe to do on two threads at once
 
     for turn in np.unique(turns[:-1]).tolist() or [0]:
 
@@ -134,3 +147,18 @@ def _chunks(
     for first, last in zip([0, *cuts], [*cuts, len(keys)], strict=True):
         some = slice(ends[first] - sizes[first], ends[last - 1])
         yield SomeUnits(keys[first:last], sizes[first:last], rows[some])
+
+
+def padded(sizes: np.ndarray, chosen: np.ndarray, width: int) -> Iterator[tuple[np.ndarray, ...]]:
+    """Units of like size, their rows as (units, most), and which of those are not padding.
+
+    The rows are sorted by unit. Each lot is small enough for the cache, at this width.
+    """
+    starts, classes = np.cumsum(sizes) - sizes, np.ceil(2 * np.log2(np.maximum(sizes, 1)))
+    for each in np.unique(classes[chosen]):
+        alike = np.flatnonzero(chosen & (classes == each))
+        steps = np.arange(sizes[alike].max())
+        for some in row_chunks(len(alike), len(steps) * width, cells=1 << 18, fewest=1):
+            units = alike[some]
+            is_real = steps < sizes[units, None]
+            yield units, starts[units, None] + steps * is_real, is_real

@@ -65,6 +65,8 @@ CASES = {
 def test_estimates_and_errors(name):
     outcome, keywords = CASES[name]
     model = name[:6] if "logit" in name else "logit"
+    if "strata" not in keywords and {"cluster", "sampling_weights"} & keywords.keys():
+        keywords = keywords | {"cov_type": "HC0"}  # R's default
     fit, _ = told(model, f"{outcome} ~ g + a", rows().sample(frac=1, random_state=0), **keywords)
     tolerance = 1e-4 if model == "ologit" else 1e-6  # polr differentiates numerically
     assert_allclose(fit.params, R[name]["params"], atol=tolerance)

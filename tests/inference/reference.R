@@ -22,6 +22,20 @@ firth <- logistf::logistf(y ~ g + x + z, d)
 curve <- anova(lrm(y ~ rcs(z, 4) * b + x, d, eps = 1e-10))
 effects <- function(table) cbind(table$estimate, table$std.error)
 area <- function(model) pROC::roc(d$y, fitted(model), quiet = TRUE)
+hotelling <- function(W, q, n) pf(W * (n - q + 1) / (q * n), q, n - q + 1, lower.tail = FALSE)
+logit_interval <- function(curve) {
+  a <- as.numeric(curve$auc)
+  half <- qt(0.975, min(table(d$y)) - 1) * sqrt(pROC::var(curve)) / (a * (1 - a))
+  c(a, plogis(qlogis(a) + c(-half, half)))
+}
+unconditional_slope <- function(m) {
+  X <- model.matrix(m); p <- fitted(m); b <- coef(m)[["x"]]; share <- d$w / sum(d$w)
+  slope <- b * p * (1 - p)
+  gradient <- colSums(share * slope * (1 - 2 * p) * X) + (colnames(X) == "x") * sum(share * slope) / b
+  pull <- (X * (d$y - p)) %*% solve(crossprod(X, X * d$w * p * (1 - p)), gradient)
+  influence <- c(pull) + (slope - sum(share * slope)) / sum(d$w)
+  c(sum(share * slope), SE(svytotal(influence, design)))
+}
 
 values <- list(
   type1_lr = anova(fit)$Deviance[-1],
@@ -35,12 +49,12 @@ values <- list(
                     rstandard(fit, type = "pearson"))[1:5, ],
   nonlinearity = curve[grep("TOTAL NONLINEAR$", rownames(curve)), 1:2],
   margins = effects(marginaleffects::avg_slopes(fit, variables = c("b", "g", "x"))),
-  survey_margins = effects(marginaleffects::avg_slopes(
-    svyglm(y ~ g + x + z, design, family = quasibinomial), variables = "x", wts = d$w)),
+  survey_margins = unconditional_slope(svyglm(y ~ g + x + z, design, family = quasibinomial,
+                                              control = tight)),
   survey_errors = SE(svy),
-  survey_test = regTermTest(svy, ~g, df = degf(design))$p,
+  survey_test = hotelling(regTermTest(svy, ~g)$Ftest * 2, 2, degf(subset(design, b == 1))),
   firth = cbind(firth$ci.lower, firth$ci.upper, firth$prob),
-  auc = as.numeric(pROC::ci.auc(area(fit)))[c(2, 1, 3)],
+  auc = logit_interval(area(fit)),
   auc_test = pROC::roc.test(area(fit), area(additive))$statistic,
   ordinal_anova = car::Anova(ordinal)[[1]],
   ordinal_profile = confint(profile(ordinal, del = 0.05, maxsteps = 100)),

@@ -45,12 +45,12 @@ def delta(fit, function):
 @pytest.mark.parametrize("name", ["x", "z", "b"])
 def test_margins_by_a_subgroup_and_at_a_level(model, name):
     fit, rows = (
-        curved(model, sampling_weights="weight"),
+        curved(model),
         DATA.query("site == 'south'").assign(g="b"),
     )
     low, high, span = (0, 1, 1) if name == "b" else (rows[name] - 1e-4, rows[name] + 1e-4, 2e-4)
     before, after = (risks(model, rows.assign(**{name: each})) for each in (low, high))
-    expected = delta(fit, lambda b: np.average(after(b) - before(b), 0, rows.weight) / span)
+    expected = delta(fit, lambda b: np.mean(after(b) - before(b), 0) / span)
     found = fit.margins(name, by="site", at={"g": "b"}).query("site == 'south'")
     np.testing.assert_allclose(found[["estimate", "std_error"]], expected, rtol=1e-4)
 

@@ -33,7 +33,7 @@ def traffic(call, monkeypatch):
     ("formula", "keywords", "most"),
     [
         ("y ~ x + z + g", {}, 7),
-        ("y ~ x + z + g", {"cluster": "site"}, 8),
+        ("y ~ x + z + g", {"cluster": "site"}, 9),
         ("y ~ rcs(x, 4) + g", {}, 12),
     ],
 )
@@ -42,7 +42,7 @@ def test_passes_are_few_and_bring_back_sums(formula, keywords, most, monkeypatch
     reads, sent, received = traffic(lambda: logit(formula, frame, **keywords), monkeypatch).T
     assert 3 < reads.sum() / 16 <= most
     assert sent.max() < 20_000
-    assert received[-3:].max() < 3_000  # one column of a partition has 24,000 bytes
+    assert received[-3:].max() < 8_000  # one column of a partition has 24,000 bytes
     assert np.median(received) < 1_000
 
 

@@ -41,7 +41,7 @@ def test_every_fit_has_a_summary_that_survives_saving(case, tmp_path):
 @pytest.mark.parametrize(
     ("case", "present", "absent"),
     [
-        ("survey", ["Wald F(3, 36)", "strata stratum", "36 degrees"], ["AIC", "likelihood-ratio"]),
+        ("survey", ["Wald F(3, 34)", "strata stratum", "36 degrees"], ["AIC", "likelihood-ratio"]),
         ("offset and HC3", ["Wald chi-square(3)", "HC3", "Offset"], ["likelihood-ratio"]),
         ("firth", ["penalised profile", "Fisher information", "For age, a comparison"], []),
         ("aliased", ["! Warning: Aliased", "not estimable"], []),

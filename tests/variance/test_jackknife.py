@@ -9,7 +9,7 @@ from scipy.special import expit
 
 import lrstats
 from lrstats.data import readers
-from lrstats.variance import units
+from lrstats.variance import jackknife, units
 
 MODELS = {
     "logit": ("y", {}),
@@ -183,3 +183,21 @@ def test_a_domain_has_the_degrees_of_freedom_of_its_own_strata():
             subpop="north",
             lonely="adjust",
         )
+
+
+@pytest.mark.parametrize("name", ["logit", "counts", "ologit"])
+def test_the_series_for_many_clusters_is_the_same(name, monkeypatch):
+    data = study(6, rows=8000).eval("site = set % 1500")
+    used, series = [], jackknife.by_series
+    monkeypatch.setattr(jackknife, "by_series", lambda *a: used.append(series(*a)) or used[0])
+    quick = fitted(name, data, cluster="site", sampling_weights="w")
+    assert used[0] is not None
+    monkeypatch.setattr(jackknife, "by_series", lambda *_: None)
+    exact = fitted(name, data, cluster="site", sampling_weights="w")
+    assert_allclose(quick.bse, exact.bse, rtol=3e-8)
+
+
+def test_among_many_clusters_one_that_alone_has_a_level_is_found():
+    data = study(7, rows=8000).eval("site = set % 400").eval("alone = (site == 3) * 1")
+    with pytest.warns(lrstats.LrstatsWarning, match="No standard error for alone"):
+        assert fitted("logit", data, "x + alone", cluster="site").bse.isna().sum() == 1

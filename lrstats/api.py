@@ -34,7 +34,7 @@ def _with_keywords_listed(function: F) -> F:
 
 @public
 @_with_keywords_listed
-def logit(formula: str, data: Any, **given: Unpack[keywords.Logit]) -> Fit:
+def logit(formula: str, data: Any, **given: Unpack[keywords.LogitKeywords]) -> Fit:
     """Fit a logistic regression, as in `logit("low ~ age + C(race) + smoke", data)`.
 
     `data` is a pandas, Polars or Dask frame, an Arrow table, a dict of columns, or the path of a

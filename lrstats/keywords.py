@@ -16,19 +16,19 @@ class About(NamedTuple):
 Column = str | None
 
 
-class Outcome(TypedDict, total=False):
+class Event(TypedDict, total=False):
     """outcome"""
 
     event: Annotated[Any, About("the outcome's value that counts as 1, if there is doubt", "VALUE")]
 
 
-class Curve(TypedDict, total=False):
+class LinkChoice(TypedDict, total=False):
     """logit and ologit"""
 
     link: Annotated[Literal["logit", "probit", "cloglog"], About("the curve of the probability")]
 
 
-class Binary(TypedDict, total=False):
+class LogitAlone(TypedDict, total=False):
     """logit alone"""
 
     trials: Annotated[Column, About("the trials, when the outcome counts successes", "COLUMN")]
@@ -53,7 +53,7 @@ class Matched(TypedDict, total=False):
     groups: Annotated[Column, About("each row's matched set", "COLUMN")]
 
 
-class Rows(TypedDict, total=False):
+class RowRoles(TypedDict, total=False):
     """rows"""
 
     freq_weights: Annotated[Column, About("how many rows each row stands for", "COLUMN")]
@@ -104,31 +104,47 @@ class Reading(TypedDict, total=False):
     na_values: Annotated[Any, About("other marks of a missing value", "VALUES")]
 
 
-class Shared(Rows, Errors, Solving, Reading): ...
+class Shared(RowRoles, Errors, Solving, Reading): ...
 
 
-class Logit(Outcome, Curve, Binary, Shared): ...
+class LogitKeywords(Event, LinkChoice, LogitAlone, Shared): ...
 
 
-class Mlogit(Unordered, Shared): ...
+class MlogitKeywords(Unordered, Shared): ...
 
 
-class Ologit(Ordered, Curve, Shared): ...
+class OlogitKeywords(Ordered, LinkChoice, Shared): ...
 
 
-class Clogit(Outcome, Matched, Shared): ...
+class ClogitKeywords(Event, Matched, Shared): ...
 
 
-class Cumulative(Curve, Shared):
+class Cumulative(LinkChoice, Shared):
     """ologit's, less the one that may be given by position."""
 
 
-class CaseControl(Outcome, Shared):
+class CaseControl(Event, Shared):
     """clogit's, less the one that may be given by position."""
 
 
-GROUPS = (Outcome, Curve, Binary, Unordered, Ordered, Matched, Rows, Errors, Solving, Reading)
-BY_MODEL = {"logit": Logit, "mlogit": Mlogit, "ologit": Ologit, "clogit": Clogit}
+GROUPS = (
+    Event,
+    LinkChoice,
+    LogitAlone,
+    Unordered,
+    Ordered,
+    Matched,
+    RowRoles,
+    Errors,
+    Solving,
+    Reading,
+)
+BY_MODEL = {
+    "logit": LogitKeywords,
+    "mlogit": MlogitKeywords,
+    "ologit": OlogitKeywords,
+    "clogit": ClogitKeywords,
+}
 
 
 def described(group: type) -> dict[str, About]:

@@ -84,7 +84,8 @@ class MemoryReader:
 
     def labelled(self, index: pd.Index) -> tuple[Any, pd.Index]:
         order = slice(None) if index.is_monotonic_increasing else index.argsort()
-        return order, self.index if len(index) == len(self.index) else self.index.take(index[order])
+        is_whole = len(index) == len(self.index)
+        return order, self.index if is_whole else self.index.take(index.to_numpy()[order])
 
     def chunks(self, names: Sequence[str], keep: Sequence[str]) -> Iterator[tuple[Table, Any]]:
         assert isinstance(self.source, DataFile)

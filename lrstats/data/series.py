@@ -24,7 +24,8 @@ def from_series(series: pd.Series, name: str) -> Column:
         levels = tuple(map(as_level, dtype.categories.tolist()))
         return Labels(series.array.codes, levels, declared=True, ordered=bool(dtype.ordered))
     if dtype.kind in "iu" and not series.hasnans:
-        return Numbers(series.to_numpy(getattr(dtype, "numpy_dtype", dtype)), "whole")
+        exact: np.dtype = getattr(dtype, "numpy_dtype", None) or np.dtype(dtype.type)
+        return Numbers(series.to_numpy(exact), "whole")
     if dtype.kind in "iuf":
         values = series.to_numpy(np.float64, na_value=np.nan)
         return Numbers(values, "real" if dtype.kind == "f" else "whole")
@@ -47,14 +48,19 @@ def to_series(column: Column) -> pd.Series:
     if column.is_boolean and not column.missing().any():
         return pd.Series(column.spread(column.levels, False, bool))
     if column.ordered:
-        return pd.Series(pd.Categorical.from_codes(column.codes, column.levels, ordered=True))
+        return _categorical(column)
     return pd.Series(column.spread(column.levels, None, object)).infer_objects()
+
+
+def _categorical(column: Labels) -> pd.Series:
+    dtype = pd.CategoricalDtype(list(column.levels), column.ordered)
+    return pd.Series(pd.Categorical.from_codes(column.codes, dtype=dtype))
 
 
 def to_user_series(column: Column) -> pd.Series:
     """The column in the type from which `from_series` gives it back."""
     if isinstance(column, Labels) and column.declared:
-        return pd.Series(pd.Categorical.from_codes(column.codes, column.levels, column.ordered))
+        return _categorical(column)
     if isinstance(column, Numbers) and column.kind == "whole":
         dtype = "Int64" if column.missing().any() else None
         return pd.Series(column.values, dtype=dtype, copy=True)

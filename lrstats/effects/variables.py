@@ -189,19 +189,20 @@ def _direct_factor(design: Design, name: str) -> Factor | None:
     return next((factor for factor in direct if factor.levels), None)
 
 
+def _few_whole(values: np.ndarray) -> frozenset[float] | None:
+    few = pd.unique(values)
+    return None if len(few) > _FEW or (few % 1).any() else frozenset(few.tolist())
+
+
 def _look(name: str, table: Table, design: Design) -> tuple[Any, Seen] | _Extent:
     column = table.columns[name]
     if isinstance(column, Labels):
         return "ordered" if column.ordered else "labels", Seen.of(name, column)
     if _direct_factor(design, name) and column.kind != "date":
         return column.kind, Seen.of(name, as_labels(column))
-    for rows in (slice(64), slice(None)):  # most measurements show themselves at once
-        few = pd.unique(column.values[rows])
-        if len(few) > _FEW or (few % 1).any():
-            few = None
-            break
+    # Most measurements show themselves in the first rows.
+    values = _few_whole(column.values[:64]) and _few_whole(column.values)
     low, high = np.fmin.reduce(column.values), np.fmax.reduce(column.values)
-    values = None if few is None else frozenset(few.tolist())
     flat = flat_expressions(design, name, table)
     return _Extent(column.kind, float(low), float(high), values, flat)
 

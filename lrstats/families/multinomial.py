@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,9 +29,11 @@ class Multinomial(Family):
         return np.tile(np.arange(width), self._count)
 
     def names(self, columns: Sequence[str]) -> pd.Index:
-        levels = [pd.Index(each, dtype=object) for each in (self.classes[1:], columns)]
+        levels: list[Any] = [
+            pd.Index(list(each), dtype=object) for each in (self.classes[1:], columns)
+        ]
         codes = np.indices((self._count, len(columns))).reshape(2, -1)
-        return pd.MultiIndex(levels, codes, names=["outcome", "coefficient"])
+        return pd.MultiIndex(levels, codes.tolist(), names=["outcome", "coefficient"])
 
     def reported(self, basis: LinearMap) -> LinearMap:
         (height, width), (rows, columns, values) = basis.shape, entries(basis)

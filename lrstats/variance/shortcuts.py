@@ -12,6 +12,7 @@ from lrstats.families.base import Piece
 from lrstats.numerics.linalg import Cholesky
 from lrstats.sample.batch import Batch
 from lrstats.variance.equations import Equations, Observations, UnitKeys
+from lrstats.variance.units import places_in
 
 _FEWEST_UNITS = 200
 _MOST_CELLS = 2_000_000  # units times parameters
@@ -68,7 +69,7 @@ def by_series(
         is_light = not batch.sets and isinstance(
             curvature(batch.take(slice(1)))[0].right, np.ndarray
         )
-        return _Coded(batch, keys.get_indexer(key(batch)), curvature(batch)) if is_light else None
+        return _Coded(batch, places_in(keys, key(batch)), curvature(batch)) if is_light else None
 
     def scores(rows: _Coded) -> np.ndarray:
         return equations.scores(rows.batch).group_sums(rows.codes, count, rows.batch.weights)

@@ -12,7 +12,7 @@ from lrstats.sample.survey import stratum_keys, unit_keys
 from lrstats.variance.base import Uncertainty, Variance
 from lrstats.variance.equations import Equations, Observations, UnitKeys
 from lrstats.variance.sandwich import Scores, between_breads, with_collapsed
-from lrstats.variance.units import KeyedSums, census_of, counted, over_units
+from lrstats.variance.units import KeyedSums, census_of, counted, over_units, places_in
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Linearised(Variance):
         factors, units = survey.units / np.maximum(survey.units - 1, 1), _units(roles)
 
         def factor(batch: Batch) -> np.ndarray:
-            return factors.take(survey.strata.get_indexer(stratum_keys(batch.table, roles)))
+            return factors.take(places_in(survey.strata, stratum_keys(batch.table, roles)))
 
         scores = Scores(equations, factor)
 
@@ -49,7 +49,7 @@ class Linearised(Variance):
                 "The fitted rows lie in one sampling unit of each of their strata, which leaves no "
                 "degrees of freedom for their variance. Widen subpop=, or merge strata."
             )
-        sizes = survey.units[survey.strata.get_indexer(strata)]
+        sizes = survey.units[places_in(survey.strata, strata)]
         meat = meat - (sums.T * (sizes > 1) / np.maximum(sizes - 1, 1)) @ sums
         return Uncertainty(between_breads(equations, meat), count - len(strata))
 

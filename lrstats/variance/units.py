@@ -102,6 +102,11 @@ def _indexed(keys: np.ndarray) -> pd.Index:
     return index
 
 
+def places_in(index: pd.Index, keys: np.ndarray) -> np.ndarray:
+    """-1 for a key that is not there."""
+    return index.get_indexer(pd.Index(keys, copy=False))
+
+
 def take_census(observations: Observations, units: Sequence[UnitKeys]) -> list[Census]:
     if not units:
         return []
@@ -119,7 +124,7 @@ def over_units(observations: Observations, key: UnitKeys, census: Census, what: 
 
         def work(batch: Batch, turn: float = turn, is_first: bool = total is None) -> Any:
             codes, keys = pd.factorize(key(batch))
-            when, share = turns[scattered.get_indexer(keys)], what.sharer(batch)
+            when, share = turns[places_in(scattered, keys)], what.sharer(batch)
             done = waiting = None
             for units in _chunks(codes, keys, (when < 0) & is_first, what.cells_per_row):
                 done = add(done, what.finish(share(units)))

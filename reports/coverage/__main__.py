@@ -1,0 +1,3 @@
+from reports.coverage.runner import main
+
+main()

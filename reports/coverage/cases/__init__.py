@@ -1,0 +1,1 @@
+"""One family of cases a file. Each has a list `CASES`."""

@@ -101,13 +101,15 @@ def _as_json(fit: Fit, validation: Validation | None) -> dict[str, Any]:
         table = fit.tidy()
     else:
         table = fit.params.to_frame().assign(std_error=None, p_value=None)
-    table["odds_ratio"] = np.exp(table["estimate"])
+    if fit._model.has("odds"):
+        table["odds_ratio"] = np.exp(table["estimate"])
     keys = pd.DataFrame(index=table.index)
     if fit._model.family.has_effects_by_class:
         keys["outcome"] = table.index.get_level_values(0)
     keys["name"] = table.index.get_level_values(-1)
     result = {
         "model": fit._model.family.kind,
+        "link": fit._model.family.link.name,
         "formula": fit.formula,
         **{name: _unless_refused(fit, name) for name in _NUMBERS.split()},
         "pseudo_r2": fit.pseudo_r2.to_dict(),

@@ -1,4 +1,4 @@
-"""Odds ratios for the comparisons of a fit, of pooled fits, or of each subject fitted alone."""
+"""Effects on the linear scale: of a fit, of pooled fits, or of each subject fitted alone."""
 
 import itertools
 from collections.abc import Mapping, Sequence
@@ -36,7 +36,7 @@ _CHUNK = 500  # comparisons that are dense rows at one time
 
 
 class Ratio(NamedTuple):
-    """On the scale of log-odds."""
+    """On the linear scale: for the logit link, the log of an odds ratio."""
 
     comparison: Comparison
     estimate: float
@@ -48,13 +48,13 @@ class Ratio(NamedTuple):
 
 @dataclass(frozen=True)
 class Effect:
-    """A subject's odds ratios for one outcome, which is None unless there are several."""
+    """A subject's comparisons for one outcome, which is None unless there are several."""
 
     outcome: Level | None
     subject: Subject
     ratios: list[Ratio]
     left_out: int
-    tests: Mapping[str, float]  # p-values for a curve, which one odds ratio cannot stand for
+    tests: Mapping[str, float]  # p-values for a curve, which one comparison cannot stand for
 
 
 def effects(
@@ -66,7 +66,7 @@ def effects(
 ) -> list[Effect]:
     """By outcome, then by subject, with at most `most` comparisons of each."""
     first = models[0]
-    first.require("An odds ratio's interval", "odds", "errors")
+    first.require("An effect's interval", "errors")
     is_multinomial = first.family.has_effects_by_class
     outcomes = first.outcome.classes[1:] if is_multinomial else (None,)
     found: list[list[Effect]] = [[] for _ in outcomes]

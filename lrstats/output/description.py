@@ -1,5 +1,6 @@
 """What was modelled, on which rows, and how its errors and intervals were found."""
 
+import math
 from collections.abc import Sequence
 
 from lrstats.effects.comparisons import Effect
@@ -8,6 +9,7 @@ from lrstats.effects.subjects import level_text, subjects_of
 from lrstats.effects.variables import variables
 from lrstats.errors import listed, quoted
 from lrstats.model import Model
+from lrstats.output import absences
 from lrstats.output import document as doc
 from lrstats.output.naming import Naming, equation, plain
 from lrstats.output.rounding import counted
@@ -65,13 +67,16 @@ def intervals(model: Model) -> str:
     return "Wald" if df is None else f"Wald, from t on {df:,} degrees of freedom"
 
 
-def ratio_notes(model: Model, found: Sequence[Effect]) -> list[str]:
-    """What a reader needs to know to read a table of these odds ratios."""
+def effect_notes(naming: Naming, found: Sequence[Effect]) -> list[str]:
+    """What a reader needs to know to read a table of these effects."""
+    model, scale = naming.model, naming.scale
     ratios = [ratio for effect in found for ratio in effect.ratios]
     approximate = dict.fromkeys(r.comparison.subject.name for r in ratios if r.is_wald_under_firth)
     notes, shapes = [], {effect.subject.shape for effect in found}
     if model.has("ordered"):
-        notes.append("An odds ratio above 1 means higher classes of the outcome.")
+        notes.append(
+            f"{scale.one.capitalize()} above {scale.null} means higher classes of the outcome."
+        )
     if "curve" in shapes:
         notes.append(
             "For a curve, the quartiles are compared, or the extremes where those do not differ. "
@@ -81,13 +86,15 @@ def ratio_notes(model: Model, found: Sequence[Effect]) -> list[str]:
         notes.append("A missing value is compared with the median of the known ones.")
     if any(ratio.comparison.subgroup for ratio in ratios):
         notes.append(
-            "A variable in an interaction has an odds ratio for each subgroup, and none overall."
+            f"A variable in an interaction has {scale.one} for each subgroup, and none overall."
         )
     if approximate:
         notes.append(
             f"For {listed(map(plain, approximate))}, a comparison that spans several coefficients "
             "has a Wald interval and p-value."
         )
+    if any(math.isfinite(ratio.estimate) and math.isnan(ratio.lower) for ratio in ratios):
+        notes.append(f"A dash marks an estimate with no interval, as {absences.no_error(model)}.")
     return notes
 
 

@@ -1,4 +1,4 @@
-"""The table of log-odds, and the measures of a fit as a whole."""
+"""The table of coefficients, and the measures of a fit as a whole."""
 
 import contextlib
 from collections.abc import Callable
@@ -12,12 +12,12 @@ from lrstats.inference.distributions import Test, chi_square_test
 from lrstats.inference.goodness import Goodness
 from lrstats.inference.wald import joint_test
 from lrstats.model import Model
+from lrstats.output import absences, rounding
 from lrstats.output import document as doc
-from lrstats.output import rounding
 from lrstats.output.naming import Naming
 
 _FORMATS: dict[str, tuple[str, Callable[[float], str]]] = {
-    "estimate": ("Log-odds", rounding.number),
+    "estimate": ("Estimate", rounding.number),
     "std_error": ("Std. error", rounding.number),
     "z": ("z", rounding.fixed),
     "p_value": ("p", rounding.p_value),
@@ -33,11 +33,13 @@ def coefficient_frame(model: Model, alpha: float) -> pd.DataFrame:
     return coefficients.labelled(model, model.coefficients, "estimate").to_frame()
 
 
-def log_odds_table(model: Model, frame: pd.DataFrame, most: int) -> doc.Grid:
+def coefficient_table(model: Model, frame: pd.DataFrame, most: int) -> doc.Grid:
     """`frame` is like `tidy`'s. At most `most` coefficients of each term are shown."""
     shown = [name for name in _FORMATS if name in frame]
-    is_t = "df" in frame or model.uncertainty.df is not None
-    header = ["t" if name == "z" and is_t else _FORMATS[name][0] for name in shown]
+    link, headings = model.family.link, {name: _FORMATS[name][0] for name in shown}
+    headings["estimate"] = link.scale.capitalize()
+    if "z" in frame and ("df" in frame or model.uncertainty.df is not None):
+        headings["z"] = "t"
     blank, parameters, rows = [""] * len(shown), model.parameters, []
     values, names = frame[shown].to_numpy(), frame.index.get_level_values(-1)
     outcomes = frame.index.get_level_values(0) if model.family.has_effects_by_class else None
@@ -52,13 +54,14 @@ def log_odds_table(model: Model, frame: pd.DataFrame, most: int) -> doc.Grid:
             rows.append(doc.Row([name, *cells], "plain" if outcomes is None else "level"))
         elif column - term.start == most:
             rows.append(doc.Row([f"... and {term.stop - column:,} more of {term.name}", *blank]))
-    notes = {
-        "Rows named a|b are cutpoints: logit P(Y <= a) = cutpoint - x'b.": model.has("ordered"),
-        "FMI is the fraction of missing information.": "fmi" in frame,
-        "Every coefficient is in tidy().": any(len(t.columns) > most for t in model.design.terms),
-    }
-    footnotes = [note for note, applies in notes.items() if applies]
-    return doc.Grid("Coefficients", ["Term", *header], rows, footnotes=footnotes)
+    notes = []
+    if model.has("ordered"):
+        notes.append(f"Rows named a|b are cutpoints: {link.name} P(Y <= a) = cutpoint - x'b.")
+    if "fmi" in frame:
+        notes.append("FMI is the fraction of missing information.")
+    if any(len(term.columns) > most for term in model.design.terms):
+        notes.append("Every coefficient is in tidy().")
+    return doc.Grid("Coefficients", ["Term", *headings.values()], rows, footnotes=notes)
 
 
 def goodness_facts(model: Model) -> list[tuple[str, str]]:
@@ -94,7 +97,7 @@ def _null_test(model: Model) -> str:
         test = joint_test(model, parameters.rows(places))
         if not np.isnan(test.statistic):
             return _told("Wald", test)
-    return "no Wald test, as a coefficient has no standard error or there are too few clusters"
+    return f"no Wald test of the model, as {absences.no_test(model, len(places))}"
 
 
 def _told(kind: str, test: Test) -> str:

@@ -9,6 +9,7 @@ from lrstats.diagnostics.residuals import influence
 from lrstats.diagnostics.scored import Scored
 from lrstats.effects.comparisons import Effect
 from lrstats.model import Model
+from lrstats.output import absences
 from lrstats.output import document as doc
 from lrstats.output.naming import Naming
 from lrstats.output.plots import checks, effect
@@ -22,9 +23,13 @@ _MOST_CURVES = 9
 def forest(naming: Naming, found: list[Effect]) -> doc.Figure:
     lines = forest_plot.shown_lines(naming, found)
     figure, (ax,) = _panels(1, 1, forest_plot.height(lines))
-    forest_plot.draw(ax, lines, 0.05)
-    alt = "Forest plot of the odds ratios in the table above."
-    return _picture(figure, alt, "Odds ratios with 95% confidence intervals, on a log scale.")
+    scale = naming.scale
+    forest_plot.draw(ax, scale, lines, 0.05)
+    alt = f"Forest plot of the {scale.plural} in the table above."
+    axis = ", on a log scale" if scale.is_ratio else ""
+    return _picture(
+        figure, alt, f"{scale.plural.capitalize()} with 95% confidence intervals{axis}."
+    )
 
 
 def effect_curves(naming: Naming, every: list[str]) -> doc.Figure:
@@ -50,6 +55,8 @@ def effect_curves(naming: Naming, every: list[str]) -> doc.Figure:
             " Where a panel does not vary them, numbers are held at their medians and factors at "
             f"their commonest levels: {naming.held(held)}."
         )
+    if naming.model.uncertainty.collapsed is not None:
+        caption += f" An estimate has no interval where {absences.no_mean_error(naming.model)}."
     if len(every) > len(names):
         caption += f" The first {len(names)} of {len(every)} variables are shown."
     alt = f"Predicted probability against {', '.join(map(naming, names))}."

@@ -87,8 +87,11 @@ def _estimation(naming: Naming) -> list[str]:
         if marked.any():
             parts.append(f"{fate} {listed(plain(labels[k]) for k in marked.nonzero()[0])}.")
     intervals = description.intervals(model).replace("Wald", "by Wald's method")
-    return [
-        *parts,
+    parts += [
         f"Standard errors are {description.errors(model)}.",
         f"Confidence intervals (95%) and two-sided p-values are {intervals}.",
     ]
+    if model.uncertainty.df is not None:
+        kind = "Hotelling's F" if model.uncertainty.is_hotelling else "F"
+        parts.append(f"Joint Wald tests use {kind}.")
+    return parts

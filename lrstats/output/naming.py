@@ -13,6 +13,7 @@ from lrstats.effects.subjects import Comparison, Subject, amount, check_per, lev
 from lrstats.effects.variables import variables
 from lrstats.errors import LrstatsError, listed
 from lrstats.model import Model
+from lrstats.output.scales import Scale, scale_of
 from lrstats.sample.outcome import truth_of
 
 Labels = Mapping[str, str] | None
@@ -53,7 +54,7 @@ def equation(name: str, value: str) -> str:
 
 
 class Line(NamedTuple):
-    """A row of a table of odds ratios, or of a forest plot. A heading has no ratio."""
+    """A row of a table of effects, or of a forest plot. A heading has no ratio."""
 
     key: tuple[str, str, str]  # outcome, subject and row: alike in models that share the row
     text: str
@@ -68,6 +69,10 @@ class Naming:
     model: Model
     labels: Labels = None
 
+    @property
+    def scale(self) -> Scale:
+        return scale_of(self.model)
+
     def __call__(self, name: str) -> str:
         is_column = name in self.model.design.inputs
         return (self.labels or {}).get(name, name if is_column else plain(name))
@@ -79,7 +84,7 @@ class Naming:
         return self(subject.name)
 
     def event(self, outcome: Level | None = None) -> str:
-        """What the odds are of."""
+        """What an effect makes more or less likely."""
         model = self.model
         name, classes = self(model.outcome.name), model.outcome.classes
         if model.has("ordered"):

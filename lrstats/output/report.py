@@ -14,15 +14,16 @@ import pandas as pd
 from lrstats.diagnostics.auc import area_with_interval
 from lrstats.diagnostics.brant import proportional_odds_test
 from lrstats.diagnostics.performance import brier
-from lrstats.diagnostics.scored import scored
+from lrstats.diagnostics.scored import Scored, scored
 from lrstats.effects.comparisons import Effect, effects
 from lrstats.effects.subjects import subjects_of
-from lrstats.errors import LrstatsError, LrstatsWarning
+from lrstats.errors import LrstatsError, LrstatsWarning, listed
 from lrstats.inference.anova import anova
 from lrstats.model import Model
-from lrstats.output import description, figures, rounding, writers
+from lrstats.output import absences, description, figures, rounding, writers
 from lrstats.output import document as doc
-from lrstats.output.estimates import coefficient_frame, goodness_facts, log_odds_table
+from lrstats.output.estimates import coefficient_frame, coefficient_table, goodness_facts
+from lrstats.output.marginal import margins_table
 from lrstats.output.methods import methods
 from lrstats.output.naming import Labels, Naming, check_wording, plain
 from lrstats.output.sentences import sentences
@@ -56,7 +57,8 @@ def report(
     found = effects([model], _ALPHA, per, _MOST_ROWS) if model.has("errors") else []
     if found:
         crudes = effects([model], _ALPHA, per, _MOST_ROWS, crude=True) if crude else None
-        sections += [_odds_ratios(naming, found, crudes), _effects(naming, found)]
+        sections += [_by_variable(naming, found, crudes), _effects(naming, found)]
+        sections.append(_margins(naming, per))
     sections.append(_coefficients(model))
     if found:
         sections += [_term_tests(model), _proportional_odds(model), _performance(model)]
@@ -72,17 +74,17 @@ def report(
     writers.save(doc.Document(str(title), _numbered(blocks)), path, writers.REPORT_ENDINGS)
 
 
-def _odds_ratios(naming: Naming, found: list[Effect], crudes: list[Effect] | None) -> _Section:
+def _by_variable(naming: Naming, found: list[Effect], crudes: list[Effect] | None) -> _Section:
     name, alone = ("Adjusted", [crudes]) if crudes else ("", None)
     table = paper_table([[naming.model]], [name], [found], alone, naming.labels, _ALPHA)
-    caption = "Odds ratios"
+    heading = caption = naming.scale.plural.capitalize()
     if len({effect.subject for effect in found}) > 1:
         caption += f", {'crude and' if crudes else 'each'} adjusted for the other variables"
     blocks: list[doc.Element] = [
         replace(table, caption=f"{caption}."),
         figures.forest(naming, found),
     ]
-    return _Section("Odds ratios", blocks)
+    return _Section(heading, blocks)
 
 
 def _effects(naming: Naming, found: list[Effect]) -> _Section:
@@ -101,17 +103,31 @@ def _effects(naming: Naming, found: list[Effect]) -> _Section:
     return _Section("Effects", blocks)
 
 
+def _margins(naming: Naming, per: Mapping[str, float] | None) -> _Section:
+    """For coefficients that have no plain reading of their own."""
+    heading = "Average marginal effects"
+    if naming.scale.is_ratio or not naming.model.has("rows"):
+        return _Section(heading, [])
+    try:
+        table = margins_table(naming, per, _ALPHA, _MOST_ROWS)
+    except LrstatsError as error:
+        return _Section(heading, [doc.Paragraph(f"Not found. {error}")])
+    method = "Marginal effects were averaged over the rows, with errors by the delta method."
+    return _Section(heading, [table], method)
+
+
 def _coefficients(model: Model) -> _Section:
-    table = log_odds_table(model, coefficient_frame(model, _ALPHA), _MOST_ROWS)
+    table = coefficient_table(model, coefficient_frame(model, _ALPHA), _MOST_ROWS)
     rows = [replace(row, cells=[plain(row.cells[0]), *row.cells[1:]]) for row in table.rows]
-    table = replace(table, rows=rows, caption="Coefficients, on the scale of log-odds.")
+    caption = f"Coefficients, on the {model.family.link.scale} scale."
+    table = replace(table, rows=rows, caption=caption)
     return _Section("Coefficients and fit", [table, doc.Facts(goodness_facts(model))])
 
 
 def _term_tests(model: Model) -> _Section:
     can_refit = model.has("likelihood") and _refits_are_cheap(model, len(model.design.effects))
     kind = f"{model.wording.qualifier}likelihood-ratio" if can_refit else "Wald"
-    with warnings.catch_warnings(action="ignore", category=LrstatsWarning):  # its cell is blank
+    with warnings.catch_warnings(action="ignore", category=LrstatsWarning):  # a footnote says it
         tests = anova(model, 2, "lr" if can_refit else "wald")
     caption = f"Type II {kind} tests: each term, given all that do not contain it."
     method = f"Terms were assessed by type II {kind} tests."
@@ -119,23 +135,24 @@ def _term_tests(model: Model) -> _Section:
 
 
 def _proportional_odds(model: Model) -> _Section:
-    heading = "Proportional odds"
+    assumption = "proportional odds" if model.has("odds") else "parallel slopes"
+    heading, scale = assumption.capitalize(), Naming(model).scale
     if not (model.has("ordered") and _refits_are_cheap(model, len(model.outcome.classes))):
         return _Section(heading, [])
     try:
         tests = proportional_odds_test(model).head(_MOST_ROWS)
     except LrstatsError as error:
         return _Section(heading, [doc.Paragraph(f"Not tested. {error}")])
-    caption = "Brant's test. A small p-value says that an odds ratio differs between cutpoints."
+    caption = f"Brant's test. A small p-value says that {scale.one} differs between cutpoints."
     blocks: list[doc.Element] = [_test_table(model, caption, tests)]
     p = float(tests["p_value"].iloc[0])  # of all the coefficients together
     if math.isnan(p):
-        return _Section(heading, blocks, "Brant's test of proportional odds was undefined.")
+        return _Section(heading, blocks, f"Brant's test of {assumption} was undefined.")
     verdict = "rejected" if p < _ALPHA else "did not reject"
-    result = f"Brant's test {verdict} proportional odds ({rounding.p_statement(p)})."
+    result = f"Brant's test {verdict} {assumption} ({rounding.p_statement(p)})."
     notice = (
-        f"{result} At least one odds ratio differs between cutpoints, so its single value may "
-        "mislead. See which under Proportional odds, and consider a multinomial model (mlogit)."
+        f"{result} At least one {scale.name} differs between cutpoints, so its single value may "
+        f"mislead. See which under {heading}, and consider a multinomial model (mlogit)."
     )
     return _Section(heading, blocks, result, notice if p < _ALPHA else "")
 
@@ -146,12 +163,30 @@ def _refits_are_cheap(model: Model, count: int) -> bool:
 
 
 def _test_table(model: Model, caption: str, tests: pd.DataFrame) -> doc.Grid:
-    rows = [
-        doc.Row([plain(str(name)), f"{df:.0f}", rounding.fixed(statistic), rounding.p_value(p)])
-        for name, df, statistic, p in tests[["df", "statistic", "p_value"]].itertuples()
-    ]
-    name = "F" if model.uncertainty.df else "Chi-square"
-    return doc.Grid(caption, ["Term", "df", name, "p"], rows)
+    is_f, rows, untested = "df_denominator" in tests, [], dict[str, list[str]]()
+    for name, test in tests.iterrows():
+        term, df = plain(str(name)), int(test["df"])
+        degrees = str(df)
+        if math.isnan(test["statistic"]):
+            untested.setdefault(absences.no_test(model, df), []).append(term)
+        elif is_f:
+            degrees += f", {test['df_denominator']:.0f}"
+        cells = [degrees, rounding.fixed(test["statistic"]), rounding.p_value(test["p_value"])]
+        rows.append(doc.Row([term, *cells]))
+    notes = ["The df are those of F's numerator and denominator."] if is_f else []
+    notes += [f"No test for {listed(terms)}, as {why}." for why, terms in untested.items()]
+    return doc.Grid(
+        caption, ["Term", "df", "F" if is_f else "Chi-square", "p"], rows, footnotes=notes
+    )
+
+
+def _area(rows: Scored) -> str:
+    auc, lower, upper = area_with_interval(rows, _ALPHA)
+    if not math.isnan(lower):
+        return f"{auc:.3f} (95% CI {lower:.3f} to {upper:.3f})"
+    if math.isclose(abs(auc - 0.5), 0.5):
+        return f"{auc:.3f} (no interval, as the risks of the two classes do not overlap)"
+    return f"{auc:.3f} (no interval, as too few rows or clusters are left to estimate its error)"
 
 
 def _performance(model: Model) -> _Section:
@@ -160,7 +195,7 @@ def _performance(model: Model) -> _Section:
         return _Section(heading, [])
     rows = scored(model, None, "report()")
     facts = [
-        ("AUC", "{:.3f} (95% CI {:.3f} to {:.3f})".format(*area_with_interval(rows, _ALPHA))),
+        ("AUC", _area(rows)),
         ("Brier score", rounding.number(brier(rows.log_odds, rows.y, rows.weights))),
     ]
     caution = (

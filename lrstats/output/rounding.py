@@ -2,8 +2,6 @@
 
 import math
 
-from lrstats.effects.comparisons import Ratio
-
 MISSING = "-"
 
 
@@ -39,14 +37,12 @@ def ratios(*log_odds: float) -> list[str]:
     return [fixed(each, decimals) if 0.1 <= each < 1e6 else number(each, 2) for each in values]
 
 
-def ratio_text(ratio: Ratio) -> str:
-    if ratio.comparison.is_reference:
-        return "Reference"
-    if math.isnan(ratio.estimate):
-        return "not estimable"
-    if math.isinf(ratio.estimate):
-        return f"{'infinite' if ratio.estimate > 0 else '0'} (separated)"
-    return "{} ({}, {})".format(*ratios(ratio.estimate, ratio.lower, ratio.upper))
+def differences(*values: float) -> list[str]:
+    """An estimate and its bounds, with enough decimals to tell them apart."""
+    width = max(values) - min(values)
+    if not 1e-9 < width < 0.1:
+        return [fixed(each, 3) if abs(each) < 1e6 and width else number(each) for each in values]
+    return [fixed(each, max(1 - math.floor(math.log10(width)), 3)) for each in values]
 
 
 def confidence(alpha: float) -> str:

@@ -9,7 +9,7 @@ from lrstats.effects.counts import class_counts
 from lrstats.effects.subjects import Comparison, Subject, amount, counted_at
 from lrstats.effects.variables import variables
 from lrstats.model import Model
-from lrstats.output import rounding
+from lrstats.output import absences, rounding
 from lrstats.output.naming import Labels, Naming, check_wording, equation
 
 
@@ -56,20 +56,36 @@ def _sentence(naming: Naming, effect: Effect, ratio: Ratio, alpha: float, adjust
         sizes = _sizes(naming.model, comparison) if causes["separation"] else ""
         return f"{lead} has no estimate for {event}, because of {cause}.{sizes}"
     if np.isinf(ratio.estimate):
-        limit = "infinity" if ratio.estimate > 0 else "0"
         return (
-            f"{lead} has an odds ratio of {limit} for {event}, which is not an estimate of size: "
-            f"separation leaves no finite estimate.{_sizes(naming.model, comparison)}"
+            f"{lead} has {naming.scale.one} of {naming.scale.limit(ratio.estimate)} for {event}, "
+            "which is not an estimate of size: separation leaves no finite estimate."
+            f"{_sizes(naming.model, comparison)}"
         )
-    odds, lower, upper = rounding.ratios(ratio.estimate, ratio.lower, ratio.upper)
+    scale, shift = naming.scale, "rise" if ratio.estimate > 0 else "fall"
+    estimate, lower, upper = scale.numbers(ratio.estimate, ratio.lower, ratio.upper)
+    if scale.is_ratio:
+        size = f"which multiplies the odds by {estimate}"
+    else:  # the interval is of the signed number
+        size = f"a coefficient of {estimate}"
     interval = f"{rounding.confidence(alpha)} {'Wald CI' if ratio.is_wald_under_firth else 'CI'}"
     doubt = f"{interval} {lower} to {upper}; {rounding.p_statement(ratio.p_value)}"
+    if np.isnan(ratio.lower):
+        doubt = f"no interval, as {absences.no_error(naming.model)}"
+    elif np.isnan(ratio.p_value):
+        doubt = "no interval"
     return (
-        f"{lead} is associated with a {'rise' if ratio.estimate > 0 else 'fall'} of "
-        f"{rounding.number(abs(ratio.estimate))} in the log-odds of {event}, which multiplies the "
-        f"odds by {odds} ({'no interval' if np.isnan(ratio.p_value) else doubt})"
+        f"{lead} is associated with a {shift} of {rounding.number(abs(ratio.estimate))} in "
+        f"{_predictor(naming, event)}, {size} ({doubt})"
         f"{', other variables being equal' if adjusted else ''}."
     )
+
+
+def _predictor(naming: Naming, event: str) -> str:
+    """Of ordered classes, the link is of the lower ones, and need not hold for the higher."""
+    model = naming.model
+    if model.has("ordered") and not model.has("odds"):
+        return f"{naming(model.outcome.name)}, on its latent {model.family.link.scale} scale"
+    return f"the {model.family.link.scale} of {event}"
 
 
 def _sizes(model: Model, comparison: Comparison) -> str:

@@ -7,7 +7,7 @@ from lrstats.inference.pooling import pooled_table
 from lrstats.model import Model
 from lrstats.output import description, rounding
 from lrstats.output import document as doc
-from lrstats.output.estimates import coefficient_frame, goodness_facts, log_odds_table
+from lrstats.output.estimates import coefficient_frame, coefficient_table, goodness_facts
 from lrstats.output.naming import Naming
 from lrstats.output.printed import Printed
 
@@ -22,11 +22,11 @@ def summary(model: Model, alpha: float) -> Summary:
     blocks: list[doc.Element] = [
         *map(doc.Notice, model.notices),
         doc.Facts(description.facts(model)),
-        log_odds_table(model, coefficient_frame(model, alpha), _MOST_ROWS),
+        coefficient_table(model, coefficient_frame(model, alpha), _MOST_ROWS),
     ]
     facts = goodness_facts(model)
     if model.has("errors"):
-        blocks += _odds_ratios([model], alpha)
+        blocks += _by_variable([model], alpha)
         also_z = ", as is z" if model.estimator.intervals == "profile" else ""
         facts += [
             ("Standard errors", description.errors(model) + also_z),
@@ -39,30 +39,33 @@ def summary(model: Model, alpha: float) -> Summary:
 def pooled_summary(models: Models, alpha: float) -> Summary:
     first = models[0]
     notices = dict.fromkeys(notice for model in models for notice in model.notices)
+    df = first.uncertainty.df
+    start = "" if df is None else f", starting from {df:,}"
     facts = [
         ("Pooled", f"{len(models)} imputations, by Rubin's rules; counts are of the first"),
         ("Standard errors", f"within each imputation {description.errors(first)}"),
-        ("Intervals and p", "Wald, from t on Barnard and Rubin's degrees of freedom"),
+        ("Intervals and p", f"Wald, from t on Barnard and Rubin's degrees of freedom{start}"),
     ]
     blocks: list[doc.Element] = [
         *map(doc.Notice, notices),
         doc.Facts(description.facts(first)),
-        log_odds_table(first, pooled_table(models, alpha), _MOST_ROWS),
-        *_odds_ratios(models, alpha),
+        coefficient_table(first, pooled_table(models, alpha), _MOST_ROWS),
+        *_by_variable(models, alpha),
         doc.Facts(facts),
         *description.hints(first),
     ]
     return Summary(doc.Document("", blocks))
 
 
-def _odds_ratios(models: Models, alpha: float) -> list[doc.Element]:
-    found, rows = effects(models, alpha, most=_MOST_ROWS), []
-    for line in Naming(models[0]).lines(found):
+def _by_variable(models: Models, alpha: float) -> list[doc.Element]:
+    naming, found, rows = Naming(models[0]), effects(models, alpha, most=_MOST_ROWS), []
+    scale = naming.scale
+    for line in naming.lines(found):
         ratio = line.ratio
-        cells = [rounding.ratio_text(ratio), rounding.p_value(ratio.p_value)] if ratio else ["", ""]
+        cells = [scale.cell(ratio), rounding.p_value(ratio.p_value)] if ratio else ["", ""]
         if not math.isnan(line.p_value):
             cells[1] = rounding.p_value(line.p_value)
         rows.append(doc.Row([line.text, *cells], line.kind))
-    header = ["Variable", f"Odds ratio ({rounding.confidence(alpha)} CI)", "p"]
-    notes = description.ratio_notes(models[0], found)
-    return [doc.Grid("Odds ratios", header, rows, footnotes=notes)] if rows else []
+    header = ["Variable", scale.heading(alpha), "p"]
+    notes = description.effect_notes(naming, found)
+    return [doc.Grid(scale.plural.capitalize(), header, rows, footnotes=notes)] if rows else []

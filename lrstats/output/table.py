@@ -1,4 +1,4 @@
-"""The paper's table: counts, then crude and adjusted odds ratios, with models side by side."""
+"""The paper's table: counts, then crude and adjusted effects, with models side by side."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -10,13 +10,14 @@ import pandas as pd
 from lrstats.effects.comparisons import Effect, Models, effects
 from lrstats.effects.counts import TOTAL, class_counts
 from lrstats.effects.subjects import counted_at
-from lrstats.errors import LrstatsError
+from lrstats.errors import LrstatsError, listed
 from lrstats.inference.compare import check_same_rows
 from lrstats.model import Model
 from lrstats.output import description, rounding, writers
 from lrstats.output import document as doc
 from lrstats.output.naming import Labels, Line, Naming, check_wording
 from lrstats.output.printed import Printed
+from lrstats.output.scales import Scale
 
 Key = tuple[str, str, str]
 
@@ -79,30 +80,39 @@ def paper_table(
     namings = [Naming(models[0], labels) for models in fits]
     lines = [list(naming.lines(each)) for naming, each in zip(namings, found, strict=True)]
     alone = [list(naming.lines(each)) for naming, each in zip(namings, crudes or (), strict=False)]
-    runs, columns = _runs(fits, [_ratio_columns("", each, alpha) for each in alone]), []
+    scales = [naming.scale for naming in namings]
+    unnamed = [_effect_columns("", *pair, alpha) for pair in zip(scales, alone, strict=False)]
+    runs, columns = _runs(fits, unnamed), []
     for run in runs:
         owner = names[run[0]] if len(runs) > 1 else ""
         counts = [_count_columns(owner, fits[k], lines[k]) for k in run]
         columns.append(replace(counts[0], cells={k: v for c in counts for k, v in c.cells.items()}))
         if crudes:
             shared = [line for k in run for line in alone[k]]
-            columns.append(_ratio_columns(f"{owner}, crude" if owner else "Crude", shared, alpha))
-        columns += [_ratio_columns(names[k], lines[k], alpha) for k in run]
+            heading = f"{owner}, crude" if owner else "Crude"
+            columns.append(_effect_columns(heading, scales[run[0]], shared, alpha))
+        columns += [_effect_columns(names[k], scales[k], lines[k], alpha) for k in run]
     rows = []
     for line in _merged(lines):
         cells = (each.cells.get(line.key, [""] * len(each.header)) for each in columns)
         rows.append(doc.Row([line.text, *(cell for some in cells for cell in some)], line.kind))
     header = ["Variable", *(text for each in columns for text in each.header)]
     spans = [doc.Span(""), *(doc.Span(each.name, len(each.header)) for each in columns)]
-    notes = ["OR, odds ratio; CI, confidence interval."]
+    short = dict.fromkeys(f"{s.abbreviation}, {s.name}" for s in scales if s.abbreviation)
+    notes = ["; ".join([*short, "CI, confidence interval."])]
     if crudes:
         notes[0] += (
             " Crude: each variable alone, with any that it interacts with, on the same rows."
         )
+    if len(kinds := dict.fromkeys(scale.plural for scale in scales)) > 1:
+        notes.append(
+            f"The columns are on different scales ({listed(kinds)}), so their sizes cannot be "
+            "compared. Average marginal effects can."
+        )
     for models, naming, name, each in zip(fits, namings, names, found, strict=True):
         about = _about(models, naming)
         notes.append(f"{name}: {about}" if len(fits) > 1 else about)
-        notes += description.ratio_notes(models[0], each)
+        notes += description.effect_notes(naming, each)
     return doc.Grid(
         "",
         header,
@@ -160,15 +170,16 @@ def _merged(lines: Sequence[list[Line]]) -> list[Line]:
     return sorted(unique.values(), key=lambda line: (first[line.key[:1]], first[line.key[:2]]))
 
 
-def _ratio_columns(name: str, lines: Sequence[Line], alpha: float) -> _Columns:
+def _effect_columns(name: str, scale: Scale, lines: Sequence[Line], alpha: float) -> _Columns:
     cells = {}
     for line in lines:
         if ratio := line.ratio:
-            p = "" if np.isnan(ratio.p_value) else rounding.p_value(ratio.p_value)
-            cells[line.key] = [rounding.ratio_text(ratio), p]
+            is_blank = ratio.comparison.is_reference or not np.isfinite(ratio.estimate)
+            p = "" if is_blank and np.isnan(ratio.p_value) else rounding.p_value(ratio.p_value)
+            cells[line.key] = [scale.cell(ratio), p]
         elif not np.isnan(line.p_value):
             cells[line.key] = ["", rounding.p_value(line.p_value)]
-    return _Columns(name, [f"OR ({rounding.confidence(alpha)} CI)", "p"], cells)
+    return _Columns(name, [scale.heading(alpha, is_short=True), "p"], cells)
 
 
 def _count_columns(name: str, models: Models, lines: Sequence[Line]) -> _Columns:
@@ -200,9 +211,9 @@ def _about(models: Models, naming: Naming) -> str:
     if model.variance.is_robust:
         text += f" Standard errors are {description.errors(model)}."
     if model.roles.sampling_weights:
-        text += " Odds ratios are weighted; counts are not."
+        text += f" {naming.scale.plural.capitalize()} are weighted; counts are not."
     if len(models) > 1:
         return f"{text} Pooled over {len(models)} imputations; counts by level are their means."
-    if model.estimator.intervals == "profile":
+    if model.estimator.intervals == "profile" or model.uncertainty.df is not None:
         text += f" Intervals and p-values are {description.intervals(model)}."
     return text

@@ -36,7 +36,7 @@ class Plots:
         alpha: float = 0.05,
         ax: Axes | None = None,
     ) -> Axes:
-        """Odds ratios with intervals, on a log axis. `labels` and `per` are as in `table`."""
+        """Odds ratios, or another link's coefficients. `labels` and `per` are as in `table`."""
         model = self._model
         check_wording([model], labels, per)
         known = [each.name for each in subjects_of(model)]
@@ -49,8 +49,9 @@ class Plots:
             raise LrstatsError("plot.forest() needs at least one predictor.")
         found = effects([model], alpha, per, forest.MOST_LEVELS)
         chosen = [each for each in found if each.subject.name in names]
-        lines = forest.shown_lines(Naming(model, labels), chosen)
-        return forest.draw(style.axes(ax, (7.5, forest.height(lines))), lines, alpha)
+        naming = Naming(model, labels)
+        lines = forest.shown_lines(naming, chosen)
+        return forest.draw(style.axes(ax, (7.5, forest.height(lines))), naming.scale, lines, alpha)
 
     @working("effect")
     def effect(

@@ -1,4 +1,4 @@
-"""The forest plot of odds ratios."""
+"""The forest plot of effects."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from lrstats.effects.comparisons import Effect, Ratio
-from lrstats.output import rounding
 from lrstats.output.naming import Line, Naming
 from lrstats.output.plots import style
+from lrstats.output.scales import Scale
 
 MOST_LEVELS = 60  # of one variable
 _MOST_LINES = 100
-_WIDEST = 14.0  # in log-odds: the axis ends at about a million, either way
+_WIDEST = 14.0  # a log axis ends at about a million, either way
 
 
 def shown_lines(naming: Naming, found: Sequence[Effect]) -> list[Line]:
@@ -27,42 +27,43 @@ def height(lines: Sequence[Line]) -> float:
     return 0.8 + len(lines) * (0.26 if len(lines) < 25 else 0.18)
 
 
-def draw(ax: style.Axes, lines: Sequence[Line], alpha: float) -> style.Axes:
+def draw(ax: style.Axes, scale: Scale, lines: Sequence[Line], alpha: float) -> style.Axes:
     ratios = {row: line.ratio for row, line in enumerate(lines) if line.ratio}
-    low, high = _limits(list(ratios.values()))
-    ax.set_xscale("log")
-    ax.set(xlim=np.exp([low, high]), ylim=(len(lines) - 0.4, -0.6))
-    ax.axvline(1, **style.GUIDE)
-    style.finish(ax, f"Odds ratio ({rounding.confidence(alpha)} CI)", "")
+    low, high = _limits(list(ratios.values()), _WIDEST if scale.is_ratio else np.inf)
+    if scale.is_ratio:
+        ax.set_xscale("log")
+        ticks = _log_ticks(low, high)
+        ax.set_xticks(ticks, [f"{tick:.10g}" for tick in ticks])
+        ax.set_xticks([], minor=True)
+    else:
+        ax.locator_params(axis="x", nbins=5)
+    ax.set(xlim=scale.shown([low, high]), ylim=(len(lines) - 0.4, -0.6))
+    ax.axvline(scale.null, **style.GUIDE)
+    style.finish(ax, scale.heading(alpha), "")
     ax.spines["left"].set_visible(False)
-    ticks = _ticks(low, high)
-    ax.set_xticks(ticks, [f"{tick:.10g}" for tick in ticks])
-    ax.set_xticks([], minor=True)
 
     points_per_line = ax.get_position().height * ax.figure.get_figheight() * 72 / len(lines)
     size = min(style.FONT_SIZE, 0.8 * points_per_line)
     for row, ratio in ratios.items():
-        _interval(ax, row, ratio, (low, high), size / 2)
+        _interval(ax, scale, row, ratio, (low, high), size / 2)
         beside = {"xycoords": ax.get_yaxis_transform(), "textcoords": "offset points"}
-        ax.annotate(
-            rounding.ratio_text(ratio), (1, row), (8, 0), va="center", fontsize=size, **beside
-        )
+        ax.annotate(scale.cell(ratio), (1, row), (8, 0), va="center", fontsize=size, **beside)
     _name_rows(ax, lines, size)
     return ax
 
 
 def _interval(
-    ax: style.Axes, row: int, ratio: Ratio, limits: tuple[float, float], size: float
+    ax: style.Axes, scale: Scale, row: int, ratio: Ratio, limits: tuple[float, float], size: float
 ) -> None:
     """What lies beyond the axis, as a separated estimate does, is an arrow at its end."""
     if np.isnan(ratio.estimate):
         return
     estimate, *ends = np.clip([ratio.estimate, ratio.lower, ratio.upper], *limits)
-    ax.plot(np.exp(ends), [row, row], color=style.BLUE, linewidth=size / 3)
+    ax.plot(scale.shown(ends), [row, row], color=style.BLUE, linewidth=size / 3)
     marker = {limits[0]: "<", limits[1]: ">"}.get(estimate, "s")
     face = "white" if ratio.comparison.is_reference else style.BLUE
     look = {"color": style.BLUE, "markerfacecolor": face, "markersize": size, "clip_on": False}
-    ax.plot(np.exp(estimate), row, marker, **look)
+    ax.plot(scale.shown(estimate), row, marker, **look)
 
 
 def _name_rows(ax: style.Axes, lines: Sequence[Line], size: float) -> None:
@@ -76,14 +77,14 @@ def _name_rows(ax: style.Axes, lines: Sequence[Line], size: float) -> None:
     ax.tick_params(axis="y", length=0, pad=widest + 10)
 
 
-def _limits(ratios: Sequence[Ratio]) -> tuple[float, float]:
+def _limits(ratios: Sequence[Ratio], widest: float) -> tuple[float, float]:
     every = [0.0, *(x for r in ratios for x in (r.estimate, r.lower, r.upper))]
-    values = np.clip(np.array(every)[np.isfinite(every)], -_WIDEST, _WIDEST)
+    values = np.clip(np.array(every)[np.isfinite(every)], -widest, widest)
     margin = 0.06 * np.ptp(values) or 1.0
     return values.min() - margin, values.max() + margin
 
 
-def _ticks(low: float, high: float) -> np.ndarray:
+def _log_ticks(low: float, high: float) -> np.ndarray:
     """Round numbers, 1 among them, that are far enough apart on a log axis."""
     from matplotlib.ticker import MaxNLocator
 

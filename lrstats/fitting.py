@@ -11,13 +11,15 @@ from lrstats.notices import troubles
 from lrstats.sample.preparing import prepare
 from lrstats.sample.sample import Sample
 from lrstats.variance.base import Information
-from lrstats.variance.equations import Equations, Observations
 
 
 def fit(spec: Specification, plan: Plan, reader: Reader, parent: Sample | None = None) -> Model:
     """With a `parent`, on exactly that sample's rows."""
     _check_counts(spec, plan)
-    sample = prepare(spec, plan.roles, reader, plan.family, plan.choice, plan.missing, parent)
+    grouping = plan.estimator.grouping(spec, plan.roles)
+    sample = prepare(
+        spec, plan.roles, reader, plan.family, plan.choice, plan.missing, parent, grouping
+    )
     family = replace(plan.family, classes=sample.batcher.outcome.classes)
     if (size := family.size(sample.batcher.design.width)) > limits.COEFFICIENTS:
         raise FormulaError(
@@ -26,15 +28,15 @@ def fit(spec: Specification, plan: Plan, reader: Reader, parent: Sample | None =
         )
     found = plan.estimator.fit(sample, family)
     estimate = found.estimate
-    equations = Equations.of(family, estimate.point, estimate.bread)
-    variance = plan.variance if estimate.converged else Information()
+    has_errors = estimate.converged and "errors" in plan.estimator.offers
+    variance = plan.variance if has_errors else Information()
     model = Model(
         formula=sample.spec.syntax.formula,
         plan=plan,
         outcome=sample.batcher.outcome,
         parameters=found.parameters,
         estimate=estimate,
-        uncertainty=variance.estimate(Observations.of(found.sample), equations),
+        uncertainty=variance.estimate(*plan.estimator.equations(found.sample, family, estimate)),
         tally=sample.tally,
         notices=(),
         fitted=found.sample,

@@ -17,6 +17,8 @@ EstimatorNeed = Literal[
     "errors",  # a covariance, and so Wald's tests and intervals
     "likelihood",  # ratios of the objective are chi-square
     "criteria",  # AIC and BIC
+    "pseudo r2",  # the likelihood can be set against the null model's
+    "residuals",  # a fitted row's risk is that of its coefficients alone
     "plain maximum",  # the objective is the likelihood itself
     "independence",  # the rows are independent, and count equally
     "row by row",  # the objective is the family's sum over the rows, or nearly so

@@ -11,7 +11,7 @@ import lrstats
 
 LAYERS = [
     *("version", "errors", "limits", "needs", "atomic", "engine", "numerics", "data", "formula"),
-    *("sample", "families", "estimators", "variance", "model", "dispersion", "notices", "fitting"),
+    *("sample", "families", "variance", "estimators", "model", "dispersion", "notices", "fitting"),
     *("inference", "effects", "diagnostics", "output", "storage", "public", "fit", "pooled"),
     *("keywords", "planning", "api", "cli", "__main__", "__init__"),
 ]

@@ -14,7 +14,7 @@ KINDS = ("deviance", "pearson", "response")
 
 def residuals(model: Model, kind: str = "deviance") -> pd.Series:
     check_choice("kind", kind, KINDS)
-    model.require("residuals()", "binary", "row by row", "rows")
+    model.require("residuals()", "binary", "residuals", "rows")
     family, theta = as_binomial(model.family), model.estimate.point
     values, index = model.sample.by_row(
         lambda batch: _residuals(family, batch, theta)[KINDS.index(kind)]

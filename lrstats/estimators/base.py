@@ -9,8 +9,12 @@ from lrstats.estimators.estimate import Estimate
 from lrstats.estimators.parameters import Parameters
 from lrstats.families.base import Family
 from lrstats.families.total import Total
+from lrstats.formula.specification import Specification
 from lrstats.needs import EstimatorNeed
+from lrstats.sample.grouping import Grouping
+from lrstats.sample.roles import Roles
 from lrstats.sample.sample import Sample
+from lrstats.variance.equations import Equations, Observations
 
 
 class Found(NamedTuple):
@@ -43,6 +47,16 @@ class Estimator(ABC):
     @abstractmethod
     def wording(self, aim: str) -> Wording:
         """`aim` names the family's likelihood."""
+
+    def grouping(self, spec: Specification, roles: Roles) -> Grouping:
+        """The columns whose groups it needs in each batch. Matched sets are always kept whole."""
+        return Grouping()
+
+    def equations(
+        self, sample: Sample, family: Family, estimate: Estimate
+    ) -> tuple[Observations, Equations]:
+        """What the estimate solves, for its variance. By default, the family's own scores."""
+        return Observations.of(sample), Equations.of(family, estimate.point, estimate.bread)
 
     def for_other_terms(self) -> Self:
         """Without whatever was given for one formula's coefficients."""

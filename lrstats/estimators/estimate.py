@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from lrstats.estimators.extra import Extra
 from lrstats.families.base import limit_of
 from lrstats.numerics.linalg import LinearMap
 from lrstats.numerics.newton import Ascent
@@ -33,6 +34,7 @@ class Estimate:
     costs: np.ndarray  # at the start and after each iteration
     converged: bool
     peaks: tuple[Ascent, ...] = ()  # of an objective that may have several, highest first
+    extra: Extra | None = None
 
     @property
     def point(self) -> np.ndarray:

@@ -71,10 +71,11 @@ class Goodness:
     def pseudo_r2(self) -> pd.Series:
         """With trials, each trial is an observation, as if the rows were expanded."""
         model = self.model
+        model.require("Pseudo-R²", "pseudo r2")
         value, null = model.estimate.value, np.float64(model.estimate.null_value)
         count = sum(model.tally.class_totals)
         cox_snell = -np.expm1(2 * (null - value) / count)
-        has_risks = model.has("binary") and model.has("row by row")
+        has_risks = model.has("binary") and model.has("residuals")
         measures = {
             "mcfadden": 1 - value / null,
             "cox_snell": cox_snell,

@@ -1,6 +1,6 @@
 """A batch: some complete rows, ready for a likelihood."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 from lrstats.data.columns import Numbers, Table
 from lrstats.formula.design import Design
 from lrstats.numerics.matrix import Matrix
+from lrstats.sample.grouping import Grouping
 from lrstats.sample.outcome import Outcome
 from lrstats.sample.roles import Roles
 from lrstats.sample.sets import Sets
@@ -28,6 +29,8 @@ class Batch:
     offset: np.ndarray | None = None
     sets: Sets | None = None
     table: Table = _NO_TABLE  # only sums can do without
+    # For each column of the `Grouping`, an integer for each row's group: the same in every batch.
+    groups: dict[str, np.ndarray] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return self.x.rows
@@ -71,6 +74,7 @@ class Batch:
             counts,
             offset,
             self.sets and self.sets.take(rows),
+            groups={name: key[rows] for name, key in self.groups.items()},
         )
 
 
@@ -80,6 +84,7 @@ class Batcher:
     outcome: Outcome
     roles: Roles
     weight_scale: float = 1.0  # brings sampling weights to a mean of 1
+    grouping: Grouping = field(default_factory=Grouping)
 
     def __call__(self, table: Table) -> Batch:
         design, weights = self.design, RowWeights.of(table, self.roles)
@@ -89,7 +94,8 @@ class Batcher:
             total = total * self.weight_scale
         sets = Sets.of(table, groups, y, weights.counts) if groups else None
         x = design.matrix(design.values(table), len(table))
-        return Batch(x, y, trials, total, weights.counts, design.offset(table), sets, table)
+        offset, keys = design.offset(table), self.grouping.keys(table)
+        return Batch(x, y, trials, total, weights.counts, offset, sets, table, keys)
 
     def owned(self, table: Table) -> Batch:
         """A batch that shares no memory with the user's data.
@@ -111,6 +117,7 @@ class Batcher:
         """The data's columns that are used only as predictors, with their places in the matrix."""
         design = self.design
         others = {*self.roles.columns, *self.outcome.response.columns, *design.offset_inputs}
+        others.update(self.grouping.columns)
         alone = ((design.factors[t.name], t) for t in design.effects if len(t.factors) == 1)
         places = {f.variables[0]: term.start for f, term in alone if f.is_plain_number}
         return {name: place for name, place in places.items() if name not in others}

@@ -24,7 +24,8 @@ class _Range(NamedTuple):
 def collapsed(tables: Parts[Table], batcher: Batcher, rows: int) -> Batch | None:
     """One batch with the same likelihood as all the tables, if it would be much smaller."""
     design, outcome = batcher.design, batcher.outcome
-    if rows < _FEWEST_ROWS or design.offsets or outcome.response.is_count or batcher.roles.groups:
+    has_groups = batcher.roles.groups or batcher.grouping.columns
+    if rows < _FEWEST_ROWS or design.offsets or outcome.response.is_count or has_groups:
         return None
     most = min(rows // 3, _MOST_CELLS)
     # A number takes at least two values, which may rule this out before its range is sought.

@@ -19,6 +19,7 @@ from lrstats.formula.interpreter import Teacher, is_factor_call, sightings, stat
 from lrstats.formula.specification import Specification
 from lrstats.formula.tree import Call, Node
 from lrstats.sample.batch import Batcher
+from lrstats.sample.grouping import Grouping, regrouped
 from lrstats.sample.outcome import ClassChoice, Outcome, Response, Totals, stated_order
 from lrstats.sample.own_copy import keep
 from lrstats.sample.roles import Roles
@@ -53,16 +54,21 @@ def prepare(
     choice: ClassChoice,
     missing: str = "drop",
     parent: Sample | None = None,
+    grouping: Grouping | None = None,
 ) -> Sample:
     """With a `parent`, the sample has exactly its rows, its knots and its survey design."""
-    names = list(dict.fromkeys([*spec.columns, *roles.columns]))
-    tables = parent.tables_with(names) if parent else reader.tables(names, roles.groups)
+    grouping = grouping or Grouping()
+    names = list(dict.fromkeys([*spec.columns, *roles.columns, *grouping.columns]))
+    together = roles.groups or grouping.together
+    tables = parent.tables_with(names) if parent else reader.tables(names, together)
+    if parent and together and together != parent.together:
+        tables = regrouped(tables, together)
     teacher = Teacher(tables, lambda table: RowWeights.of(table, roles).for_learning(), spec.own)
     spec = spec.settled(teacher, parent.spec if parent else None)
     response = Response(
         spec.syntax.response.name, spec.response, spec.failures, roles.trials, spec.own
     )
-    screened = tables.map(Screen(spec, roles, response)).cached()
+    screened = tables.map(Screen(spec, roles, response, grouping.columns)).cached()
     found = _findings(screened, teacher)
     _check_missing(found, missing, refit=parent is not None)
     assert found.outcome is not None
@@ -75,7 +81,7 @@ def prepare(
         _check_no_identifier(observed, found.nobs)
     intercept = spec.syntax.intercept or kind.absorbs_intercept
     design = replace(build_design(spec, observed, intercept), dates=frozenset(found.dates or ()))
-    batcher = Batcher(design, outcome, roles, found.nobs / found.weight)
+    batcher = Batcher(design, outcome, roles, found.nobs / found.weight, grouping)
     tally = _tally(found, batcher)
     notices = [] if kind.has_one_prediction else _empty_classes(found.outcome, outcome, choice)
     notices += _uncovered_rows(spec, found)

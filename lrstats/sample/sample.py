@@ -11,6 +11,7 @@ from lrstats.data.readers import Reader
 from lrstats.engine.parts import Parts
 from lrstats.formula.specification import Specification
 from lrstats.sample.batch import Batch, Batcher
+from lrstats.sample.grouping import Grouping
 from lrstats.sample.roles import Roles
 from lrstats.sample.survey import Survey
 
@@ -47,6 +48,15 @@ class Sample:
     @property
     def roles(self) -> Roles:
         return self.batcher.roles
+
+    @property
+    def together(self) -> str | None:
+        """The column whose groups are each adjacent rows of one batch."""
+        return self.roles.groups or self.batcher.grouping.together
+
+    def ungrouped(self) -> "Sample":
+        """For a fit that takes the rows as independent, and so may thin them for its start."""
+        return replace(self, batcher=replace(self.batcher, grouping=Grouping()))
 
     def through(self, change: Callable[[Batch], Batch]) -> "Sample":
         """With every batch changed, as by a change of basis."""

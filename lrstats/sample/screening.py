@@ -109,6 +109,7 @@ class Screen:
     spec: Specification
     roles: Roles
     response: Response
+    grouped_by: tuple[str, ...] = ()
 
     def __call__(self, table: Table) -> Screened:
         weights = RowWeights.of(table, self.roles)
@@ -119,7 +120,7 @@ class Screen:
         }
         for name, node in self.spec.offsets.items():
             gaps.checked(name, node, self.spec)
-        for name in self.roles.columns:
+        for name in (*self.roles.columns, *self.grouped_by):
             gaps.note(name, [name], table.columns[name])
         outcome, trials = self.response.read(table)
         for column in (outcome,) if trials is None else (outcome, trials):

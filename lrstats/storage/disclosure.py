@@ -30,7 +30,8 @@ def without_rows(model: Model) -> Model:
 
 def _summarise(model: Model) -> None:
     class_counts(model)
-    _ = Goodness(model).pseudo_r2
+    if model.has("pseudo r2"):
+        _ = Goodness(model).pseudo_r2
     if model.estimator.intervals == "profile" and model.has("errors"):
         coefficients.tidy(model)
     for name, each in variables(model).items():

@@ -11,6 +11,7 @@ from lrstats import limits
 from lrstats.effects.variables import Variable
 from lrstats.estimators.basis import Basis
 from lrstats.estimators.estimate import Estimate, Limit
+from lrstats.estimators.extra import Extra
 from lrstats.estimators.parameters import Parameters
 from lrstats.formula.design import Design
 from lrstats.formula.factors import Factor, Term
@@ -21,6 +22,7 @@ from lrstats.model import Model
 from lrstats.sample.outcome import Outcome, Response
 from lrstats.sample.roles import Roles
 from lrstats.sample.sample import Tally
+from lrstats.storage.extras import EXTRAS
 from lrstats.storage.plans import read_plan
 from lrstats.variance.base import Uncertainty
 
@@ -131,7 +133,13 @@ def _estimate(saved: dict[str, Any]) -> Estimate:
         likelihood_ratio=float(saved["likelihood_ratio"]),
         costs=_floats(saved["costs"]),
         converged=saved["converged"],
+        extra=saved["extra"] and _extra(saved["extra"]),
     )
+
+
+def _extra(saved: dict[str, Any]) -> Extra:
+    values = {name: _constant(each) for name, each in saved.items() if name != "kind"}
+    return EXTRAS[saved["kind"]](**values)
 
 
 def _uncertainty(saved: dict[str, Any], bread: np.ndarray) -> Uncertainty:

@@ -17,7 +17,7 @@ def upgrade(content: dict[str, Any]) -> dict[str, Any]:
         "estimator": estimator,
         "variance": _variance(options),
         "roles": {name: options[name] for name in _ROLES.split()},
-        "estimate": estimate | {"scales": estimate["units"]},
+        "estimate": estimate | {"scales": estimate["units"], "extra": None},
         "uncertainty": {
             "covariance": estimate["robust_covariance"],
             "df": estimate["df_design"],

@@ -2,12 +2,14 @@
 
 import datetime
 import math
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lrstats.errors import LrstatsError
+from lrstats.estimators.extra import Extra
 from lrstats.formula.design import Design
 from lrstats.formula.tree import Constant, Node, Ref
 from lrstats.model import Model
@@ -90,7 +92,13 @@ def _estimate(model: Model) -> dict[str, Any]:
         "likelihood_ratio": _numbers(estimate.likelihood_ratio),
         "costs": _numbers(estimate.costs),
         "converged": estimate.converged,
+        "extra": estimate.extra and _extra(estimate.extra),
     }
+
+
+def _extra(extra: Extra) -> dict[str, Any]:
+    values = {field.name: _constant(getattr(extra, field.name)) for field in fields(extra)}
+    return {"kind": extra.kind, **values}
 
 
 def _uncertainty(model: Model) -> dict[str, Any]:

@@ -25,7 +25,7 @@ def pilot_batches(sample: Sample, parameters: int) -> Parts[Batch] | None:
     if is_collapsed or sample.rows < max(_FEWEST_ROWS, _ROWS_PER_PARAMETER * parameters):
         return None
     whole_batches = sample.sums.thinned(STRIDE)
-    if sample.sums.streamed or sample.tally.sets:
+    if sample.sums.streamed or sample.together:
         return whole_batches
     if whole_batches and not sample.is_rebuilt and _look_alike(whole_batches):
         return whole_batches  # which need no copy

@@ -14,6 +14,7 @@ from lrstats.inference.wald import joint_test
 from lrstats.model import Model
 from lrstats.output import absences, rounding
 from lrstats.output import document as doc
+from lrstats.output.extras import extra_facts
 from lrstats.output.naming import Naming
 
 _FORMATS: dict[str, tuple[str, Callable[[float], str]]] = {
@@ -69,6 +70,7 @@ def goodness_facts(model: Model) -> list[tuple[str, str]]:
     weighted = " (weighted)" if model.roles.sampling_weights else ""
     null_df = goodness.df_resid + goodness.df_model
     items = [
+        *extra_facts(model),
         ("Deviance", f"{goodness.deviance:,.2f} on {goodness.df_resid:,} df{weighted}"),
         ("Null deviance", f"{goodness.null_deviance:,.2f} on {null_df:,} df{weighted}"),
     ]
@@ -76,10 +78,12 @@ def goodness_facts(model: Model) -> list[tuple[str, str]]:
         if model.has("criteria"):
             items.append(("AIC", f"{goodness.aic:,.2f} (BIC {goodness.bic:,.2f})"))
         if goodness.df_model:
+            items.append(("Against the null", _null_test(model)))
+        if goodness.df_model and model.has("pseudo r2"):
             r2 = goodness.pseudo_r2.dropna()
             told = (f"{rounding.fixed(r2[k], 3)} {v}" for k, v in _PSEUDO_R2.items() if k in r2)
-            items += [("Against the null", _null_test(model)), ("Pseudo R2", ", ".join(told))]
-    state = "converged" if model.has("errors") else "not converged"
+            items.append(("Pseudo R2", ", ".join(told)))
+    state = "converged" if model.estimate.converged else "not converged"
     iterations = len(model.estimate.costs) - 1
     return [
         *items,

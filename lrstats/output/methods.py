@@ -77,7 +77,7 @@ def _rows(naming: Naming) -> list[str]:
 def _estimation(naming: Naming) -> list[str]:
     model = naming.model
     parts = [f"Coefficients were estimated by {model.wording.method}."]
-    if not model.has("errors"):
+    if not model.estimate.converged:
         return [*parts, "The fit did not converge, so no inference is reported."]
     labels, parameters = model.parameters.labels, model.parameters
     for marked, fate in (
@@ -86,6 +86,8 @@ def _estimation(naming: Naming) -> list[str]:
     ):
         if marked.any():
             parts.append(f"{fate} {listed(plain(labels[k]) for k in marked.nonzero()[0])}.")
+    if not model.has("errors"):
+        return parts
     intervals = description.intervals(model).replace("Wald", "by Wald's method")
     parts += [
         f"Standard errors are {description.errors(model)}.",

@@ -23,6 +23,7 @@ from lrstats.model import Model
 from lrstats.output import absences, description, figures, rounding, writers
 from lrstats.output import document as doc
 from lrstats.output.estimates import coefficient_frame, coefficient_table, goodness_facts
+from lrstats.output.extras import extra_tables
 from lrstats.output.marginal import margins_table
 from lrstats.output.methods import methods
 from lrstats.output.naming import Labels, Naming, check_wording, plain
@@ -61,7 +62,9 @@ def report(
         sections.append(_margins(naming, per))
     sections.append(_coefficients(model))
     if found:
-        sections += [_term_tests(model), _proportional_odds(model), _performance(model)]
+        sections += [_term_tests(model), _proportional_odds(model)]
+    if model.design.effects and model.estimate.converged:
+        sections.append(_performance(model))
     sections.append(_Section("Convergence", [figures.cost(model)]))
     paragraph = methods(naming, subjects_of(model), [s.method for s in sections if s.method])
     sections.append(_Section("Methods", [doc.Paragraph(paragraph), *_provenance(model)]))
@@ -121,7 +124,8 @@ def _coefficients(model: Model) -> _Section:
     rows = [replace(row, cells=[plain(row.cells[0]), *row.cells[1:]]) for row in table.rows]
     caption = f"Coefficients, on the {model.family.link.scale} scale."
     table = replace(table, rows=rows, caption=caption)
-    return _Section("Coefficients and fit", [table, doc.Facts(goodness_facts(model))])
+    blocks = [table, *extra_tables(model), doc.Facts(goodness_facts(model))]
+    return _Section("Coefficients and fit", blocks)
 
 
 def _term_tests(model: Model) -> _Section:
@@ -137,7 +141,8 @@ def _term_tests(model: Model) -> _Section:
 def _proportional_odds(model: Model) -> _Section:
     assumption = "proportional odds" if model.has("odds") else "parallel slopes"
     heading, scale = assumption.capitalize(), Naming(model).scale
-    if not (model.has("ordered") and _refits_are_cheap(model, len(model.outcome.classes))):
+    can_test = model.has("ordered") and model.has("row by row")
+    if not (can_test and _refits_are_cheap(model, len(model.outcome.classes))):
         return _Section(heading, [])
     try:
         tests = proportional_odds_test(model).head(_MOST_ROWS)
@@ -191,7 +196,7 @@ def _area(rows: Scored) -> str:
 
 def _performance(model: Model) -> _Section:
     heading = "Discrimination, calibration and influence"
-    if not (model.has("binary") and model.has("rows")):
+    if not (model.has("binary") and model.has("predictions") and model.has("rows")):
         return _Section(heading, [])
     rows = scored(model, None, "report()")
     facts = [
@@ -206,12 +211,15 @@ def _performance(model: Model) -> _Section:
         doc.Facts(facts),
         doc.Paragraph(caution),
         figures.performance(rows),
-        figures.rows(model),
     ]
     method = (
-        "Apparent discrimination was measured by the area under the ROC curve (AUC), calibration "
-        "was judged in up to ten groups of predicted risk, and influence by Cook's distance."
+        "Apparent discrimination was measured by the area under the ROC curve (AUC), and "
+        "calibration was judged in up to ten groups of predicted risk."
     )
+    if not (model.has("row by row") and model.has("errors")):
+        return _Section("Discrimination and calibration", blocks, method)
+    blocks.append(figures.rows(model))
+    method += " Influence was measured by Cook's distance."
     return _Section(heading, blocks, method)
 
 

@@ -8,6 +8,7 @@ from lrstats.model import Model
 from lrstats.output import description, rounding
 from lrstats.output import document as doc
 from lrstats.output.estimates import coefficient_frame, coefficient_table, goodness_facts
+from lrstats.output.extras import extra_tables
 from lrstats.output.naming import Naming
 from lrstats.output.printed import Printed
 
@@ -32,7 +33,7 @@ def summary(model: Model, alpha: float) -> Summary:
             ("Standard errors", description.errors(model) + also_z),
             ("Intervals and p", description.intervals(model)),
         ]
-    blocks += [doc.Facts(facts), *description.hints(model)]
+    blocks += [*extra_tables(model), doc.Facts(facts), *description.hints(model)]
     return Summary(doc.Document("", blocks))
 
 

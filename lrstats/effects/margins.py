@@ -15,6 +15,7 @@ from lrstats.effects.chosen_values import (
     subgroup_values,
     usual_contrast,
 )
+from lrstats.effects.entangled import check_free_to_vary
 from lrstats.effects.jumps import is_indicator, tells_missing
 from lrstats.effects.mean_errors import Estimands, Estimated, estimated_means
 from lrstats.effects.subjects import typical
@@ -42,6 +43,9 @@ def margins(
     ]
     if not effects:
         raise LrstatsError("margins() needs at least one variable that varies.")
+    fixed = fixed_values(model, at)
+    for name in asked:
+        check_free_to_vary(model, variable(model, name).name, fixed)
     scenarios = list(dict.fromkeys(each for pair in effects for each in pair if each))
     places: dict[Scenario | None, int] = {each: place for place, each in enumerate(scenarios)}
     places[None] = -1  # a slope is measured from nothing
@@ -54,7 +58,7 @@ def margins(
         ],
     }
     tables = {}
-    averages = Averages(model, scenarios, by, fixed_values(model, at))
+    averages = Averages(model, scenarios, by, fixed)
     found = estimated_means(averages, Estimands(first, second, in_logs=scale == "ratio"))
     for group, (estimates, errors) in found.items():
         tables[group] = columns = wald_columns(estimates, errors, alpha, model.uncertainty.df)
@@ -89,6 +93,7 @@ def adjusted_probabilities(
     name = subject.name
     if name in fixed:
         raise LrstatsError(f"at= is for the other variables. Give those of {name} as values=.")
+    check_free_to_vary(model, name, fixed)
     if values is None:
         values = subgroup_values(model, name)
     if not (chosen := list(map(subject.value, as_list(values)))):

@@ -28,7 +28,7 @@ from lrstats.errors import DataError, LrstatsError, listed, suggestion
 from lrstats.formula.design import Design
 from lrstats.formula.factors import Factor
 from lrstats.formula.functions import numeric
-from lrstats.formula.tree import Ref, columns_of
+from lrstats.formula.tree import Call, Ref, columns_of
 from lrstats.model import Model
 from lrstats.sample.screening import Seen
 from lrstats.sample.weights import RowWeights
@@ -194,6 +194,16 @@ def _few_whole(values: np.ndarray) -> frozenset[float] | None:
     return None if len(few) > _FEW or (few % 1).any() else frozenset(few.tolist())
 
 
+def _filled_levels(design: Design, name: str) -> tuple[Level, ...]:
+    """Those of C(x.fillna(-9)), the reference first, if x enters in no other way."""
+    match design.factors_with(name):
+        case [factor] if factor.levels and factor.variables == [name]:
+            node = without_coding(factor.expression)
+            if isinstance(node, Call) and node.function == ".fillna" and node.args[0] == Ref(name):
+                return tuple(dict.fromkeys([factor.levels[factor.reference], *factor.levels]))
+    return ()
+
+
 def _look(name: str, table: Table, design: Design) -> tuple[Any, Seen] | _Extent:
     column = table.columns[name]
     if isinstance(column, Labels):
@@ -217,6 +227,9 @@ def _merged(a: Any, b: Any) -> Any:
 
 def _described(name: str, found: Any, design: Design) -> Variable:
     if isinstance(found, _Extent):
+        if filled := _filled_levels(design, name):
+            order = tuple(sorted(filled))
+            return Variable(name, "factor", found.kind, filled, order, found.low, found.high)
         few = tuple(sorted(map(int, found.few or ())))
         is_stepped = found.flat or has_steps(design, name)
         kind: Any = "factor" if few == (0, 1) else "steps" if is_stepped else "number"

@@ -4,13 +4,13 @@ With sampling weights or in a survey the rows stand for a population, so the err
 which rows were drawn, as Stata's vce(unconditional).
 """
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from lrstats.data.columns import Level
+from lrstats.data.columns import Level, Table
 from lrstats.effects.averages import Averages, Means, subgroups
 from lrstats.engine.progress import track
 from lrstats.model import Model
@@ -92,7 +92,9 @@ def _unconditional(
     classes = len(model.outcome.classes[model.family.reported_classes])
     for some in track(row_chunks(len(wanted), classes, _AT_ONCE, fewest=1), "sets of errors"):
         chosen = wanted[some]
-        parts = _OwnParts(averages, estimands, chosen, sample.batcher.weight_scale)
+        means = {group: averages.means[group].values for group, _ in chosen}
+        weights = {group: averages.weights[group] * sample.batcher.weight_scale for group in means}
+        parts = _OwnParts(averages.sums.by_row, averages.by, means, weights, estimands, chosen)
         stacked = replace(equations, own=parts, own_count=len(chosen) * classes)
         gradients = np.vstack([combined[group].gradients[k] for group, k in chosen])
         gradients = np.hstack([gradients, np.eye(len(gradients))])
@@ -102,27 +104,19 @@ def _unconditional(
     return found
 
 
+@dataclass(frozen=True, eq=False)
 class _OwnParts:
     """For some estimands of some subgroups, each row's (value - mean) / total weight.
 
-    It travels to Dask's workers, so it keeps nothing of `averages` that holds rows.
+    It travels to Dask's workers, so it keeps nothing of `Averages` that holds rows.
     """
 
-    def __init__(
-        self,
-        averages: Averages,
-        estimands: Estimands,
-        chosen: list[tuple[Level | None, int]],
-        weight_scale: float,
-    ) -> None:
-        self.sums, self.by, self.estimands, self.chosen = (
-            averages.sums,
-            averages.by,
-            estimands,
-            chosen,
-        )
-        self.means = {group: averages.means[group].values for group, _ in chosen}
-        self.weights = {group: averages.weights[group] * weight_scale for group, _ in chosen}
+    by_row: Callable[[Table, int], np.ndarray]  # of one scenario
+    by: str | None
+    means: Mapping[Level | None, np.ndarray]
+    weights: Mapping[Level | None, float]
+    estimands: Estimands
+    chosen: list[tuple[Level | None, int]]
 
     def __call__(self, batch: Batch) -> np.ndarray:
         classes = next(iter(self.means.values())).shape[1]
@@ -134,7 +128,7 @@ class _OwnParts:
                 pair = self.estimands.first[k], self.estimands.second[k]
                 for scenario in set(pair).difference(gaps):
                     mean = self.means[group][scenario][:, None]
-                    gap = self.sums.by_row(table, scenario) - mean
+                    gap = self.by_row(table, scenario) - mean
                     gaps[scenario] = gap / mean if self.estimands.in_logs else gap
                 found[place][:, rows] = (gaps[pair[0]] - gaps[pair[1]]) / self.weights[group]
         found[~np.isfinite(found)] = 0  # such a mean has no error, and must not spoil the others

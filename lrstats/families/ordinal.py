@@ -97,10 +97,8 @@ class Ordinal(Family):
         upper = cuts[1:].take(batch.y) - location
         if self.link != LOGIT:
             return _between(self.link, upper, cuts.take(batch.y) - location)
-        a, b = (
-            LOGIT.of_margins(upper, order),
-            LOGIT.of_margins(location - cuts.take(batch.y), order),
-        )
+        a = LOGIT.of_margins(upper, order)
+        b = LOGIT.of_margins(location - cuts.take(batch.y), order)
         return _Bounded(a.loss + b.loss, a.residual, b.residual, a.curvature, b.curvature, None)
 
     def _gap(self, theta: np.ndarray) -> RowTerms:

@@ -6,10 +6,12 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from lrstats.data.labels import joint_keys, keys
 from lrstats.engine.parts import Parts
 from lrstats.families.base import Family, Piece
+from lrstats.numerics.linalg import sandwich
 from lrstats.numerics.matrix import Matrix, row_chunks
 from lrstats.sample.batch import Batch
 from lrstats.sample.roles import Roles
@@ -48,10 +50,8 @@ class Equations:
 
     @classmethod
     def of(cls, family: Family, theta: np.ndarray, bread: np.ndarray) -> "Equations":
-        scores, curvature = (
-            partial(family.scores, theta=theta),
-            partial(family.curvature, theta=theta),
-        )
+        scores = partial(family.scores, theta=theta)
+        curvature = partial(family.curvature, theta=theta)
         return cls(scores, bread, curvature, lambda b: family.evaluate(b, theta, True).information)
 
     @property
@@ -70,6 +70,19 @@ class Equations:
         else:
             for rows in row_chunks(len(batch), self.size, CHUNK_CELLS):
                 yield rows, batch.take(rows)
+
+    def scored_chunks(self, batch: Batch) -> Iterator[tuple[slice, Batch, Matrix]]:
+        """Each chunk with its scores and further totals."""
+        own = self.own(batch) if self.own else None
+        for rows, part in self.chunks(batch):
+            yield rows, part, self.with_own(self.scores(part), own, rows)
+
+    def mapped(self, mapping: np.ndarray, scatter: np.ndarray) -> np.ndarray:
+        """A S A', where A applies `mapping` to the parameters and leaves the further totals."""
+        if self.own_count:
+            mapping = block_diag(mapping, np.eye(self.own_count))
+        found = sandwich(mapping, scatter)
+        return (found + found.T) / 2
 
     def with_own(self, scores: Matrix, own: np.ndarray | None, rows: slice | np.ndarray) -> Matrix:
         """The further totals' values as more columns."""

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lrstats.engine.parts import add
+from lrstats.engine.parts import add, fold
 from lrstats.errors import DataError, listed
 from lrstats.numerics.linalg import inverse_within, sandwich
 from lrstats.sample.roles import Roles
 from lrstats.variance.base import Uncertainty, Variance
 from lrstats.variance.equations import Equations, Observations, UnitKeys, keys_of
-from lrstats.variance.moves import LeavingOut, Moves, beside_identity
+from lrstats.variance.moves import LeavingOut, Moves
 from lrstats.variance.shortcuts import by_series
+from lrstats.variance.step import Step
 from lrstats.variance.units import Census, over_units, take_census
 
 SIGNS = (1, 1, -1)  # two-way clusters: the sum for each, less that of their intersection
@@ -50,23 +51,22 @@ def leaving_out(
         if quick is not None:
             return Uncertainty(quick, df, clusters)
 
-    def moved(information: np.ndarray, most: float) -> tuple[LeavingOut, list[Moves]]:
-        what = LeavingOut.of(equations, information, most)
+    def moved(step: Step) -> list[Moves]:
+        what = LeavingOut(equations, step)
         if not units:
-            return what, [batches.reduce(lambda batch: what.of_rows(batch, power))]
-        return what, [over_units(observations, *e, what) for e in zip(units, censuses, strict=True)]
+            return [batches.reduce(lambda batch: what.of_rows(batch, power))]
+        return [over_units(observations, *e, what) for e in zip(units, censuses, strict=True)]
 
     # The solver's information is from one small step earlier: too rough to tell most from all.
-    what, found = moved(inverse_within(equations.bread, equations.free), _MOST)
+    step = Step.of(inverse_within(equations.bread, equations.free), equations.free, _MOST)
+    found = moved(step)
     if any(each.collapsed is not None for each in found):
-        what, found = moved(batches.reduce(equations.information), _ALL)
+        step = Step.of(batches.reduce(equations.information), equations.free, _ALL)
+        found = moved(step)
     products = np.tensordot(SIGNS[: len(found)], [each.products for each in found], 1)
-    matrix = sandwich(beside_identity(what.root.T, equations.own_count), products)
-    lost = None
-    for each in found:
-        lost = add(lost, each.collapsed)
-    collapsed = None if lost is None else (sandwich(what.root.T, lost), equations.bread)
-    return Uncertainty(symmetric(matrix), df, clusters, collapsed)
+    lost = fold((each.collapsed for each in found), add)
+    collapsed = None if lost is None else (sandwich(step.root.T, lost), equations.bread)
+    return Uncertainty(equations.mapped(step.root.T, products), df, clusters, collapsed)
 
 
 def groupings(roles: Roles) -> list[UnitKeys]:
@@ -89,7 +89,3 @@ def robust_wording(name: str, roles: Roles, uncertainty: Uncertainty) -> str:
         counts = listed(f"{count:,}" for count in uncertainty.clusters)
         return f"robust to clustering by {listed(roles.cluster)} ({counts} clusters; {name})"
     return f"robust ({name})" + (", for the sampling weights" if roles.sampling_weights else "")
-
-
-def symmetric(matrix: np.ndarray) -> np.ndarray:
-    return (matrix + matrix.T) / 2

@@ -5,21 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lrstats.engine.parts import add, fold
 from lrstats.errors import DataError
-from lrstats.numerics.linalg import sandwich
 from lrstats.sample.batch import Batch
 from lrstats.sample.roles import Roles
 from lrstats.variance.base import Uncertainty, Variance
 from lrstats.variance.equations import Equations, Observations, UnitKeys, squared_weights
-from lrstats.variance.jackknife import (
-    SIGNS,
-    cluster_counts,
-    groupings,
-    leaving_out,
-    robust_wording,
-    symmetric,
-)
-from lrstats.variance.moves import beside_identity
+from lrstats.variance.jackknife import SIGNS, cluster_counts, groupings, leaving_out, robust_wording
 from lrstats.variance.shortcuts import none_can_collapse
 from lrstats.variance.units import KeyedSums, SomeUnits, over_units, take_census
 
@@ -35,22 +27,20 @@ class Sandwich(Variance):
         roles, scores, units = observations.roles, Scores(equations), groupings(observations.roles)
         censuses = take_census(observations, units)
         clusters = cluster_counts(roles, censuses)
-        meats = [
-            over_units(observations, *each, scores) for each in zip(units, censuses, strict=True)
-        ]
-        sizes = [len(census.keys) for census in censuses] or [observations.nobs]
-        lost = (
-            equations.size
-            if self.cov_type == "HC1"
-            else int(bool(clusters or roles.sampling_weights))
-        )
+        if units:
+            pairs = zip(units, censuses, strict=True)
+            meats = [over_units(observations, key, census, scores) for key, census in pairs]
+            sizes = [len(census.keys) for census in censuses]
+        else:
+            meats, sizes = [observations.batches.reduce(scores.of_rows)], [observations.nobs]
+        lost = 1 if clusters or roles.sampling_weights else 0  # degrees of freedom
+        if self.cov_type == "HC1":
+            lost = equations.size
         if min(sizes) <= lost:
             raise DataError("Robust errors need more rows than coefficients. Use fewer terms.")
-        terms = zip(
-            SIGNS, meats or [observations.batches.reduce(scores.of_rows)], sizes, strict=False
-        )
+        terms = zip(SIGNS, meats, sizes, strict=False)
         meat = np.sum([sign * each * size / (size - lost) for sign, each, size in terms], axis=0)
-        return Uncertainty(between_breads(equations, meat), None, clusters)
+        return Uncertainty(equations.mapped(equations.bread, meat), None, clusters)
 
     def estimate(self, observations: Observations, equations: Equations) -> Uncertainty:
         found = self.covariance(observations, equations)
@@ -92,17 +82,10 @@ class Scores:
 
     def of_rows(self, batch: Batch) -> np.ndarray:
         """Where each copy of a row is a unit."""
-        equations, weights = self.equations, squared_weights(batch)
-        own = equations.own(batch) if equations.own else None
+        weights = squared_weights(batch)
         weights = weights * self.factor(batch) if self.factor else weights
-        chunks = ((rows, equations.scores(part)) for rows, part in equations.chunks(batch))
-        return np.sum(
-            [equations.with_own(s, own, rows).gram(weights[rows]) for rows, s in chunks], 0
-        )
-
-
-def between_breads(equations: Equations, meat: np.ndarray) -> np.ndarray:
-    return symmetric(sandwich(beside_identity(equations.bread, equations.own_count), meat))
+        chunks = self.equations.scored_chunks(batch)
+        return fold((scores.gram(weights[rows]) for rows, _, scores in chunks), add)
 
 
 def with_collapsed(

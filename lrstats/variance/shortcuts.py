@@ -66,10 +66,9 @@ def by_series(
         return None
 
     def coded(batch: Batch) -> _Coded | None:
-        is_light = not batch.sets and isinstance(
-            curvature(batch.take(slice(1)))[0].right, np.ndarray
-        )
-        return _Coded(batch, places_in(keys, key(batch)), curvature(batch)) if is_light else None
+        if batch.sets or not isinstance(curvature(batch.take(slice(1)))[0].right, np.ndarray):
+            return None  # a pass over such pieces is not light
+        return _Coded(batch, places_in(keys, key(batch)), curvature(batch))
 
     def scores(rows: _Coded) -> np.ndarray:
         return equations.scores(rows.batch).group_sums(rows.codes, count, rows.batch.weights)

@@ -11,7 +11,7 @@ from lrstats.sample.roles import Roles
 from lrstats.sample.survey import stratum_keys, unit_keys
 from lrstats.variance.base import Uncertainty, Variance
 from lrstats.variance.equations import Equations, Observations, UnitKeys
-from lrstats.variance.sandwich import Scores, between_breads, with_collapsed
+from lrstats.variance.sandwich import Scores, with_collapsed
 from lrstats.variance.units import KeyedSums, census_of, counted, over_units, places_in
 
 
@@ -51,7 +51,7 @@ class Linearised(Variance):
             )
         sizes = survey.units[places_in(survey.strata, strata)]
         meat = meat - (sums.T * (sizes > 1) / np.maximum(sizes - 1, 1)) @ sums
-        return Uncertainty(between_breads(equations, meat), count - len(strata))
+        return Uncertainty(equations.mapped(equations.bread, meat), count - len(strata))
 
     def estimate(self, observations: Observations, equations: Equations) -> Uncertainty:
         found = self.covariance(observations, equations)
@@ -77,9 +77,8 @@ def _units(roles: Roles) -> list[UnitKeys]:
 
 
 def _totals(equations: Equations, batch: Batch, key: np.ndarray) -> KeyedSums:
-    own, found = equations.own(batch) if equations.own else None, KeyedSums()
-    for rows, part in equations.chunks(batch):
+    found = KeyedSums()
+    for rows, part, scores in equations.scored_chunks(batch):
         codes, keys = pd.factorize(key[rows])
-        scores = equations.with_own(equations.scores(part), own, rows)
         found += KeyedSums.of(keys, scores.group_sums(codes, len(keys), part.weights))
     return found

@@ -120,6 +120,18 @@ def other_models() -> Iterator[Case]:
     yield Case("100 sets of 6", sets, "y ~ age + dose + smoker", {"groups": "set"}, "clogit")
 
 
+def other_links() -> Iterator[Case]:
+    votes, schools, data = real("anes96"), real("star98"), simulated(2000, 7)
+    for link in ({"link": "probit"}, {"link": "cloglog"}):
+        for method in ("newton", "irls", "gd"):
+            yield Case("anes96", votes, "vote ~ selfLR + age + C(educ)", link | {"method": method})
+        for keywords in ({"freq_weights": "copies"}, {"offset": "prior"}):
+            yield Case("2,000 rows", data, "y ~ age + dose + site", link | keywords)
+        yield Case("star98", schools, "cbind(NABOVE, NBELOW) ~ LOWINC + PERASIAN + PTRATIO", link)
+        yield Case("100,000 rows, rare", simulated(100_000, 5, -6), "y ~ age + dose + site", link)
+        yield Case("anes96", votes, "selfLR ~ age + educ + vote", link, "ologit")
+
+
 def from_the_formula(case: Case, fit: lrstats.Fit) -> list[float]:
     theirs = smf.logit(case.formula, case.data).fit(disp=False, tol=1e-12, maxiter=100)
     if list(theirs.params.index) != list(fit.params.index):
@@ -153,7 +165,8 @@ def judged(case: Case) -> tuple[bool, str]:
 
 def main() -> int:
     warnings.simplefilter("ignore", lrstats.LrstatsWarning)
-    results = [judged(case) for case in (*plain_cases(), *cases_with_options(), *other_models())]
+    cases = (*plain_cases(), *cases_with_options(), *other_models(), *other_links())
+    results = [judged(case) for case in cases]
     passed = sum(agrees for agrees, _ in results)
     versions = {"ours": lrstats.__version__, "theirs": statsmodels.__version__}
     page = INTRODUCTION.format(passed=passed, count=len(results), **versions)

@@ -14,6 +14,7 @@ from lrstats.diagnostics.scored import Ranking
 from lrstats.engine.parts import InMemory
 from lrstats.engine.progress import track
 from lrstats.errors import LrstatsError, warn
+from lrstats.estimators.likelihood.culprits import remedy
 from lrstats.inference.arguments import brief
 from lrstats.model import Model
 from lrstats.numerics.linalg import Cholesky
@@ -49,7 +50,7 @@ def optimism(model: Model, n: int = 200, seed: int | None = None) -> pd.DataFram
         if ascent := model.objective.on(InMemory(parts)).refit(theta, guess, 1e-5):
             own, original = measures(ascent.theta, drawn, weights)
             gaps.append(own - original)
-    _tell_failures(n - len(gaps), n)
+    _tell_failures(model, n - len(gaps), n)
     (apparent,), excess = measures(theta, weights), np.mean(gaps, axis=0)
     table = pd.DataFrame(
         {"apparent": apparent, "optimism": excess, "corrected": apparent - excess}, _MEASURES
@@ -66,7 +67,7 @@ def _check(model: Model, n: int, seed: int | None) -> None:
         raise LrstatsError(f"seed must be a whole number from 0 up, not {brief(seed)}.")
     if model.estimate.limit:
         raise LrstatsError(
-            "The data are separated, so no resample has a finite fit. Use firth=True."
+            f"The data are separated, so no resample has a finite fit. {remedy(model.family)}"
         )
     if len(model.roles.cluster) > 1:
         raise LrstatsError(
@@ -74,10 +75,10 @@ def _check(model: Model, n: int, seed: int | None) -> None:
         )
 
 
-def _tell_failures(failed: int, n: int) -> None:
+def _tell_failures(model: Model, failed: int, n: int) -> None:
     message = (
         f"{failed:,} of {n:,} resamples could not be fitted, as they were separated or lacked a "
-        "level. Use firth=True, or merge rare levels."
+        f"level. {remedy(model.family)}"
     )
     if failed == n:
         raise LrstatsError(message)

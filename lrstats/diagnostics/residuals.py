@@ -6,7 +6,9 @@ from scipy.special import xlogy
 
 from lrstats.errors import check_choice
 from lrstats.families.binomial import Binomial, as_binomial
+from lrstats.families.links import LOGIT
 from lrstats.model import Model
+from lrstats.numerics.linalg import inverse_within
 from lrstats.sample.batch import Batch
 
 KINDS = ("deviance", "pearson", "response")
@@ -25,12 +27,16 @@ def residuals(model: Model, kind: str = "deviance") -> pd.Series:
 def influence(model: Model) -> pd.DataFrame:
     model.require("influence()", "binary", "row by row", "rows", "errors")
     family, theta, bread = as_binomial(model.family), model.estimate.point, model.estimate.bread
+    if family.link != LOGIT:  # as in R, a row's leverage must not depend on its outcome
+        expected = model.sample.batches.reduce(
+            lambda batch: batch.x.gram(batch.weighted(family.expected_curvature(batch, theta)))
+        )
+        bread = inverse_within(expected, model.estimate.free)
 
     def measures(batch: Batch) -> np.ndarray:
-        (deviance, pearson, _), hat = (
-            _residuals(family, batch, theta),
-            family.leverage(batch, theta, bread),
-        )
+        (deviance, pearson, _), sampling = _residuals(family, batch, theta), batch.per_copy()
+        hat = batch.x.quadratic(bread) * family.expected_curvature(batch, theta)
+        hat = hat if sampling is None else hat * sampling
         room = np.where(hat < 1 - 1e-9, 1 - hat, np.nan)
         cook = (pearson / room) ** 2 * hat / len(theta)
         return np.array([hat, cook, deviance / np.sqrt(room), pearson / np.sqrt(room)])

@@ -50,10 +50,11 @@ class Binomial(Family):
             return self.link.summed(eta, batch.sign, order)
         return self.rows(batch, eta, order)
 
-    def leverage(self, batch: Batch, theta: np.ndarray, bread: np.ndarray) -> np.ndarray:
-        """The diagonal of the hat matrix, for one copy of each row."""
-        curvature, sampling = self.rows(batch, batch.eta(theta)).curvature, batch.per_copy()
-        return batch.x.quadratic(bread) * (curvature if sampling is None else curvature * sampling)
+    def expected_curvature(self, batch: Batch, theta: np.ndarray) -> np.ndarray:
+        """For one copy of each row, whatever its outcome. For the logit it is the observed one."""
+        eta, trials = batch.eta(theta), 1 if batch.trials is None else batch.trials
+        yes, no = self.link.losses(eta.copy(), 1.0, 1), self.link.losses(eta, -1.0, 1)
+        return np.asarray(-trials * yes.residual * no.residual)
 
     def pearson(self, batch: Batch, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Observed less expected successes, and their variance."""

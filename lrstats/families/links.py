@@ -27,6 +27,7 @@ class Link(ABC):
     title: ClassVar[str]  # completes "... regression"
     scale: ClassVar[str]  # what eta is called
     ratio: ClassVar[str | None] = None  # what exp(coefficient) is called, if we report it
+    is_symmetric: ClassVar[bool] = True  # so swapping the classes only changes signs
 
     @abstractmethod
     def link(self, p: np.ndarray, q: np.ndarray) -> np.ndarray:
@@ -141,6 +142,7 @@ class Probit(Link):
 
 class Cloglog(Link):
     name, title, scale = "cloglog", "complementary log-log", "complementary log-log"
+    is_symmetric = False
 
     def link(self, p: np.ndarray, q: np.ndarray) -> np.ndarray:
         return np.log(-np.where(p < q, np.log1p(-p), np.log(q)))

@@ -32,14 +32,23 @@ def compare(models: Sequence[Model]) -> pd.DataFrame:
         check_same_rows(small.model, big.model, "compare()")
         _check_same_coding(small.model, big.model)
         test = chi_square_test(small.deviance - big.deviance, big.rank - small.rank)
-        nests = is_nested(small.model, big.model)
+        nests = _share_curve(small.model, big.model) and is_nested(small.model, big.model)
         steps.append((test.df, test.statistic, test.p_value) if nests else steps[0])
     rows = [
         (fit.df_resid, fit.deviance, fit.aic, fit.bic, *step)
         for fit, step in zip(fits, steps, strict=True)
     ]
     columns = ["df_resid", "deviance", "aic", "bic", "df", "statistic", "p_value"]
-    return pd.DataFrame(rows, pd.Index([model.formula for model in models], name="model"), columns)
+    names = [model.formula for model in models]
+    if len({model.family.link for model in models}) > 1:
+        names = [f"{model.formula} ({model.family.link.name})" for model in models]
+    return pd.DataFrame(rows, pd.Index(names, name="model"), columns)
+
+
+def _share_curve(a: Model, b: Model) -> bool:
+    """Otherwise neither is a special case of the other, whatever their terms."""
+    link = a.family.link
+    return link == b.family.link and (link.is_symmetric or a.outcome.classes == b.outcome.classes)
 
 
 def check_same_rows(a: Model, b: Model, what: str) -> None:

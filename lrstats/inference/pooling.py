@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lrstats.errors import LrstatsError, listed, warn
+from lrstats.estimators.likelihood.culprits import remedy
 from lrstats.inference.coefficients import errors
 from lrstats.inference.compare import fingerprints
 from lrstats.inference.distributions import wald_columns
@@ -21,9 +22,9 @@ def check_poolable(models: Sequence[Model]) -> None:
         model.require("pool()", "errors")
         if _kind(model) != _kind(first):
             raise LrstatsError(
-                "pool() needs fits of one model, with the same outcome and coefficients. Use one "
-                "formula and one set of keywords, and check that every level occurs in every "
-                "imputed data set."
+                "pool() needs fits of one model, with the same outcome, link and coefficients. Use "
+                "one formula and one set of keywords, and check that every level occurs in "
+                "every imputed data set."
             )
     for model in models[1:]:
         _check_copies(first, model)
@@ -32,7 +33,7 @@ def check_poolable(models: Sequence[Model]) -> None:
     if (lost := ~np.isfinite(values).all(axis=0) & ~always_aliased).any():
         raise LrstatsError(
             f"In some fits {listed(np.array(first.parameters.labels)[lost])} is separated or "
-            "aliased, so it cannot be pooled. Use firth=True, or merge levels."
+            f"aliased, so it cannot be pooled. {remedy(first.family)}"
         )
     factors = [model.design.factors for model in models]
     if moved := [

@@ -1,7 +1,7 @@
 """The two kinds of column that the rest of the package sees, and a table of them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 from typing import Any, Literal, Self
@@ -68,6 +68,11 @@ class Labels:
     def is_boolean(self) -> bool:
         return bool(self.levels) and all(isinstance(level, bool) for level in self.levels)
 
+    @property
+    def codebook(self) -> dict[Level, float]:
+        """Each level's stored number; empty unless the column is labelled."""
+        return dict(zip(self.levels, self.numbers or (), strict=False))
+
     def refuse_if_doubted(self) -> None:
         if self.doubt:
             raise DataError(self.doubt)
@@ -110,6 +115,10 @@ def check_names(wanted: Sequence[str], names: Sequence[str], file: str | None = 
             raise DataError(f"{has} no column {name!r}. {suggestion(name, names)}")
         if counts[name] > 1:
             raise DataError(f"{has} more than one column named {name!r}. Rename one.")
+
+
+def any_missing(columns: Iterable[Column]) -> np.ndarray:
+    return np.logical_or.reduce([column.missing() for column in columns])
 
 
 def is_date(column: Column) -> bool:

@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -66,6 +66,12 @@ def places_in(values: Sequence[Level], labels: Labels) -> list[int]:
     return [
         by_label if isinstance(v, str) and by_label >= 0 else code for v, by_label, code in both
     ]
+
+
+def unplaced(labels: Labels, found: Iterable[int]) -> list[str]:
+    """For a message: the levels that occur, and whose place was not `found`."""
+    rows = zip(labels.levels, found, level_counts(labels), strict=True)
+    return [repr(level) for level, place, count in rows if place < 0 and count]
 
 
 def is_word(level: Level) -> bool:

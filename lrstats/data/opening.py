@@ -67,8 +67,8 @@ def read_frame(path: Any, columns: Sequence[str] | None, options: FileOptions) -
             warn(f"A column is kept as text. {column.doubt}")
     frame = pd.DataFrame({n: to_user_series(c) for n, c in table.columns.items()}, table.index)
     frame.attrs["labels"] = {name: text for name, text in file.labels.items() if name in frame}
-    coded = [(n, c) for n, c in table.columns.items() if isinstance(c, Labels) and c.numbers]
-    if codes := {name: dict(zip(c.levels, c.numbers or (), strict=True)) for name, c in coded}:
+    labels = {name: c for name, c in table.columns.items() if isinstance(c, Labels)}
+    if codes := {name: column.codebook for name, column in labels.items() if column.numbers}:
         frame.attrs[CODES] = json.dumps(codes)
     return frame
 

@@ -67,12 +67,9 @@ def group_column(by: str, taken: Sequence[str]) -> str:
     return f"by_{by}" if by in (*taken, *results) else by
 
 
-def part_with(model: Model, name: str) -> Design:
-    return part_of(variable_design(model), name)
-
-
-def part_of(design: Design, name: str) -> Design:
-    """The terms and offsets that a variable is in."""
+def part_with(model: Model, name: str, source: Model | None = None) -> Design:
+    """The terms and offsets that a variable is in. It may be a variable of `source`."""
+    design = variable_design(model, source)
     offsets = {key: node for key, node in design.offsets.items() if name in columns_of(node)}
     return design.only(design.terms_with(name), offsets)
 

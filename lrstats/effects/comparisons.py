@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lrstats.data.columns import Level
-from lrstats.effects.chosen_values import design_rows, part_of, table_of
-from lrstats.effects.expressions import reading
+from lrstats.effects.chosen_values import design_rows, part_with, table_of
 from lrstats.effects.nonlinearity import curve_p_values
 from lrstats.effects.subjects import (
     Comparison,
@@ -18,9 +17,8 @@ from lrstats.effects.subjects import (
     comparisons,
     subjects_of,
 )
-from lrstats.effects.variables import stand_ins, variables
+from lrstats.effects.variables import variable_design, variables
 from lrstats.engine.progress import track
-from lrstats.formula.design import Design
 from lrstats.formula.factors import Term
 from lrstats.inference import coefficients
 from lrstats.inference.distributions import wald_columns
@@ -93,7 +91,7 @@ def estimated(models: Models, source: Model, chosen: Sequence[Comparison], alpha
     first, subject = models[0], chosen[0].subject
     every = [changes(model, source, chosen) for model in models]
     found = [
-        _linear(model, _part(model, source, subject).terms, *change)
+        _linear(model, part_with(model, subject.columns[0], source).terms, *change)
         for model, change in zip(models, every, strict=True)
     ]
     estimates, errors = np.stack(found, axis=1)
@@ -114,7 +112,7 @@ def changes(
 ) -> tuple[np.ndarray, np.ndarray]:
     """How each comparison changes the design's row, and the offset."""
     subject, count = chosen[0].subject, len(chosen)
-    part, known = _part(model, source, subject), variables(source)
+    part, known = part_with(model, subject.columns[0], source), variables(source)
 
     def rows(points: list[Point]) -> tuple[np.ndarray, np.ndarray]:
         values: dict[Subject, list[Any]] = {subject: [point.value for point in points]}
@@ -127,10 +125,6 @@ def changes(
     x, offset = rows([each.point for each in chosen])
     base, base_offset = rows([subject.reference] * count)
     return x - base, offset - base_offset
-
-
-def _part(model: Model, source: Model, subject: Subject) -> Design:
-    return part_of(reading(model.design, stand_ins(source)), subject.columns[0])
 
 
 def _linear(
@@ -166,6 +160,6 @@ def _take_profile(
 def _alone(model: Model, source: Model, subject: Subject) -> Model:
     """The fit, on the same rows, of only the subject and what it interacts with."""
     model.require("crude=True", "rows")
-    design = reading(model.design, stand_ins(source))
-    inputs = set(part_of(design, subject.columns[0]).inputs)
+    design = variable_design(model, source)
+    inputs = set(part_with(model, subject.columns[0], source).inputs)
     return with_terms(model, [t for t in design.effects if inputs >= set(design.variables_of(t))])

@@ -10,7 +10,7 @@ from dataclasses import replace
 from lrstats.data.columns import Table
 from lrstats.formula.design import Design
 from lrstats.formula.interpreter import evaluate
-from lrstats.formula.tree import Call, Constant, Node, Ref, columns_of, walk
+from lrstats.formula.tree import Call, Constant, Node, Ref, calls_in, columns_of
 
 Expressions = Mapping[str, Node]  # by name
 _LOOK_UPS = ("==", "!=", "in", "not in", ".isin", ".eq", ".ne", ".map")
@@ -26,10 +26,10 @@ def without_coding(node: Node) -> Node:
 def named_values(design: Design, name: str) -> set[str] | None:
     """The words that the formula looks this column up in, if it does nothing else with it."""
     words: list[object] = []
-    for call in (each for root in _roots(design).values() for each in walk(root)):
-        if not isinstance(call, Call) or Ref(name) not in _arguments(call):
+    for call in calls_in(*_roots(design).values()):
+        if Ref(name) not in call.arguments:
             continue
-        others = [each for each in _arguments(call) if each != Ref(name)]
+        others = [each for each in call.arguments if each != Ref(name)]
         if call.own or call.function not in _LOOK_UPS:
             return None
         for each in others:
@@ -44,12 +44,12 @@ def expressions_of(design: Design, texts: Collection[str]) -> dict[str, Node]:
     def outermost(node: Node, is_wide: bool) -> Iterator[Node]:
         if not isinstance(node, Call) or not (used := set(columns_of(node))).intersection(texts):
             return
-        reads_text = any(isinstance(each, Ref) and each.name in texts for each in _arguments(node))
+        reads_text = any(isinstance(each, Ref) and each.name in texts for each in node.arguments)
         is_wide = is_wide or node.function.endswith(" basis")
         if not is_wide and (reads_text or used.issubset(texts)):
             yield node
         else:
-            for each in _arguments(node):
+            for each in node.arguments:
                 yield from outermost(each, False)
 
     roots = {name: without_coding(node) for name, node in _roots(design).items()}
@@ -87,14 +87,10 @@ def _roots(design: Design) -> dict[str, Node]:
     return design.offsets | {name: factor.expression for name, factor in design.factors.items()}
 
 
-def _arguments(call: Call) -> list[Node]:
-    return [*call.args, *call.kwargs.values()]
-
-
 def _spelt(node: Node) -> str:
     if not isinstance(node, Call):
         return node.name if isinstance(node, Ref) else repr(node.value)
-    first, *rest = map(_spelt, _arguments(node))
+    first, *rest = map(_spelt, node.arguments)
     if node.function.startswith("."):
         return f"{first}{node.function}({', '.join(rest)})"
     if len(rest) == 1 and not node.function[0].isalpha():

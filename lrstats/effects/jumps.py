@@ -7,7 +7,7 @@ from lrstats.errors import LrstatsError
 from lrstats.formula.design import Design
 from lrstats.formula.factors import Factor
 from lrstats.formula.slopes import STEP, slope
-from lrstats.formula.tree import Call, Node, Ref, columns_of, walk
+from lrstats.formula.tree import Call, Node, Ref, calls_in, columns_of
 
 _JUMPING = """
     == != < <= > >= eq ne lt le gt ge equal not_equal less less_equal greater greater_equal in isin
@@ -23,7 +23,7 @@ def has_steps(design: Design, name: str) -> bool:
     """As far as the formula shows: bins, thresholds, rounding and the like."""
     if any(factor.levels for factor in design.factors_with(name)):
         return True
-    calls = [call for node in _expressions(design, name) for call in _calls(node, name)]
+    calls = _calls(name, *_expressions(design, name))
     return any(
         not call.own and call.function.removeprefix("np.").removeprefix(".") in _JUMPS
         for call in calls
@@ -32,10 +32,10 @@ def has_steps(design: Design, name: str) -> bool:
 
 def is_indicator(factor: Factor) -> bool:
     """Whether it only says if a value is missing."""
-    calls = [each for each in walk(factor.expression) if isinstance(each, Call)]
-    return any(
-        call.function.endswith(_INDICATORS) and isinstance(call.args[0], Ref) for call in calls
-    ) and (bool(factor.levels) and len(factor.variables) == 1)
+    if not factor.levels or len(factor.variables) != 1:
+        return False
+    calls = calls_in(factor.expression)
+    return any(c.function.endswith(_INDICATORS) and isinstance(c.args[0], Ref) for c in calls)
 
 
 def tells_missing(design: Design, name: str) -> bool:
@@ -46,7 +46,7 @@ def tells_missing(design: Design, name: str) -> bool:
 
 def flat_expressions(design: Design, name: str, table: Table) -> frozenset[int]:
     """The caller's own functions must be tried: which of them are flat beside all these rows?"""
-    suspects = [n for n in _expressions(design, name) if any(c.own for c in _calls(n, name))]
+    suspects = [n for n in _expressions(design, name) if any(c.own for c in _calls(name, n))]
     column = table.columns[name]
     if not suspects or not isinstance(column, Numbers) or has_steps(design, name):
         return frozenset()
@@ -67,5 +67,5 @@ def _expressions(design: Design, name: str) -> list[Node]:
     return [*(factor.expression for factor in design.factors_with(name)), *design.offsets.values()]
 
 
-def _calls(node: Node, name: str) -> list[Call]:
-    return [each for each in walk(node) if isinstance(each, Call) and name in columns_of(each)]
+def _calls(name: str, *nodes: Node) -> list[Call]:
+    return [call for call in calls_in(*nodes) if name in columns_of(call)]

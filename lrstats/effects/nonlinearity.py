@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lrstats.effects.chosen_values import design_rows, part_of, table_of
-from lrstats.effects.expressions import reading
-from lrstats.effects.variables import quartiles, stand_ins, variable, variable_design, variables
+from lrstats.effects.chosen_values import design_rows, part_with, table_of
+from lrstats.effects.variables import quartiles, variable, variables
 from lrstats.errors import LrstatsError
 from lrstats.formula.design import Design
 from lrstats.inference.distributions import Test
@@ -21,7 +20,7 @@ def nonlinearity_test(model: Model, name: str) -> Test:
     varied = variable(model, name)
     if varied.kind == "factor":
         raise LrstatsError(f"{name} is a factor, so it has no curve to test. Use anova().")
-    bends = _bends(model, model, part_of(variable_design(model), varied.name), varied.name)
+    bends = _bends(model, model, part_with(model, varied.name), varied.name)
     if not len(bends):
         raise LrstatsError(
             f"{name} enters the model as a straight line only. To test that, fit a curve such as "
@@ -33,7 +32,7 @@ def nonlinearity_test(model: Model, name: str) -> Test:
 def curve_p_values(models: Sequence[Model], source: Model, name: str) -> dict[str, list[float]]:
     """For each equation of a fit or of pooled fits, in a variable of `source`."""
     first, found = models[0], {}
-    part = part_of(reading(first.design, stand_ins(source)), name)
+    part = part_with(first, name, source)
     tests = {"the overall effect": testable(first, part.terms)}
     if variable(source, name).kind == "number":
         tests["non-linearity"] = _bends(first, source, part, name)

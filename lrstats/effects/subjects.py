@@ -14,7 +14,13 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from lrstats.effects.chosen_values import factor_values, part_with, table_of, usual_contrast
+from lrstats.effects.chosen_values import (
+    factor_values,
+    part_with,
+    subgroup_values,
+    table_of,
+    usual_contrast,
+)
 from lrstats.effects.counts import class_counts
 from lrstats.effects.jumps import is_indicator, tells_missing
 from lrstats.effects.variables import Variable, quartiles, variable_design, variables
@@ -257,6 +263,4 @@ def _subgroups(model: Model, subject: Subject) -> list[Point]:
         table = table_of(known, {name: [typical(model, name)] for name in subject.columns}, 1)
         value = factor_values(variable_design(model), [factor], table)[factor.name].item()
         return [Point(amount(value), value)]
-    each = known[subject.name]
-    values = each.levels or dict.fromkeys(quartiles(model, subject.name))
-    return [point_of(each, value) for value in values]
+    return [point_of(known[subject.name], value) for value in subgroup_values(model, subject.name)]

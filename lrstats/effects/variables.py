@@ -112,9 +112,9 @@ def stand_ins(model: Model) -> Expressions:
     return expressions_of(model.design, texts) if texts else {}
 
 
-def variable_design(model: Model) -> Design:
-    """The design as a function of `variables`."""
-    return reading(model.design, stand_ins(model))
+def variable_design(model: Model, source: Model | None = None) -> Design:
+    """The design as a function of `variables`: its own, or those of `source`."""
+    return reading(model.design, stand_ins(source or model))
 
 
 def variable_tables(model: Model, extra: Sequence[str] = ()) -> Parts[Table]:
@@ -240,6 +240,6 @@ def _described(name: str, found: Any, design: Design) -> Variable:
         reference = direct.levels[direct.reference]
         ranks = places(levels, [reference, *(each for each in direct.levels if each != reference)])
         levels = [levels[at] for at in np.argsort(ranks, kind="stable")]
-    codes = dict(zip(seen.labels.levels, seen.labels.numbers or (), strict=False))
+    codes = seen.labels.codebook
     numbers = tuple(codes[level] for level in seen.levels) if codes else None
     return Variable(name, "factor", stored, tuple(levels), seen.levels, numbers=numbers)

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from lrstats import limits
-from lrstats.data.columns import Column, Labels, Level, Numbers, code_type
-from lrstats.data.labels import as_labels, level_counts, places, places_in, with_codebook
+from lrstats.data.columns import Column, Labels, Level, Numbers, any_missing, code_type
+from lrstats.data.labels import as_labels, level_counts, places, places_in, unplaced, with_codebook
 from lrstats.errors import listed
 from lrstats.formula.tree import Node, call
 
@@ -33,8 +33,7 @@ def categorical(
         named = zip(levels, places_in(levels, coded), strict=True)
         levels = [level if at < 0 else coded.levels[at] for level, at in named]
     found = places(coded.levels, levels)
-    present = zip(coded.levels, found, level_counts(coded), strict=True)
-    if others := [repr(level) for level, place, count in present if place < 0 and count]:
+    if others := unplaced(coded, found):
         raise ValueError(f"levels= lacks {listed(others)}; list every value, or drop those rows")
     return Labels(coded.spread(found, -1, code_type(len(names))), tuple(names), True, ordered)
 
@@ -42,14 +41,14 @@ def categorical(
 def labelled(column: Column, codebook: Mapping[Level, float]) -> Labels:
     """A labelled column of the fit, from new rows that have its labels, its codes or both."""
     coded = with_codebook(_single(column), codebook)
-    rows = zip(coded.levels, coded.numbers or (), level_counts(coded), strict=True)
-    if unknown := [repr(level) for level, number, count in rows if count and math.isnan(number)]:
+    rows = zip(coded.codebook.items(), level_counts(coded), strict=True)
+    if unknown := [repr(level) for (level, number), count in rows if count and math.isnan(number)]:
         known = (f"{label!r} ({number:g})" for label, number in codebook.items())
         raise ValueError(
             f"it has {listed(unknown)}, where the fit had the labels {listed(known, 30)}. Use "
             "those labels or their codes"
         )
-    every = dict(codebook) | dict(zip(coded.levels, coded.numbers or (), strict=True))
+    every = dict(codebook) | coded.codebook
     if tuple(every) == coded.levels:
         return coded
     codes = coded.spread(places(coded.levels, list(every)), -1, code_type(len(every)))
@@ -58,9 +57,7 @@ def labelled(column: Column, codebook: Mapping[Level, float]) -> Labels:
 
 def keeping_codes(expression: Node, labels: Labels) -> Node:
     """A factor's expression, such that new rows may give codes in place of these labels."""
-    if not labels.numbers:
-        return expression
-    return call("C", expression, codebook=dict(zip(labels.levels, labels.numbers, strict=True)))
+    return call("C", expression, codebook=labels.codebook) if labels.numbers else expression
 
 
 def interaction(*columns: Column, sep: str = ".", drop: bool = False) -> Labels:
@@ -77,7 +74,7 @@ def interaction(*columns: Column, sep: str = ".", drop: bool = False) -> Labels:
     for each in reversed(factors):
         each.refuse_if_doubted()
         codes = codes * len(each.levels) + each.codes
-    codes[np.logical_or.reduce([each.missing() for each in factors])] = -1
+    codes[any_missing(factors)] = -1
     return Labels(codes.astype(code_type(len(names))), names, declared=True)
 
 

@@ -30,7 +30,7 @@ Suffixes = tuple[Sequence[str], Sequence[str]]  # of its columns' names: reduced
 def build_design(spec: Specification, observed: Mapping[str, Observed], intercept: bool) -> Design:
     coded = {name: _factor(name, each, observed[name]) for name, each in spec.predictors.items()}
     factors = {name: factor for name, (factor, _) in coded.items()}
-    typed = ((),) * intercept + spec.syntax.terms
+    typed = ((), *spec.syntax.terms) if intercept else spec.syntax.terms
     ranks = {term: rank for rank, term in enumerate(sorted(typed, key=len))}
     numbers = frozenset(name for name, factor in factors.items() if factor.levels is None)
     _check_size(typed, factors)

@@ -1,13 +1,13 @@
 """The `Design`: a frozen value that turns columns into the model's matrix."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from lrstats.data.columns import Column, Labels, Level, Numbers, Table, code_type, is_date
-from lrstats.data.labels import as_labels, level_counts, places, spelt_like
+from lrstats.data.columns import Column, Numbers, Table, code_type, is_date
+from lrstats.data.labels import as_labels, places, spelt_like, unplaced
 from lrstats.errors import DataError, listed
 from lrstats.formula.factors import Factor, Term
 from lrstats.formula.functions import numeric
@@ -159,17 +159,11 @@ def encode(factor: Factor, column: Column, unseen_is_missing: bool = False) -> n
     if labels.levels == factor.levels:
         return labels.codes
     found = places(labels.levels, factor.levels)
-    if -1 in found and not unseen_is_missing:
-        _refuse_unseen(factor.name, factor.levels, labels, found)
-    return labels.spread(found, -1, code_type(len(factor.levels)))
-
-
-def _refuse_unseen(name: str, levels: Sequence[Level], labels: Labels, found: list[int]) -> None:
-    rows = zip(labels.levels, found, level_counts(labels), strict=True)
-    if unseen := [repr(level) for level, place, count in rows if place < 0 and count]:
+    if -1 in found and not unseen_is_missing and (unseen := unplaced(labels, found)):
         labels.refuse_if_doubted()
         raise DataError(
-            f"{name} has {listed(unseen)}, which the fit never saw; its levels are "
-            f"{listed(map(repr, levels))}. Correct the values or, in predict, pass "
+            f"{factor.name} has {listed(unseen)}, which the fit never saw; its levels are "
+            f"{listed(map(repr, factor.levels))}. Correct the values or, in predict, pass "
             'unseen="missing".'
         )
+    return labels.spread(found, -1, code_type(len(factor.levels)))

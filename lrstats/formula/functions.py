@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from lrstats import limits
-from lrstats.data.columns import Column, Labels, Numbers, booleans, code_type
+from lrstats.data.columns import Column, Labels, Numbers, any_missing, booleans, code_type
 from lrstats.data.labels import is_word, places, places_in
 from lrstats.data.series import from_series, to_series
 from lrstats.errors import listed
@@ -66,7 +66,7 @@ def through_pandas(function: Function, *args: Any, **kwargs: Any) -> Any:
     columns = [each for each in (*args, *kwargs.values()) if isinstance(each, Column)]
     if not columns:
         return function(*args, **kwargs)
-    complete = ~np.logical_or.reduce([column.missing() for column in columns])
+    complete = ~any_missing(columns)
     count = int(complete.sum())
     if not count:
         return Numbers(np.full(len(complete), np.nan))

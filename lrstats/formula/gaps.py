@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from lrstats.data.columns import Column, Table
+from lrstats.data.columns import Column, Table, any_missing
 from lrstats.data.series import to_series
 from lrstats.errors import DataError, listed
 from lrstats.formula.interpreter import OwnFunctions, evaluate
-from lrstats.formula.tree import Call, Constant, Node, call, columns_of, walk
+from lrstats.formula.tree import Call, Constant, Node, call, calls_in, columns_of, walk
 
 
 def asks_for_missing(node: Node) -> bool:
@@ -19,8 +19,7 @@ def asks_for_missing(node: Node) -> bool:
 
 def lookups(node: Node) -> list[Call]:
     """The calls that give a value only to what their bins or keys cover."""
-    calls = (each for each in walk(node) if isinstance(each, Call))
-    return [each for each in calls if each.function in (".map", "binned by")]
+    return [each for each in calls_in(node) if each.function in (".map", "binned by")]
 
 
 def refuse_undefined(
@@ -33,15 +32,20 @@ def refuse_undefined(
     if not lost.any():
         return
     inputs = columns_of(node)
-    lost &= ~np.logical_or.reduce([table.columns[each].missing() for each in inputs])
+    lost &= ~any_missing(table.columns[each] for each in inputs)
     if lost.any():
-        row = table.take(np.flatnonzero(lost)[:1]).columns
-        values = listed(f"{each} is {to_series(row[each])[0]}" for each in inputs)
+        values = values_in(table.take(np.flatnonzero(lost)[:1]), inputs)
         cause = "outside its bins or keys" if lookups(node) else "undefined"
         raise DataError(
             f"{name} is {cause} in a row where {values}. Correct or drop such rows or, in "
             'predict, pass unseen="missing".'
         )
+
+
+def values_in(row: Table, names: list[str]) -> str:
+    """For a message: "age is 3 and sex is male". Missing values are passed over."""
+    present = (name for name in names if not row.columns[name].missing()[0])
+    return listed(f"{name} is {to_series(row.columns[name])[0]}" for name in present)
 
 
 def _uncovered(name: str, lookup: Call, table: Table, own: OwnFunctions) -> np.ndarray:

@@ -83,9 +83,7 @@ class Teacher:
         column = self._labelled.get(node.name) if isinstance(node, Ref) else None
         if column is None or len(column.levels) > limits.SCALE_LEVELS:
             return node
-        return call(
-            "labelled by", node, dict(zip(column.levels, column.numbers or (), strict=True))
-        )
+        return call("labelled by", node, column.codebook)
 
     @cached_property
     def _labelled(self) -> dict[str, Labels]:
@@ -105,15 +103,13 @@ class Teacher:
         args = tuple(self._settle(name, each) for each in typed.args)
         kwargs = {key: self._settle(name, each) for key, each in typed.kwargs.items()}
         node = Call(typed.function, args, kwargs, typed.own)
-        if all(isinstance(each, Constant) for each in (*args, *kwargs.values())):
+        if all(isinstance(each, Constant) for each in node.arguments):
             if node.own or node.function not in LEARNERS:
                 return Constant(_run(node, {}, self.own))
         elif node.function == "range":  # of a column, so it is R's
             node = replace(node, function="range of")
         if node.function in LEARNERS and not node.own:
-            return self._learn(
-                name, node, bool(columns_of(*typed.args[1:], *typed.kwargs.values()))
-            )
+            return self._learn(name, node, bool(columns_of(*typed.arguments[1:])))
         if node.own:
             own = self.own
             self.tables.reduce(lambda table: _check_row_by_row(name, node, table, own))

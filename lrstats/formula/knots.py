@@ -96,7 +96,7 @@ def _knots_beside_common_extremes(x: Distribution) -> tuple[list[float], list[fl
     # Any value with so large a share is one of these order statistics.
     if common(np.unique(inner.ranked(np.linspace(0, inner.count, 43)))).any():
         return [], []
-    return [inner.range[0]] * int(at_low), [inner.range[1]] * int(at_high)
+    return [inner.range[0]] if at_low else [], [inner.range[1]] if at_high else []
 
 
 def _distinct(x: Distribution) -> np.ndarray:

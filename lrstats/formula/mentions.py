@@ -39,7 +39,7 @@ class Mention:
     def of(cls, term: str, node: Call) -> "Mention | None":
         if node.own or node.function not in _EQUALITIES | _MEMBERSHIPS | _LOOKUPS:
             return None
-        match (*node.args, *node.kwargs.values()):
+        match node.arguments:
             case [Ref() | Call() as operand, Constant(value), *_]:
                 pass
             case [Constant(value), Ref() | Call() as operand] if node.function in _EQUALITIES:

@@ -26,6 +26,10 @@ class Call:
     kwargs: dict[str, "Node"] = field(default_factory=dict)
     own: bool = False
 
+    @property
+    def arguments(self) -> tuple["Node", ...]:
+        return (*self.args, *self.kwargs.values())
+
 
 Node = Ref | Constant | Call
 
@@ -44,7 +48,11 @@ def walk(node: Node) -> Iterator[Node]:
     while stack:
         yield (node := stack.pop())
         if isinstance(node, Call):
-            stack += reversed((*node.args, *node.kwargs.values()))
+            stack += reversed(node.arguments)
+
+
+def calls_in(*nodes: Node) -> list[Call]:
+    return [each for node in nodes for each in walk(node) if isinstance(each, Call)]
 
 
 def columns_of(*nodes: Node) -> list[str]:

@@ -11,11 +11,11 @@ from lrstats.data.columns import Column, Labels, Level, Numbers, Table, code_typ
 from lrstats.data.labels import (
     as_labels,
     check_spellings,
-    level_counts,
     only_levels,
     places,
     places_in,
     spelt_like,
+    unplaced,
 )
 from lrstats.errors import DataError, listed, suggestion
 from lrstats.formula.functions import numeric
@@ -125,13 +125,11 @@ class Outcome:
         if labels.numbers:  # to a labelled outcome 0 is a code, and does not mean no
             exact = zip(labels.levels, found, places(labels.levels, self.classes), strict=True)
             found = [at if isinstance(level, str | bool) else code for level, at, code in exact]
-        if -1 in found:
-            rows = zip(labels.levels, found, level_counts(labels), strict=True)
-            if odd := [repr(level) for level, place, count in rows if place < 0 and count]:
-                raise DataError(
-                    f"The outcome {self.name} has {listed(odd)}, where the fit had "
-                    f"{listed(map(repr, self.classes))}. Code it the same way."
-                )
+        if -1 in found and (odd := unplaced(labels, found)):
+            raise DataError(
+                f"The outcome {self.name} has {listed(odd)}, where the fit had "
+                f"{listed(map(repr, self.classes))}. Code it the same way."
+            )
         return labels.spread(found, -1, code_type(len(self.classes))), None
 
     def classes_of(self, levels: Sequence[Level]) -> list[int]:

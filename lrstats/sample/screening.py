@@ -8,11 +8,19 @@ import numpy as np
 from scipy.special import gammaln, xlogy
 
 from lrstats import limits
-from lrstats.data.columns import Column, Labels, Level, Numbers, Table, is_date, sort_key
+from lrstats.data.columns import (
+    Column,
+    Labels,
+    Level,
+    Numbers,
+    Table,
+    any_missing,
+    is_date,
+    sort_key,
+)
 from lrstats.data.labels import as_labels, level_counts
-from lrstats.data.series import to_series
-from lrstats.errors import DataError, listed
-from lrstats.formula.gaps import asks_for_missing, lookups
+from lrstats.errors import DataError
+from lrstats.formula.gaps import asks_for_missing, lookups, values_in
 from lrstats.formula.interpreter import evaluate
 from lrstats.formula.specification import Specification
 from lrstats.formula.tree import Node, columns_of
@@ -182,7 +190,7 @@ class _Gaps:
                 wrong |= sizes.any(axis=0)
             missing = column.missing()
             if missing.any() and not (asks_for_missing(node) or lookups(node)):
-                absent = np.logical_or.reduce([self.table.columns[c].missing() for c in inputs])
+                absent = any_missing(self.table.columns[each] for each in inputs)
                 wrong |= missing & ~absent
                 missing &= absent
             self.impossible.append((name, inputs, wrong))
@@ -215,9 +223,7 @@ class _Gaps:
         for name, inputs, wrong in self.impossible:
             rows = np.flatnonzero(wrong) if keep is None else keep[wrong[keep]]
             if len(rows):
-                row = self.table.take(rows[:1]).columns
-                present = (each for each in inputs if not row[each].missing()[0])
-                values = listed(f"{each} is {to_series(row[each])[0]}" for each in present)
+                values = values_in(self.table.take(rows[:1]), inputs)
                 raise DataError(
                     f"{name} is infinite, undefined or beyond 1e±100 in a row where {values}. "
                     "Correct or drop such rows, or change the term."

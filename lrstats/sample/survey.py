@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from lrstats.data.columns import Level, Table
+from lrstats.data.columns import Level, Table, any_missing
 from lrstats.data.labels import as_labels, joint_keys, keys
 from lrstats.engine.parts import Parts
 from lrstats.errors import DataError
@@ -36,7 +36,7 @@ def survey_of(tables: Parts[Table], roles: Roles) -> Survey:
     def units(table: Table) -> pd.DataFrame:
         """A row for each unit; or, where rows are the units, for each stratum."""
         names = filter(None, (roles.strata, roles.sampling_weights, *roles.unit_columns))
-        placed = ~np.logical_or.reduce([table.columns[name].missing() for name in names])
+        placed = ~any_missing(table.columns[name] for name in names)
         counts = RowWeights.of(table, roles).counts
         counts = np.ones(len(table)) if counts is None else counts
         rows = np.flatnonzero(placed & (counts > 0))

@@ -21,7 +21,7 @@ from lrstats.numerics.restriction import Supremum, highest, supremum
 from lrstats.sample.outcome import ClassChoice, Outcome
 from lrstats.sample.roles import Roles
 from lrstats.sample.sample import Sample, Tally
-from lrstats.variance.base import Uncertainty, Variance
+from lrstats.variance.base import Uncertainty, Variance, variances_of
 
 
 @dataclass(frozen=True)
@@ -149,7 +149,7 @@ class Model:
 
     def errors(self, rows: LinearMap) -> np.ndarray:
         """The standard errors of linear functions of theta. NaN where those are not finite."""
-        found = self.uncertainty.errors(lambda matrix: (rows * (rows @ matrix)).sum(axis=1))
+        found = self.uncertainty.errors(variances_of(rows))
         return np.where(np.isfinite(self.estimate.linear(rows)), found, np.nan)
 
     def held(self, constraints: np.ndarray, targets: np.ndarray | None = None) -> Supremum:

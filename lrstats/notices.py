@@ -6,6 +6,7 @@ from lrstats.dispersion import overdispersion
 from lrstats.errors import listed
 from lrstats.estimators.likelihood.culprits import remedy
 from lrstats.model import Model
+from lrstats.variance.base import variances_of
 
 _FEW_CLUSTERS = 10
 
@@ -23,7 +24,7 @@ def troubles(model: Model) -> list[str]:
         rest = "The other estimates are right. " if np.isfinite(model.coefficients).any() else ""
         found.append(
             f"Quasi-complete separation: some rows' outcome is predicted perfectly, so there is no "
-            f"finite estimate for {listed(told)}. {rest}{remedy(model.family)}"
+            f"finite estimate for {listed(told)}. {rest}" + remedy(model.family, model.roles)
         )
     if not estimate.converged:
         found.append(
@@ -50,7 +51,7 @@ def _troubles_of_errors(model: Model) -> list[str]:
         return found
     labels = np.array(model.parameters.labels)
     undefined = np.isnan(model.errors(report)) & np.isfinite(model.coefficients)
-    alone = undefined & uncertainty.rests_on_one_unit(lambda v: (report * (report @ v)).sum(axis=1))
+    alone = undefined & uncertainty.rests_on_one_unit(variances_of(report))
     if alone.any():
         unit = "cluster" if model.roles.cluster else "matched set" if model.roles.groups else "row"
         found.append(

@@ -67,7 +67,8 @@ def _check(model: Model, n: int, seed: int | None) -> None:
         raise LrstatsError(f"seed must be a whole number from 0 up, not {brief(seed)}.")
     if model.estimate.limit:
         raise LrstatsError(
-            f"The data are separated, so no resample has a finite fit. {remedy(model.family)}"
+            "The data are separated, so no resample has a finite fit. "
+            + remedy(model.family, model.roles)
         )
     if len(model.roles.cluster) > 1:
         raise LrstatsError(
@@ -78,7 +79,7 @@ def _check(model: Model, n: int, seed: int | None) -> None:
 def _tell_failures(model: Model, failed: int, n: int) -> None:
     message = (
         f"{failed:,} of {n:,} resamples could not be fitted, as they were separated or lacked a "
-        f"level. {remedy(model.family)}"
+        f"level. {remedy(model.family, model.roles)}"
     )
     if failed == n:
         raise LrstatsError(message)

@@ -16,6 +16,7 @@ from lrstats.engine.progress import track
 from lrstats.model import Model
 from lrstats.numerics.matrix import row_chunks
 from lrstats.sample.batch import Batch
+from lrstats.variance.base import variances_of
 from lrstats.variance.equations import Equations, Observations
 
 _SLACK = 0.25  # a bias of this many standard errors takes coverage from 95% to 94%
@@ -51,21 +52,15 @@ def estimated_means(averages: Averages, estimands: Estimands) -> dict[Level | No
 
 def conditional(model: Model, means: Means) -> Estimated:
     """With the rows held as they are."""
-    return _checked(model, means, _variances(means.gradients, model.uncertainty.matrix))
+    return _checked(model, means, variances_of(means.gradients)(model.uncertainty.matrix))
 
 
 def _checked(model: Model, means: Means, variances: np.ndarray) -> Estimated:
     """The delta method takes separated rows as certain, so it fails where they matter."""
     errors = np.sqrt(variances)
     is_sound = np.isfinite(means.values) & (means.slack <= _SLACK * errors)
-    alone = model.uncertainty.rests_on_one_unit(
-        lambda v: _variances(means.gradients, v), _NEGLIGIBLE
-    )
+    alone = model.uncertainty.rests_on_one_unit(variances_of(means.gradients), _NEGLIGIBLE)
     return Estimated(means.values, np.where(is_sound & ~alone, errors, np.nan))
-
-
-def _variances(gradients: np.ndarray, covariance: np.ndarray) -> np.ndarray:
-    return (gradients @ covariance * gradients).sum(axis=-1)
 
 
 def _combined(means: Means, estimands: Estimands) -> Means:
@@ -98,7 +93,7 @@ def _unconditional(
         stacked = replace(equations, own=parts, own_count=len(chosen) * classes)
         gradients = np.vstack([combined[group].gradients[k] for group, k in chosen])
         gradients = np.hstack([gradients, np.eye(len(gradients))])
-        variances = _variances(gradients, model.variance.covariance(observations, stacked).matrix)
+        variances = variances_of(gradients)(model.variance.covariance(observations, stacked).matrix)
         for (group, k), each in zip(chosen, variances.reshape(-1, classes), strict=True):
             found[group][k] = each
     return found

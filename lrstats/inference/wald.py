@@ -15,7 +15,7 @@ from lrstats.inference.distributions import Test, as_odds_ratios, wald_columns, 
 from lrstats.inference.estimability import is_estimable
 from lrstats.model import Model
 from lrstats.numerics.linalg import Cholesky, sandwich
-from lrstats.variance.base import Uncertainty
+from lrstats.variance.base import Uncertainty, variances_of
 
 
 def wald_statistic(model: Model, rows: np.ndarray, targets: np.ndarray | None = None) -> float:
@@ -35,7 +35,7 @@ def wald_statistic(model: Model, rows: np.ndarray, targets: np.ndarray | None = 
 
 def is_collapsed(uncertainty: Uncertainty, rows: np.ndarray) -> bool:
     """Whether any of these functions cannot be estimated without some one unit."""
-    return bool(uncertainty.rests_on_one_unit(lambda v: (rows @ v * rows).sum(axis=1)).any())
+    return bool(uncertainty.rests_on_one_unit(variances_of(rows)).any())
 
 
 def squared_distance(gaps: np.ndarray, covariance: np.ndarray) -> float:

@@ -8,10 +8,16 @@ from typing import ClassVar
 import numpy as np
 
 from lrstats.needs import EstimatorNeed
+from lrstats.numerics.linalg import LinearMap
 from lrstats.sample.roles import Roles
 from lrstats.variance.equations import Equations, Observations
 
 _ROUNDING = 1e-8
+
+
+def variances_of(rows: LinearMap) -> Callable[[np.ndarray], np.ndarray]:
+    """Of linear functions of the parameters, as a function of a covariance matrix."""
+    return lambda covariance: (rows * (rows @ covariance)).sum(axis=-1)
 
 
 @dataclass(frozen=True, eq=False)

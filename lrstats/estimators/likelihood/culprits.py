@@ -3,6 +3,7 @@
 import numpy as np
 
 from lrstats.errors import SeparationError, listed
+from lrstats.estimators.likelihood.problem import Problem
 from lrstats.estimators.parameters import Parameters
 from lrstats.families.base import Family
 from lrstats.families.total import Total
@@ -10,19 +11,20 @@ from lrstats.formula.factors import Term
 from lrstats.numerics.linalg import solutions
 from lrstats.numerics.newton import newton
 from lrstats.numerics.objective import Restricted
+from lrstats.sample.roles import Roles
 
 _MOST_CULPRITS = 4
 
 
-def separation_error(
-    total: Total, parameters: Parameters, direction: np.ndarray, null: np.ndarray, outcome: str
-) -> SeparationError:
-    names = [term.name for term in _culprits(total, parameters, direction, null)]
+def separation_error(problem: Problem, direction: np.ndarray) -> SeparationError:
+    sample, parameters = problem.sample, problem.parameters
+    names = [term.name for term in _culprits(problem.total, parameters, direction, problem.null)]
+    outcome = sample.batcher.outcome.name
     together = "together predict" if len(names) > 1 else "predicts"
     return SeparationError(
         f"Complete separation: {listed(names)} {together} {outcome} perfectly in every row, so no "
         f"estimate is finite. Check that no predictor is a copy or a consequence of the outcome. "
-        + remedy(parameters.family)
+        + remedy(parameters.family, sample.roles)
     )
 
 
@@ -50,7 +52,13 @@ def _culprits(
     return ranked
 
 
-def remedy(family: Family) -> str:
-    if {"binary", "odds"} <= family.offers:
-        return "For finite estimates use firth=True, merge levels or drop the term."
-    return "Merge levels or classes, or drop the term; firth=True is for binary logistic fits only."
+def remedy(family: Family, roles: Roles) -> str:
+    """Firth's method is advised only where it would not be refused."""
+    if not {"binary", "odds"} <= family.offers:
+        return (
+            "Merge levels or classes, or drop the term; firth=True is for binary logistic fits "
+            "only."
+        )
+    if roles.cluster or roles.strata or roles.sampling_weights:
+        return "For finite estimates merge levels or drop the term."
+    return "For finite estimates use firth=True, merge levels or drop the term."

@@ -45,9 +45,7 @@ def solve(problem: Problem) -> Solution:
             objective = LeastSquares(total.family, total.batches, total.scales)
         return _to_the_limit(problem, objective, theta, guess, tol, max_iter)
     except CompleteSeparation as found:
-        outcome = problem.sample.batcher.outcome.name
-        error = separation_error(total, problem.parameters, found.direction, problem.null, outcome)
-        raise error from None
+        raise separation_error(problem, found.direction) from None
 
 
 def _by_descent(problem: Problem, theta: np.ndarray, tol: float, max_iter: int) -> Solution:

@@ -1,6 +1,5 @@
 """What outcomes, subjects and comparisons are called, with the user's own labels."""
 
-import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -61,7 +60,7 @@ class Line(NamedTuple):
     kind: Literal["plain", "group", "level"]
     ratio: Ratio | None = None
     outcome: Level | None = None
-    p_value: float = math.nan  # of a row that is a test
+    p_value: float | None = None  # of a row that is a test
 
 
 @dataclass(frozen=True)

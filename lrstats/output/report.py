@@ -191,6 +191,8 @@ def _area(rows: Scored) -> str:
         return f"{auc:.3f} (95% CI {lower:.3f} to {upper:.3f})"
     if math.isclose(abs(auc - 0.5), 0.5):
         return f"{auc:.3f} (no interval, as the risks of the two classes do not overlap)"
+    if len(rows.roles.cluster) > 1:
+        return f"{auc:.3f} (no interval, as two-way clustering gives it a negative variance)"
     return f"{auc:.3f} (no interval, as too few rows or clusters are left to estimate its error)"
 
 

@@ -61,12 +61,15 @@ def _sentence(naming: Naming, effect: Effect, ratio: Ratio, alpha: float, adjust
             "which is not an estimate of size: separation leaves no finite estimate."
             f"{_sizes(naming.model, comparison)}"
         )
-    scale, shift = naming.scale, "rise" if ratio.estimate > 0 else "fall"
-    estimate, lower, upper = scale.numbers(ratio.estimate, ratio.lower, ratio.upper)
-    if scale.is_ratio:
-        size = f"which multiplies the odds by {estimate}"
-    else:  # the interval is of the signed number
-        size = f"a coefficient of {estimate}"
+    estimate, lower, upper = naming.scale.numbers(ratio.estimate, ratio.lower, ratio.upper)
+    predictor = _predictor(naming, event)
+    if naming.scale.is_ratio:
+        change = (
+            f"{'rise' if ratio.estimate > 0 else 'fall'} of {rounding.number(abs(ratio.estimate))} "
+            f"in {predictor}, which multiplies the odds by {estimate}"
+        )
+    else:  # signed, as its interval is
+        change = f"change of {estimate} in {predictor}"
     interval = f"{rounding.confidence(alpha)} {'Wald CI' if ratio.is_wald_under_firth else 'CI'}"
     doubt = f"{interval} {lower} to {upper}; {rounding.p_statement(ratio.p_value)}"
     if np.isnan(ratio.lower):
@@ -74,8 +77,7 @@ def _sentence(naming: Naming, effect: Effect, ratio: Ratio, alpha: float, adjust
     elif np.isnan(ratio.p_value):
         doubt = "no interval"
     return (
-        f"{lead} is associated with a {shift} of {rounding.number(abs(ratio.estimate))} in "
-        f"{_predictor(naming, event)}, {size} ({doubt})"
+        f"{lead} is associated with a {change} ({doubt})"
         f"{', other variables being equal' if adjusted else ''}."
     )
 

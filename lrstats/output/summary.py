@@ -1,7 +1,5 @@
 """`summary()`, of a fit or of pooled fits."""
 
-import math
-
 from lrstats.effects.comparisons import Models, effects
 from lrstats.inference.pooling import pooled_table
 from lrstats.model import Model
@@ -64,7 +62,7 @@ def _by_variable(models: Models, alpha: float) -> list[doc.Element]:
     for line in naming.lines(found):
         ratio = line.ratio
         cells = [scale.cell(ratio), rounding.p_value(ratio.p_value)] if ratio else ["", ""]
-        if not math.isnan(line.p_value):
+        if line.p_value is not None:
             cells[1] = rounding.p_value(line.p_value)
         rows.append(doc.Row([line.text, *cells], line.kind))
     header = ["Variable", scale.heading(alpha), "p"]

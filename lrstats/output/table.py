@@ -177,7 +177,7 @@ def _effect_columns(name: str, scale: Scale, lines: Sequence[Line], alpha: float
             is_blank = ratio.comparison.is_reference or not np.isfinite(ratio.estimate)
             p = "" if is_blank and np.isnan(ratio.p_value) else rounding.p_value(ratio.p_value)
             cells[line.key] = [scale.cell(ratio), p]
-        elif not np.isnan(line.p_value):
+        elif line.p_value is not None:
             cells[line.key] = ["", rounding.p_value(line.p_value)]
     return _Columns(name, [scale.heading(alpha, is_short=True), "p"], cells)
 

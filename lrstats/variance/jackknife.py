@@ -88,4 +88,5 @@ def robust_wording(name: str, roles: Roles, uncertainty: Uncertainty) -> str:
     if roles.cluster:
         counts = listed(f"{count:,}" for count in uncertainty.clusters)
         return f"robust to clustering by {listed(roles.cluster)} ({counts} clusters; {name})"
-    return f"robust ({name})" + (", for the sampling weights" if roles.sampling_weights else "")
+    weights = ", allowing for the sampling weights" if roles.sampling_weights else ""
+    return f"robust{weights} ({name})"

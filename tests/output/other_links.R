@@ -1,4 +1,4 @@
-# The values in test_links.py. The data are made without random numbers, there as here.
+# The values in test_other_links.py. The data are made without random numbers, there as here.
 i <- 1:60
 d <- data.frame(x = sin(i), n = 1 + i %% 4)
 d$k <- floor((d$n + 1) * pmin(0.99, pmax(0, 0.5 + 0.25 * d$x + 0.4 * cos(7 * i))))

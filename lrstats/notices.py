@@ -62,7 +62,7 @@ def _troubles_of_errors(model: Model) -> list[str]:
     if (undefined & ~alone).any():
         found.append(
             f"Two-way clustering gives a negative variance for {listed(labels[undefined & ~alone])}"
-            ", shown as NaN. Cluster one way."
+            ", so each has no standard error. Cluster one way."
         )
     return found
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, Unpack
 import pandas as pd
 
 from lrstats import keywords, storage
-from lrstats.data.files import FileOptions
+from lrstats.data.files import FileOptions, file_options
 from lrstats.data.opening import open_reader, read_frame
 from lrstats.diagnostics import auc
 from lrstats.diagnostics.scored import new_rows
@@ -17,7 +17,6 @@ from lrstats.fitting import fit
 from lrstats.formula.specification import specify
 from lrstats.formula.tokens import words
 from lrstats.inference import compare as comparison
-from lrstats.inference.arguments import file_options
 from lrstats.model import Model
 from lrstats.output.table import PaperTable, table_for
 from lrstats.planning import filled, plan_of

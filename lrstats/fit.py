@@ -8,6 +8,7 @@ import pandas as pd
 
 from lrstats import storage
 from lrstats.data.columns import Level
+from lrstats.data.files import file_options
 from lrstats.diagnostics import (
     brant,
     calibration,
@@ -22,7 +23,6 @@ from lrstats.diagnostics.scored import new_rows
 from lrstats.effects import margins, nonlinearity, odds, prediction
 from lrstats.estimators.estimate import history_of
 from lrstats.inference import anova, coefficients, refit, wald
-from lrstats.inference.arguments import file_options
 from lrstats.inference.distributions import Test
 from lrstats.inference.goodness import Goodness
 from lrstats.model import Model

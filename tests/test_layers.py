@@ -3,11 +3,14 @@
 import ast
 import subprocess
 import sys
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
 import lrstats
+from lrstats import keywords
+from lrstats.data.files import FileOptions
 
 LAYERS = [
     *("version", "errors", "limits", "needs", "atomic", "engine", "numerics", "data", "formula"),
@@ -51,6 +54,15 @@ def test_a_module_imports_only_from_earlier_layers():
 def test_a_library_stays_in_its_place(library, users):
     found = {m.as_posix() for m in MODULES if any(n.split(".")[0] == library for n in imports(m))}
     assert found <= users
+
+
+def test_only_the_ways_in_know_the_keywords():
+    found = {m.parts[0] for m in MODULES for n in imports(m) if n.startswith("lrstats.keywords")}
+    assert found <= {"api.py", "planning.py", "cli"}
+
+
+def test_the_table_of_keywords_has_just_the_readers_options():
+    assert list(keywords.described(keywords.Reading)) == [f.name for f in fields(FileOptions)]
 
 
 def test_only_links_and_intervals_on_the_logit_scale_name_the_logistic_curve():

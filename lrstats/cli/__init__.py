@@ -79,6 +79,7 @@ def _with_flags(message: str) -> str:
             return match[0]
         following = first[match.end() : match.end() + 1]
         has_value = not match[2] and following not in " .,;:)"
-        return "--" + match[1].replace("_", "-") + " " * has_value
+        name = match[1].replace("_", "-")
+        return f"--{name} " if has_value else f"--{name}"
 
     return _KEYWORD.sub(flag, first) + newline + rest

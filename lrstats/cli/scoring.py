@@ -13,13 +13,14 @@ import pyarrow.csv
 from lrstats import storage
 from lrstats.atomic import replacing
 from lrstats.cli.outputs import check_outputs
+from lrstats.data.files import FileOptions
 from lrstats.data.opening import open_reader
 from lrstats.effects.prediction import Prediction
 from lrstats.effects.predictor import warn_of_doubts
 from lrstats.engine.progress import track
 from lrstats.engine.threads import working
 from lrstats.errors import DataError
-from lrstats.inference.arguments import READING_KEYWORDS, file_options
+from lrstats.planning import filled
 
 
 def run_predict(arguments: Namespace) -> int:
@@ -40,7 +41,7 @@ def _csv_blocks(arguments: Namespace) -> Iterator[bytes]:
     inputs, results = model.design.inputs, list(_result_names(prediction))
     if clashes := [name for name in keep if name in results]:
         raise DataError(f"--keep {clashes[0]} has the name of a result. Rename that column.")
-    reading = file_options({name: getattr(arguments, name) for name in READING_KEYWORDS})
+    reading = filled(FileOptions, vars(arguments))
     chunks = open_reader(arguments.data, inputs or keep, reading).chunks(inputs, keep)
     names, prediction = keep + results, prediction.for_new_rows(model)
     doubts: list[tuple[str, int]] = []

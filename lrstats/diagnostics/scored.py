@@ -10,12 +10,11 @@ import pandas as pd
 from scipy.special import expit
 
 from lrstats.data.columns import Numbers, Table
-from lrstats.data.files import FileOptions
+from lrstats.data.files import FileOptions, file_options
 from lrstats.data.labels import keys
 from lrstats.data.opening import open_reader
 from lrstats.effects.predictor import DesignRows, Predictor, warn_of_doubts
 from lrstats.errors import DataError, LrstatsError, warn
-from lrstats.inference.arguments import file_options
 from lrstats.model import Model
 from lrstats.sample.outcome import Outcome
 from lrstats.sample.roles import Roles

@@ -6,7 +6,6 @@ itself, such as C(race), I(age > 30) or I(weight / height**2). No coefficient is
 
 import itertools
 import math
-import numbers
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
@@ -24,10 +23,11 @@ from lrstats.effects.chosen_values import (
 from lrstats.effects.counts import class_counts
 from lrstats.effects.jumps import is_indicator, tells_missing
 from lrstats.effects.variables import Variable, quartiles, variable_design, variables
-from lrstats.errors import LrstatsError, suggestion
+from lrstats.errors import LrstatsError
 from lrstats.formula.design import Design
 from lrstats.formula.factors import Factor
 from lrstats.formula.tree import Call, Ref
+from lrstats.inference.arguments import check_units
 from lrstats.model import Model
 
 _MOST_SUBGROUPS = 12  # beyond these, further partners are held at one value
@@ -93,17 +93,10 @@ def subjects_of(model: Model, per: Mapping[str, float] | None = None) -> list[Su
 
 
 def check_per(models: Sequence[Model], per: Any) -> None:
-    if not isinstance(per, Mapping | None):
-        raise LrstatsError('per= takes a dict of units by variable, such as {"age": 10}.')
-    for name, step in (per or {}).items():
-        lines = [s.name for model in models for s in subjects_of(model) if s.shape == "line"]
-        if name not in lines:
-            raise LrstatsError(
-                f"per= names {name!r}, which is not a number that enters as a straight line. "
-                f"For a curve, give values= to odds_ratios_for(). {suggestion(name, lines)}"
-            )
-        if not (isinstance(step, numbers.Real) and 0 < abs(float(step)) < math.inf):
-            raise LrstatsError(f"per= needs a number of units for {name!r}, not {step!r}.")
+    subjects = (each for model in models for each in subjects_of(model))
+    lines = [each.name for each in subjects if each.shape == "line"] if per is not None else []
+    advice = "For a curve, give values= to odds_ratios_for()"
+    check_units(per, lines, f"not a number that enters as a straight line. {advice}")
 
 
 def comparisons(

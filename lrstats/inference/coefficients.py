@@ -1,13 +1,13 @@
 """The table of coefficients: estimates, errors, intervals, p-values and odds ratios."""
 
-import numbers
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from lrstats.engine.progress import track
-from lrstats.errors import LrstatsError, check_choice, suggestion
+from lrstats.errors import check_choice
+from lrstats.inference.arguments import check_units
 from lrstats.inference.distributions import as_odds_ratios, chi_square_test, two_sided, wald_columns
 from lrstats.inference.profile import profile_intervals
 from lrstats.model import Model
@@ -78,15 +78,7 @@ def tidy(model: Model, alpha: float = 0.05, method: str | None = None) -> pd.Dat
 def odds_ratios(table: pd.DataFrame, per: Mapping[str, float] | None = None) -> pd.DataFrame:
     """From a table like `tidy`'s. `per` gives, by coefficient, the number of units."""
     names = table.index.get_level_values(-1)
-    if not isinstance(per, Mapping | None):
-        raise LrstatsError('per= takes a dict of units by coefficient, such as {"age": 10}.')
-    for name, unit in (per or {}).items():
-        if name not in names:
-            raise LrstatsError(
-                f"per= names {name!r}, which is no coefficient. {suggestion(name, names)}"
-            )
-        if not (isinstance(unit, numbers.Real) and 0 < abs(float(unit)) < np.inf):
-            raise LrstatsError(f"per= needs a number of units for {name!r}, not {unit!r}.")
+    check_units(per, list(names), "no coefficient")
     units = np.array([(per or {}).get(name, 1) for name in names], float)
     ends = np.array([table["lower"], table["upper"]]) * units
     lower, upper = np.where(units > 0, ends, ends[::-1])

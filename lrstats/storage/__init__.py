@@ -61,8 +61,8 @@ def load(path: str | os.PathLike[str], functions: Mapping[str, Any] | None = Non
         if document["sha256"] != _digest(content):
             raise ValueError("its content does not match its checksum")
         content = version1.upgrade(content) if version == 1 else content
-        model, needed = read_model(content, own), own_names(content)
-    if lacking := sorted(needed - own.keys()):
+        model = read_model(content, own)
+    if lacking := sorted(own_names(model) - own.keys()):
         example = ", ".join(f"{each!r}: {each}" for each in lacking)
         raise LrstatsError(
             f"The model in {name} calls your own {listed(lacking)}, of which it keeps only the "

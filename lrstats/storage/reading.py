@@ -1,6 +1,5 @@
 """A `Model` from the JSON values of the current format. Nothing in them is run as code."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +16,7 @@ from lrstats.formula.design import Design
 from lrstats.formula.factors import Factor, Term
 from lrstats.formula.functions import FUNCTIONS
 from lrstats.formula.interpreter import OwnFunctions
-from lrstats.formula.tree import Call, Constant, Node, Ref, walk
+from lrstats.formula.tree import Call, Constant, Node, Ref, calls_in
 from lrstats.model import Model
 from lrstats.sample.outcome import Outcome, Response
 from lrstats.sample.roles import Roles
@@ -27,10 +26,12 @@ from lrstats.storage.plans import read_plan
 from lrstats.variance.base import Uncertainty
 
 
-def own_names(content: dict[str, Any]) -> set[str]:
+def own_names(model: Model) -> set[str]:
     """The caller's functions that the model needs."""
-    nodes = (node for tree in _trees(content) for node in walk(_tree(tree)))
-    return {node.function for node in nodes if isinstance(node, Call) and node.own}
+    design, response = model.design, model.outcome.response
+    trees = [*(factor.expression for factor in design.factors.values()), *design.offsets.values()]
+    calls = calls_in(*trees, *filter(None, (response.expression, response.failures)))
+    return {call.function for call in calls if call.own}
 
 
 def read_model(content: dict[str, Any], own: OwnFunctions) -> Model:
@@ -82,13 +83,6 @@ def _tally(saved: dict[str, Any]) -> Tally:
         constant=saved["constant"],
         sets=saved["sets"],
     )
-
-
-def _trees(content: dict[str, Any]) -> Iterator[Any]:
-    design, outcome = content["design"], content["outcome"]
-    yield from (factor["expression"] for factor in design["factors"])
-    yield from (tree for _, tree in design["offsets"])
-    yield from filter(None, (outcome["expression"], outcome["failures"]))
 
 
 def _design(saved: dict[str, Any], own: OwnFunctions) -> Design:

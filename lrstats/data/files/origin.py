@@ -1,14 +1,14 @@
 """What every format's reader shares: the user's overrides, the file, and its cells."""
 
-from collections.abc import Collection, Container, Iterator
+from collections.abc import Collection, Container, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from lrstats.errors import DataError, LrstatsError, warn
+from lrstats.errors import DataError, LrstatsError, unknown_keyword, warn
 
 CHUNK_ROWS = 250_000
 
@@ -50,6 +50,14 @@ class FileOptions:
         if isinstance(marks, Collection) and not isinstance(marks, str | dict):
             return marks
         return [marks]
+
+
+def file_options(keywords: Mapping[str, Any], *also_known: str) -> FileOptions:
+    """From the spare keywords of a call, whose own are `also_known`."""
+    names = [each.name for each in fields(FileOptions)]
+    for name in keywords.keys() - names:
+        raise unknown_keyword(name, [*also_known, *names])
+    return FileOptions(**keywords)
 
 
 @dataclass

@@ -14,7 +14,7 @@ from lrstats.data.files import FileOptions
 
 LAYERS = [
     *("version", "errors", "limits", "needs", "atomic", "engine", "numerics", "data", "formula"),
-    *("sample", "families", "variance", "estimators", "model", "dispersion", "notices", "fitting"),
+    *("sample", "families", "variance", "estimators", "model", "fitting"),
     *("inference", "effects", "diagnostics", "output", "storage", "public", "fit", "pooled"),
     *("keywords", "planning", "api", "cli", "__main__", "__init__"),
 ]

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from types import MappingProxyType
+from typing import NamedTuple
 
 import numpy as np
 
@@ -75,12 +76,18 @@ class Firth(MaximumLikelihood):
         return plain._replace(name=name, title=" with Firth's penalty", qualifier="penalised ")
 
 
+class _LooseRow(NamedTuple):
+    variance: float  # of its log-odds
+    eta: float
+    x: np.ndarray
+
+
 def _peaks(objective: Jeffreys, first: Ascent) -> list[Ascent]:
     """The maxima that a search from the `first` finds, highest first.
 
     Empty where there is no sign of another, even with some coefficient held elsewhere.
     """
-    loosest = _loosest_rows(objective, first)[0][0]
+    loosest = _loosest_rows(objective, first)[0].variance
     if loosest < _LOOSE:
         return []
     found, waiting = [first], [first]
@@ -126,18 +133,20 @@ def _other_starts(objective: Jeffreys, peak: Ascent) -> Iterator[np.ndarray]:
             yield start.theta
 
 
-def _loosest_rows(objective: Jeffreys, peak: Ascent) -> list[tuple[float, float, np.ndarray]]:
-    """The variance, log-odds and values of the rows whose log-odds are least certain."""
+def _loosest_rows(objective: Jeffreys, peak: Ascent) -> list[_LooseRow]:
+    """The rows whose log-odds are least certain, the loosest first."""
     inverse, theta = peak.factor.inverse(), peak.theta
 
-    def loosest(batch: Batch) -> list[tuple[float, float, np.ndarray]]:
+    def loosest(batch: Batch) -> list[_LooseRow]:
         variances = batch.x.quadratic(inverse)
         chosen = np.union1d(np.flatnonzero(variances > _FAR), variances.argmax())
+        # Copies of a row have one variance, and one of them is enough.
         chosen = chosen[np.unique(variances[chosen], return_index=True)[1][-_MOST_FAR_ROWS:]]
         rows = batch.take(chosen)
-        return list(zip(variances[chosen], rows.eta(theta), rows.x.toarray().T, strict=True))
+        return list(map(_LooseRow, variances[chosen], rows.eta(theta), rows.x.toarray().T))
 
-    return sorted(objective.batches.reduce(loosest), key=lambda each: -each[0])[:_MOST_FAR_ROWS]
+    found = sorted(objective.batches.reduce(loosest), key=lambda row: -row.variance)
+    return found[:_MOST_FAR_ROWS]
 
 
 def _without(pull: np.ndarray, variance: float, batch: Batch) -> Batch:

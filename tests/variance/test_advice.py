@@ -1,4 +1,4 @@
-"""Advice about separation can be followed with the errors that the fit has."""
+"""Advice can be followed with the errors that the fit has."""
 
 import pytest
 
@@ -21,3 +21,9 @@ def test_firths_method_is_advised_only_where_it_is_allowed(keyword):
         lrstats.logit("y ~ copy", ROWS, **given)
     for message in (str(told[0].message), str(error.value)):
         assert ("firth=True" in message) == (keyword is None)
+
+
+def test_advice_on_overdispersion_does_not_add_robust_errors_to_firths_method():
+    counts = {"hits": [0, 29, 2, 27, 1, 30, 3, 25], "n": 30}
+    with pytest.warns(lrstats.LrstatsWarning, match='"HC3" in place of firth=True'):
+        lrstats.logit("hits ~ 1", counts, trials="n", firth=True)

@@ -5,9 +5,9 @@ from dataclasses import replace
 from lrstats import limits
 from lrstats.data.readers import Reader
 from lrstats.errors import FormulaError, LrstatsError
+from lrstats.fitting.notices import troubles
 from lrstats.formula.specification import Specification
 from lrstats.model import Model, Plan
-from lrstats.notices import troubles
 from lrstats.sample.preparing import prepare
 from lrstats.sample.sample import Sample
 from lrstats.variance.base import Information

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from lrstats.dispersion import overdispersion
 from lrstats.errors import listed
 from lrstats.estimators.likelihood.culprits import remedy
+from lrstats.fitting.dispersion import overdispersion
 from lrstats.model import Model
 from lrstats.variance.base import variances_of
 
@@ -31,10 +31,11 @@ def troubles(model: Model) -> list[str]:
             "The fit did not converge: these are the last iterate's values, not estimates."
         )
     elif ratio := overdispersion(model):
+        instead = "" if model.has("plain maximum") else " in place of firth=True"
         found.append(
             f"Overdispersion: the counts vary {ratio:.1f} times as much as binomial counts would, "
             f"so these errors may be {ratio**0.5:.1f} times too small. Look for a missing term, "
-            'or pass cov_type="HC3" for errors that allow for it.'
+            f'or pass cov_type="HC3"{instead} for errors that allow for it.'
         )
     return found + _troubles_of_errors(model) if estimate.converged else found
 

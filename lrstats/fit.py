@@ -22,7 +22,7 @@ from lrstats.diagnostics import (
 from lrstats.diagnostics.scored import new_rows
 from lrstats.effects import margins, nonlinearity, odds, prediction
 from lrstats.estimators.estimate import history_of
-from lrstats.inference import anova, coefficients, refit, wald
+from lrstats.inference import anova, coefficients, refit, wald, working
 from lrstats.inference.distributions import Test
 from lrstats.inference.goodness import Goodness
 from lrstats.model import Model
@@ -175,6 +175,17 @@ class Fit:
     def bic(self) -> float:
         """The Bayesian information criterion."""
         return self._goodness.bic
+
+    @property
+    @public
+    def qic(self) -> float:
+        """With `correlation=`: Pan's criterion, which stands in for AIC."""
+        return working.qic(self._model)
+
+    @public
+    def working_correlation(self) -> float | pd.DataFrame:
+        """With `correlation=`: a number (for "ar1", at a gap of 1), or a table by time."""
+        return working.working_correlation(self._model)
 
     @property
     def llr(self) -> float:

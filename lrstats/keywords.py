@@ -33,6 +33,11 @@ class LogitAlone(TypedDict, total=False):
 
     trials: Annotated[Column, About("the trials, when the outcome counts successes", "COLUMN")]
     firth: Annotated[bool, About("Firth's penalised likelihood, for separated or small data")]
+    correlation: Annotated[
+        Literal["exchangeable", "ar1", "unstructured"],
+        About("the working correlation within clusters, for estimating equations (GEE)"),
+    ]
+    time: Annotated[Column, About("each row's time, for ar1 and unstructured", "COLUMN")]
 
 
 class Unordered(TypedDict, total=False):

@@ -17,4 +17,7 @@ POLYNOMIAL_DEGREE = 25
 SEQUENCE_LENGTH = 10_000  # of a list that a formula builds, as with range()
 UNORDERED_CLASSES = 200
 ORDERED_CLASSES = 1_000
+AR1_ROWS = 1_000  # of a cluster, since its correlation is fitted to every pair of them
+AR1_GAPS = 100_000  # different gaps between two times of a cluster
+UNSTRUCTURED_TIMES = 50
 SUBGROUPS = 1_000  # values of a `by` variable

@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 from lrstats.errors import LrstatsError
 from lrstats.estimators.base import Estimator
 from lrstats.estimators.firth import Firth
+from lrstats.estimators.gee.estimator import EstimatingEquations
+from lrstats.estimators.gee.refusals import check_correlation
 from lrstats.estimators.likelihood.estimator import MaximumLikelihood
 from lrstats.families import FAMILIES
 from lrstats.families.base import Family
@@ -29,6 +31,7 @@ def plan_of(model: str, given: Given) -> Plan:
         raise LrstatsError("clogit needs groups=, the column that names each row's matched set.")
     if len(roles.cluster) > 2 or len(set(roles.cluster)) < len(roles.cluster):
         raise LrstatsError("cluster= takes one column, or a list of two different ones.")
+    check_correlation(given)
     variance = _variance(family, roles, given)
     estimator = _estimator(family, variance, given)
     choice, missing = filled(ClassChoice, given), given.get("missing", "drop")
@@ -45,6 +48,8 @@ def _estimator(family: Family, variance: Variance, given: Given) -> Estimator:
     method = given.get("method")
     if "learning_rate" in given and method != "gd":
         raise LrstatsError('learning_rate= is the step of gradient descent. Pass method="gd" too.')
+    if "correlation" in given:
+        return filled(EstimatingEquations, given)
     if method == "irls" and "binary" not in family.offers:
         raise LrstatsError('IRLS is for logit. Use method="newton" or "gd".')
     if not given.get("firth"):

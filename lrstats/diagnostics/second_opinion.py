@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 
 from lrstats.data.labels import keys
+from lrstats.inference.working import has_correlation
 from lrstats.model import Model
 from lrstats.sample.batch import Batch
 from lrstats.variance.sandwich import Sandwich
 
 _MOST_CELLS = 100_000_000  # it needs the dense matrix, several times over
 _LARGEST_SET = 200  # its conditional likelihood recurses once for each row of a set
+_LARGEST_CLUSTER = 1_000  # its jackknife forms each cluster's matrix
 _NEWTON = {"method": "newton", "maxiter": 100, "disp": False}
 
 
@@ -37,7 +39,8 @@ def second_opinion(model: Model) -> Opinion:
     """In the working parameters times their units. Raises ArithmeticError if statsmodels fails."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return _REFITS[model.family.kind](model, _rows(model))
+        refit = _exchangeable if has_correlation(model) else _REFITS[model.family.kind]
+        return refit(model, _rows(model))
 
 
 def obstacle(model: Model) -> str | None:
@@ -47,7 +50,12 @@ def obstacle(model: Model) -> str | None:
     rows = model.sample.rows if takes_weights else model.tally.nobs
     if refit is None:
         return "this model has no counterpart there"
-    if not (model.has("plain maximum") and model.has("row by row")):
+    if has_correlation(model):
+        if model.roles.time or model.outcome.response.is_count:
+            return "it estimates this working correlation in another way"
+        if model.uncertainty.collapsed is not None:
+            return "some coefficient rests on one cluster, and has no error to compare"
+    elif not (model.has("plain maximum") and model.has("row by row")):
         return f"it has nothing like {model.wording.name}"
     if model.estimate.limit:
         return "it has no infinite estimates, and the data are separated"
@@ -87,15 +95,14 @@ def _rows(model: Model) -> _Rows:
 
 def _binary(model: Model, rows: _Rows) -> Opinion:
     from statsmodels.discrete.discrete_model import Logit, Probit
-    from statsmodels.genmod.families import Binomial, links
+    from statsmodels.genmod.families import Binomial
     from statsmodels.genmod.generalized_linear_model import GLM
 
     roles, (count, size) = model.roles, rows.x.shape
     link = model.family.link.name
     if link == "cloglog" or (rows.trials != 1).any() or (rows.weights != 1).any():
-        curve = {"logit": links.Logit, "probit": links.Probit, "cloglog": links.CLogLog}[link]()
         outcome = np.column_stack([rows.y, rows.trials - rows.y])
-        glm = GLM(outcome, rows.x, Binomial(curve), rows.offset, freq_weights=rows.weights)
+        glm = GLM(outcome, rows.x, Binomial(_curve(model)), rows.offset, freq_weights=rows.weights)
         found = glm.fit(start_params=glm.fit().params, **_NEWTON)
         return _opinion("GLM", found, value=found.llf - model.tally.constant)
     kind = Probit if link == "probit" else Logit
@@ -110,6 +117,35 @@ def _binary(model: Model, rows: _Rows) -> Opinion:
         factor = clusters[0] / (clusters[0] - 1)
     opinion = _opinion(kind.__name__, logit.fit(**_NEWTON, **errors))
     return opinion._replace(covariance=opinion.covariance * factor, is_robust=bool(errors))
+
+
+def _curve(model: Model) -> Any:
+    from statsmodels.genmod.families import links
+
+    curves = {"logit": links.Logit, "probit": links.Probit, "cloglog": links.CLogLog}
+    return curves[model.family.link.name]()
+
+
+def _exchangeable(model: Model, rows: _Rows) -> Opinion:
+    from statsmodels.genmod.cov_struct import Exchangeable
+    from statsmodels.genmod.families import Binomial
+    from statsmodels.genmod.generalized_estimating_equations import GEE
+
+    clusters, family = pd.factorize(rows.units)[0], Binomial(_curve(model))
+    count, is_plain = clusters.max() + 1, isinstance(model.variance, Sandwich)
+    if not is_plain and np.bincount(clusters).max() > _LARGEST_CLUSTER:
+        raise OverflowError(f"it is too slow for a cluster of more than {_LARGEST_CLUSTER:,} rows")
+    gee = GEE(
+        rows.y, rows.x, clusters, family=family, cov_struct=Exchangeable(), offset=rows.offset
+    )
+    errors = "robust" if is_plain else "bias_reduced"
+    # By default it takes the number of coefficients from its counts of rows and pairs.
+    found = gee.fit(maxiter=200, ctol=1e-11 * len(clusters), cov_type=errors, ddof_scale=0)
+    if found is None or not found.converged:
+        raise ArithmeticError("it did not converge")
+    covariance = np.asarray(found.cov_params()) * (count / (count - 1) if is_plain else 1)
+    value = family.loglike(rows.y, family.fitted(rows.x @ found.params + rows.offset))
+    return Opinion("GEE", found.params, covariance, value, is_robust=True)
 
 
 def _multinomial(model: Model, rows: _Rows) -> Opinion:

@@ -30,6 +30,8 @@ class Wording(NamedTuple):
     algorithm: str  # completes "5 iterations of"
     title: str = ""  # follows the family's
     qualifier: str = ""  # goes before "likelihood" and "cost"
+    setting: str = ""  # where an effect holds, to open a sentence: "across the population"
+    note: str = ""  # the same in full, under a table of effects
 
 
 @dataclass(frozen=True)

@@ -85,7 +85,7 @@ def _kind(model: Model) -> tuple[object, ...]:
     """What decides the meaning of a fit's estimates and errors."""
     roles, outcome, names = model.roles, model.outcome, list(model.parameters.names)
     errors = (model.variance, roles.cluster, roles.strata, bool(roles.sampling_weights))
-    return model.family, model.estimator.kind, errors, outcome.name, names
+    return model.family, model.estimator.kind, model.wording.title, errors, outcome.name, names
 
 
 def pooled_table(models: Sequence[Model], alpha: float = 0.05) -> pd.DataFrame:

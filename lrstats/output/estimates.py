@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lrstats.errors import LrstatsError
-from lrstats.inference import coefficients
+from lrstats.inference import coefficients, working
 from lrstats.inference.distributions import Test, chi_square_test
 from lrstats.inference.goodness import Goodness
 from lrstats.inference.wald import joint_test
@@ -77,6 +77,8 @@ def goodness_facts(model: Model) -> list[tuple[str, str]]:
     if model.has("errors"):
         if model.has("criteria"):
             items.append(("AIC", f"{goodness.aic:,.2f} (BIC {goodness.bic:,.2f})"))
+        if working.has_correlation(model) and np.isfinite(qic := working.qic(model)):
+            items.append(("QIC", f"{qic:,.2f}"))
         if goodness.df_model:
             items.append(("Against the null", _null_test(model)))
         if goodness.df_model and model.has("pseudo r2"):

@@ -15,6 +15,7 @@ class Roles:
     strata: str | None = None
     subpop: str | None = None
     cluster: tuple[str, ...] = ()
+    time: str | None = None  # within a cluster
 
     @property
     def columns(self) -> dict[str, str]:

@@ -12,12 +12,12 @@ from lrstats.data.readers import MemoryReader
 from lrstats.effects.counts import class_counts
 from lrstats.effects.variables import quartiles, variables
 from lrstats.formula.design import Design
-from lrstats.inference import coefficients
+from lrstats.inference import coefficients, working
 from lrstats.inference.goodness import Goodness
 from lrstats.model import Model
 
 # Of what a model remembers, only these leave it.
-_SUMMARIES = ("variables", "counts", "tjur", "quartiles ", "profile ", "penalised p-values")
+_SUMMARIES = ("variables", "counts", "tjur", "qic", "quartiles ", "profile ", "penalised p-values")
 
 
 def without_rows(model: Model) -> Model:
@@ -32,6 +32,8 @@ def _summarise(model: Model) -> None:
     class_counts(model)
     if model.has("pseudo r2"):
         _ = Goodness(model).pseudo_r2
+    if working.has_correlation(model) and model.has("errors"):
+        working.qic(model)
     if model.estimator.intervals == "profile" and model.has("errors"):
         coefficients.tidy(model)
     for name, each in variables(model).items():

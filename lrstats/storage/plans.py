@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from lrstats.estimators.firth import Firth
+from lrstats.estimators.gee.estimator import EstimatingEquations
 from lrstats.estimators.likelihood.estimator import MaximumLikelihood
 from lrstats.families import FAMILIES
 from lrstats.families.links import LINKS
@@ -16,7 +17,7 @@ from lrstats.variance.jackknife import Jackknife
 from lrstats.variance.sandwich import Sandwich
 from lrstats.variance.survey import Linearised
 
-_ESTIMATORS = {each.kind: each for each in (MaximumLikelihood, Firth)}
+_ESTIMATORS = {each.kind: each for each in (MaximumLikelihood, Firth, EstimatingEquations)}
 _VARIANCES = {each.kind: each for each in (Information, Sandwich, Jackknife, Linearised)}
 
 

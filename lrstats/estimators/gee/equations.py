@@ -74,7 +74,10 @@ class Solved:
         return batch.x.scaled(slopes * inverse(residuals))
 
     def curvature(self, batch: Batch) -> list[Piece]:
-        x, inverse = self._weighted(batch), self.clustering.laid_out(batch).inverse(self.correlation)
+        x, inverse = (
+            self._weighted(batch),
+            self.clustering.laid_out(batch).inverse(self.correlation),
+        )
         return [Piece(x, Matrix.of(inverse(x.toarray())))]
 
     def information(self, batch: Batch) -> np.ndarray:

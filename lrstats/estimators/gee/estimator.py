@@ -129,7 +129,9 @@ class EstimatingEquations(Estimator):
     def _found(self, parameters: np.ndarray, clock: Clock | None) -> WorkingCorrelation:
         levels = list(clock.levels) if clock else []
         parameters = parameters[: len(levels), : len(levels)] if levels else parameters
-        return WorkingCorrelation(self.correlation, parameters, clock.name if clock else None, levels)
+        return WorkingCorrelation(
+            self.correlation, parameters, clock.name if clock else None, levels
+        )
 
     def _failure(self, costs: np.ndarray) -> ConvergenceError:
         steps = len(costs) - 1

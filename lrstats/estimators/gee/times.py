@@ -29,7 +29,7 @@ class Clock:
 
         def seen(batch: Batch) -> Seen:
             labels = as_labels(batch.table.columns[name])
-            _check_count(name, np.count_nonzero(level_counts(labels)))
+            _check_count(name, int(np.count_nonzero(level_counts(labels))))
             return Seen.of(name, labels)
 
         def both(left: Seen, right: Seen) -> Seen:

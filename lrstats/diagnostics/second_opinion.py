@@ -36,7 +36,7 @@ class _Rows(NamedTuple):
 
 
 def second_opinion(model: Model) -> Opinion:
-    """In the working parameters times their units. Raises ArithmeticError if statsmodels fails."""
+    """In the working parameters times their scales. Raises ArithmeticError if statsmodels fails."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         refit = _exchangeable if has_correlation(model) else _REFITS[model.family.kind]

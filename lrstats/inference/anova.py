@@ -66,10 +66,9 @@ class _Statistics:
 
     def score(self, few: Terms, more: Terms) -> float:
         objective, rows = self.model.objective, self.rows(few)
-        origin, basis, free = solutions(rows, np.zeros(len(rows)), objective.scales)
-        _, score, information = Restricted(objective, origin, basis)(
-            self.best(more).theta[free], True
-        )
+        origin, plane, free = solutions(rows, np.zeros(len(rows)), objective.scales)
+        restricted = Restricted(objective, origin, plane)
+        _, score, information = restricted(self.best(more).theta[free], True)
         return float(score @ Cholesky.of(information).solve(score))
 
     def rows(self, terms: Terms) -> np.ndarray:

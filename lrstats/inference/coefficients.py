@@ -79,8 +79,8 @@ def odds_ratios(table: pd.DataFrame, per: Mapping[str, float] | None = None) -> 
     """From a table like `tidy`'s. `per` gives, by coefficient, the number of units."""
     names = table.index.get_level_values(-1)
     check_units(per, list(names), "no coefficient")
-    units = np.array([(per or {}).get(name, 1) for name in names], float)
-    ends = np.array([table["lower"], table["upper"]]) * units
-    lower, upper = np.where(units > 0, ends, ends[::-1])
-    scaled = {"estimate": table["estimate"] * units, "lower": lower, "upper": upper}
+    steps = np.array([(per or {}).get(name, 1) for name in names], float)
+    ends = np.array([table["lower"], table["upper"]]) * steps
+    lower, upper = np.where(steps > 0, ends, ends[::-1])
+    scaled = {"estimate": table["estimate"] * steps, "lower": lower, "upper": upper}
     return pd.DataFrame(as_odds_ratios(scaled | {"p_value": table["p_value"]}), table.index)

@@ -168,9 +168,9 @@ def pivots(rows: np.ndarray) -> np.ndarray:
 def solutions(
     constraints: np.ndarray, targets: np.ndarray, scales: np.ndarray
 ) -> tuple[np.ndarray, LinearMap, np.ndarray]:
-    """Every theta with `constraints @ theta == targets`, as `origin + basis @ theta[free]`.
+    """Every theta with `constraints @ theta == targets`, as `origin + plane @ theta[free]`.
 
-    The constraints must be independent. `units` make the entries of theta comparable.
+    The constraints must be independent. `scales` make the entries of theta comparable.
     """
     size = len(scales)
     if not len(constraints):
@@ -188,10 +188,10 @@ def solutions(
     solved = np.linalg.solve(scaled[:, bound], scaled[:, [*free, size]]) / scales[bound, None]
     origin[bound] = solved[:, -1]
     rows, columns, values = entries(-solved[:, :-1] * scales[free])
-    basis = linear_map(
+    plane = linear_map(
         np.concatenate([free, bound[rows]]),
         np.concatenate([np.arange(len(free)), columns]),
         np.concatenate([np.ones(len(free)), values]),
         (size, len(free)),
     )
-    return origin, basis, free
+    return origin, plane, free

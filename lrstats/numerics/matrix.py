@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-Scale = np.ndarray | float | None  # a multiplier for each row
+RowScale = np.ndarray | float | None  # a multiplier for each row
 _CHUNK_CELLS = 1 << 16  # dense temporaries of this size stay in the cache
 
 
@@ -22,7 +22,7 @@ _CHUNK_CELLS = 1 << 16  # dense temporaries of this size stay in the cache
 class Dense:
     columns: np.ndarray
     values: np.ndarray  # (columns, rows)
-    scale: Scale = None
+    scale: RowScale = None
 
     def lookup(self, coefficients: np.ndarray) -> np.ndarray:
         """(..., columns) -> (..., rows), without the scale."""
@@ -53,7 +53,7 @@ class Cells:
     columns: np.ndarray
     codes: np.ndarray
     table: np.ndarray | None = None  # (cells, columns)
-    scale: Scale = None
+    scale: RowScale = None
 
     @property
     def size(self) -> int:
@@ -151,7 +151,7 @@ class Matrix:
             if a is not b:
                 padded[mirror] += product
 
-    def group_sums(self, codes: np.ndarray, groups: int, weights: Scale = None) -> np.ndarray:
+    def group_sums(self, codes: np.ndarray, groups: int, weights: RowScale = None) -> np.ndarray:
         """The weighted sum of the rows in each group: (groups, width)."""
         group = Cells(np.arange(groups), codes)
         result = np.zeros((self.width + 1, groups))
@@ -245,7 +245,7 @@ def row_chunks(rows: int, width: int, cells: int = _CHUNK_CELLS, fewest: int = 1
     return [slice(start, start + size) for start in range(0, rows, size)]
 
 
-def _cross(a: Block, b: Block, weights: Scale) -> np.ndarray:
+def _cross(a: Block, b: Block, weights: RowScale) -> np.ndarray:
     """A'WB without the blocks' scales: (a's columns, b's columns)."""
     if isinstance(b, Dense):
         if isinstance(a, Dense):
@@ -261,7 +261,7 @@ def _cross(a: Block, b: Block, weights: Scale) -> np.ndarray:
     return a.by_column(b.by_column(joint.reshape(a.size, b.size)).T).T
 
 
-def _dense_cross(a: np.ndarray, b: np.ndarray, weights: Scale) -> np.ndarray:
+def _dense_cross(a: np.ndarray, b: np.ndarray, weights: RowScale) -> np.ndarray:
     if not isinstance(weights, np.ndarray):
         return _times(np.dot(a, b.T), weights)
     # With square roots BLAS sees a symmetric product, and does half the work.
@@ -297,7 +297,7 @@ def _same_cells(a: Block, b: Block) -> bool:
     )
 
 
-def _count(codes: np.ndarray, weights: Scale, size: int) -> np.ndarray:
+def _count(codes: np.ndarray, weights: RowScale, size: int) -> np.ndarray:
     if isinstance(weights, np.ndarray):
         return np.bincount(codes, weights, size)
     return np.bincount(codes, minlength=size) * (1.0 if weights is None else weights)
@@ -307,5 +307,5 @@ def _times(a: Any, b: Any) -> Any:
     return a if b is None else b if a is None else a * b
 
 
-def _take(scale: Scale, rows: Any) -> Scale:
+def _take(scale: RowScale, rows: Any) -> RowScale:
     return scale[rows] if isinstance(scale, np.ndarray) else scale

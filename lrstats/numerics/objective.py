@@ -32,18 +32,18 @@ class Objective(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Restricted:
-    """An objective on the plane theta = origin + basis @ free.
+    """An objective confined to theta = origin + plane @ free.
 
     It gives null models, likelihood-ratio tests, profiles and the finite part under separation.
     """
 
     whole: Objective
     origin: np.ndarray
-    basis: LinearMap
+    plane: LinearMap
 
     @cached_property
     def scales(self) -> np.ndarray:
-        return np.asarray(np.sqrt((self.basis * self.basis).T @ self.whole.scales**2))
+        return np.asarray(np.sqrt((self.plane * self.plane).T @ self.whole.scales**2))
 
     @property
     def information_is_costly(self) -> bool:
@@ -54,10 +54,10 @@ class Restricted:
         return self.whole.information_is_exact
 
     def expand(self, free: np.ndarray) -> np.ndarray:
-        return np.asarray(self.origin + self.basis @ free)
+        return np.asarray(self.origin + self.plane @ free)
 
     def __call__(self, free: np.ndarray, information: bool) -> Evaluation:
         value, score, matrix = self.whole(self.expand(free), information)
         return Evaluation(
-            value, self.basis.T @ score, None if matrix is None else sandwich(self.basis.T, matrix)
+            value, self.plane.T @ score, None if matrix is None else sandwich(self.plane.T, matrix)
         )

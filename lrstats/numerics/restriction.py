@@ -31,14 +31,14 @@ def supremum(
     Each start is tried in turn. If the first is a maximum with this `information`, the quadratic
     approximation there says where to begin.
     """
-    origin, basis, free = solutions(constraints, targets, objective.scales)
-    restricted = Restricted(objective, origin, basis)
+    origin, plane, free = solutions(constraints, targets, objective.scales)
+    restricted = Restricted(objective, origin, plane)
     for theta in starts:
         start, guess = theta[free], None
         if information is not None:
-            guess = Cholesky.of(sandwich(basis.T, information))
+            guess = Cholesky.of(sandwich(plane.T, information))
             score = information @ (theta - restricted.expand(start))
-            start = start + guess.solve(basis.T @ score)
+            start = start + guess.solve(plane.T @ score)
             information = None
         ascent = newton(restricted, start, guess, patience=None, enough_gain=_ENOUGH_GAIN)
         if ascent.status == "converged":

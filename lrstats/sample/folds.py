@@ -121,7 +121,7 @@ def _by_column(sample: Sample, name: str) -> Folds:
     if len(labels) < 2:
         raise DataError(f"Column {name!r} has one value in the fitted rows, so it gives one fold.")
     ordered = sorted(labels, key=lambda key: sort_key(labels[key]))
-    codes = pd.Index(ordered).get_indexer(key).astype(code_type(len(ordered)))
+    codes = pd.Index(ordered).get_indexer(pd.Index(key)).astype(code_type(len(ordered)))
     return _folds(tuple(labels[key] for key in ordered), index, codes)
 
 

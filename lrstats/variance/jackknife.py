@@ -13,7 +13,7 @@ from lrstats.variance.base import Uncertainty, Variance
 from lrstats.variance.equations import Equations, Observations, UnitKeys, keys_of
 from lrstats.variance.moves import LeavingOut, Moves
 from lrstats.variance.shortcuts import by_series
-from lrstats.variance.step import Step
+from lrstats.variance.step import NewtonStep
 from lrstats.variance.units import Census, over_units, take_census
 
 SIGNS = (1, 1, -1)  # two-way clusters: the sum for each, less that of their intersection
@@ -51,17 +51,17 @@ def leaving_out(
         if quick is not None:
             return Uncertainty(quick, df, clusters)
 
-    def moved(step: Step) -> list[Moves]:
+    def moved(step: NewtonStep) -> list[Moves]:
         what = LeavingOut(equations, step)
         if not units:
             return [batches.reduce(lambda batch: what.of_rows(batch, power))]
         return [over_units(observations, *e, what) for e in zip(units, censuses, strict=True)]
 
     # The solver's information is from one small step earlier: too rough to tell most from all.
-    step = Step.of(inverse_within(equations.bread, equations.free), equations.free, _MOST)
+    step = NewtonStep.of(inverse_within(equations.bread, equations.free), equations.free, _MOST)
     found = moved(step)
     if any(each.collapsed is not None for each in found):
-        step = Step.of(batches.reduce(equations.information), equations.free, _ALL)
+        step = NewtonStep.of(batches.reduce(equations.information), equations.free, _ALL)
         found = moved(step)
     products = np.tensordot(SIGNS[: len(found)], [each.products for each in found], 1)
     lost = fold((each.collapsed for each in found), add)

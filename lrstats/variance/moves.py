@@ -12,7 +12,7 @@ from lrstats.families.base import Piece
 from lrstats.numerics.matrix import Matrix
 from lrstats.sample.batch import Batch
 from lrstats.variance.equations import Equations, squared_weights
-from lrstats.variance.step import Step
+from lrstats.variance.step import NewtonStep
 from lrstats.variance.units import KeyedSums, SomeUnits, padded, places_in
 
 _MANY_PIECES = 3  # with more to a row, a unit's matrix is cheaper from the family itself
@@ -34,7 +34,7 @@ class _Shares(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class LeavingOut:
     equations: Equations
-    step: Step
+    step: NewtonStep
 
     # Units of many rows
 

@@ -14,24 +14,24 @@ from lrstats.families.base import Piece
 from lrstats.numerics.linalg import Cholesky
 from lrstats.numerics.matrix import Matrix
 
-Moved = tuple[np.ndarray, np.ndarray | None]  # (units, whitened), and what collapsed
+Stepped = tuple[np.ndarray, np.ndarray | None]  # (units, whitened), and what collapsed
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class NewtonStep:
     root: np.ndarray  # (whitened, parameters): root' root is the inverse information
     free: np.ndarray  # the parameters that separation has not pinned
     lower: np.ndarray  # (free, whitened): lower lower' is their information
     most: float  # a unit with a larger share of some direction's information counts as having all
 
     @classmethod
-    def of(cls, information: np.ndarray, free: np.ndarray, most: float) -> "Step":
+    def of(cls, information: np.ndarray, free: np.ndarray, most: float) -> "NewtonStep":
         factor = Cholesky.of(information[np.ix_(free, free)])
         root = np.zeros((len(free), len(information)))
         root[:, free] = solve_triangular(factor.lower, np.diag(factor.scale), lower=True)
         return cls(root, free, np.tril(factor.lower) / factor.scale[:, None], most)
 
-    def inflation(self, piece: Piece) -> Moved:
+    def inflation(self, piece: Piece) -> Stepped:
         """1/(1 - h), for scores that are multiples of x. It keeps x's factors as codes."""
         leverage = piece.left.quadratic(self.root.T @ self.root) * piece.right
         if not (is_alone := leverage > self.most).any():
@@ -40,7 +40,7 @@ class Step:
         lost /= np.linalg.norm(lost, axis=0)
         return np.where(is_alone, 0.0, 1 / (1 - leverage)), lost @ lost.T
 
-    def by_rows(self, scores: np.ndarray, left: np.ndarray, right: np.ndarray) -> Moved:
+    def by_rows(self, scores: np.ndarray, left: np.ndarray, right: np.ndarray) -> Stepped:
         """By Woodbury's identity, for H_g = left' right with sides of (units, rows, whitened)."""
         if left.shape[1] >= left.shape[2]:
             return self.by_matrices(scores, self.summed(left, right))
@@ -56,7 +56,7 @@ class Step:
             collapsed = add(collapsed, lost)
         return moves, collapsed
 
-    def by_matrices(self, scores: np.ndarray, own: np.ndarray) -> Moved:
+    def by_matrices(self, scores: np.ndarray, own: np.ndarray) -> Stepped:
         """`own` is not whitened, which would cost more than the solve."""
         root, whole, collapsed = self.root[:, self.free], self.lower @ self.lower.T, None
         doubtful = np.flatnonzero(np.tensordot(own, root.T @ root) > self.most)
@@ -70,7 +70,7 @@ class Step:
             collapsed = add(collapsed, lost)
         return moves, collapsed
 
-    def _by_directions(self, score: np.ndarray, shares: np.ndarray, vectors: np.ndarray) -> Moved:
+    def _by_directions(self, score: np.ndarray, shares: np.ndarray, vectors: np.ndarray) -> Stepped:
         """From the eigenvalues and vectors of one H_g, by the generalised inverse."""
         is_lost = shares > self.most
         growth, lost = np.where(is_lost, -1.0, shares / (1 - shares)), vectors[:, is_lost]

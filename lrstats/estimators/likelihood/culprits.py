@@ -39,8 +39,8 @@ def _culprits(
 
     def separates(chosen: list[Term]) -> bool:
         held = parameters.rows(parameters.of_terms(t for t in terms if t not in chosen))
-        origin, basis, free = solutions(held, np.zeros(len(held)), total.scales)
-        best = newton(Restricted(total, origin, basis), null[free], patience=None, enough_gain=1e-3)
+        origin, plane, free = solutions(held, np.zeros(len(held)), total.scales)
+        best = newton(Restricted(total, origin, plane), null[free], patience=None, enough_gain=1e-3)
         return best.value > -0.1  # one row on the wrong side would cost log 2
 
     for count in range(1, min(len(terms), _MOST_CULPRITS) + 1):

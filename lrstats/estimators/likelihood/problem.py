@@ -97,7 +97,7 @@ class Problem:
 
     @cached_property
     def in_typical_scales(self) -> Total:
-        """With medians for units, so that beside a far point the other values are not all zero."""
+        """With medians for scales, so that beside a far point the other values are not all zero."""
         total, basis = self.total, self.parameters.basis
         medians = np.full(len(basis.kept) + 1, np.inf)  # the last is for cutpoints
         for column, found in total.batches.reduce(_median_sizes).items():

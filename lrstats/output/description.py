@@ -73,6 +73,8 @@ def effect_notes(naming: Naming, found: Sequence[Effect]) -> list[str]:
     ratios = [ratio for effect in found for ratio in effect.ratios]
     approximate = dict.fromkeys(r.comparison.subject.name for r in ratios if r.is_wald_under_firth)
     notes, shapes = [], {effect.subject.shape for effect in found}
+    if model.wording.note:
+        notes.append(model.wording.note)
     if model.has("ordered"):
         notes.append(
             f"{scale.one.capitalize()} above {scale.null} means higher classes of the outcome."

@@ -44,6 +44,7 @@ def sentences(naming: Naming, found: list[Effect], alpha: float) -> list[str]:
 def _sentence(naming: Naming, effect: Effect, ratio: Ratio, alpha: float, adjusted: bool) -> str:
     comparison, event = ratio.comparison, naming.event(effect.outcome)
     settings = ["within a matched set"] if naming.model.roles.groups else []
+    settings += filter(None, [naming.model.wording.setting])
     settings += [f"where {naming.subgroup(comparison)}"] if comparison.subgroup else []
     lead = ", ".join([*settings, _change(naming, comparison)])
     lead = lead[0].upper() + lead[1:]

@@ -152,6 +152,7 @@ def _are_alike(a: Model, b: Model, crude: bool) -> bool:
         fitted = (
             model.family.link,
             model.estimator.kind,
+            model.wording.title,
             roles.sampling_weights,
             list(model.design.offsets),
         )

@@ -105,8 +105,7 @@ class EstimatingEquations(Estimator):
             algorithm="Fisher's scoring",
             title=f" by estimating equations ({self.correlation})",
             setting="across the population",
-            note="Estimates are for the population, and not within one cluster. They are from "
-            f"generalised estimating equations, with {article} {title} working correlation.",
+            note="Estimating equations give effects for the population, not within one cluster.",
         )
 
     def for_other_terms(self) -> Self:

@@ -99,6 +99,11 @@ class Scoring:
             return structure.products(residuals), np.array(totals)
 
         products, (loss, squares, count, clusters) = rows.reduce(sums)
+        if clusters == 1:
+            raise DataError(
+                f"Every row whose outcome can vary is in one cluster of {self.clustering.cluster}, "
+                "and estimating equations need several. Check cluster=."
+            )
         if count == clusters:
             raise DataError(
                 f"No cluster of {self.clustering.cluster} has two rows whose outcome can vary, so "

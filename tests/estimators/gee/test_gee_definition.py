@@ -23,10 +23,10 @@ def correlation_of(pairs, structure):
         table = pairs.pivot_table("z", "s", "t")
         return np.vectorize(lambda s, t: 1.0 if s == t else table.loc[s, t])
     z, gap = pairs.z.to_numpy(), np.abs(pairs.s - pairs.t).to_numpy()
-    grid = np.linspace(0.001 if (gap % 1).any() else -0.999, 0.999, 200)
-    near = min(grid, key=lambda a: ((z - a**gap) ** 2).sum())
+    grid = np.linspace(1e-9 if (gap % 1).any() else -0.999, 0.999, 400)
+    best = np.argmin([((z - a**gap) ** 2).sum() for a in grid])
     alpha = optimize.brentq(
-        lambda a: (z - a**gap) @ (gap * a ** (gap - 1)), near - 0.01, near + 0.01, xtol=1e-14
+        lambda a: (z - a**gap) @ (gap * a ** (gap - 1)), grid[best - 1], grid[best + 1], xtol=1e-14
     )
     return lambda s, t: alpha ** np.abs(s - t)
 

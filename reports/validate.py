@@ -100,6 +100,8 @@ def cases_with_options() -> Iterator[Case]:
         {"cov_type": "HC0"},
         {"cov_type": "HC1"},
         {"cluster": "ward", "cov_type": "HC0"},
+        {"cluster": "ward", "correlation": "exchangeable"},
+        {"cluster": "ward", "correlation": "exchangeable", "cov_type": "HC0", "link": "probit"},
     ]:
         yield Case("2,000 rows", data, "y ~ age + dose + site", keywords)
     for formula in ["y ~ rcs(age, 4) + poly(dose, 2)", "y ~ age + months", "y ~ stamp + dose"]:

@@ -20,6 +20,7 @@ from lrstats.sample.sample import Sample
 # Steps are measured by how far they move a typical row's eta.
 _LONGEST = 2.0
 _SHORT = 0.03  # after which the information is still good
+_SHRINKAGE = 0.1  # steps that shrink so fast show that too
 _NOISE = 1e-18  # a squared step in standard errors
 _REMEMBERED = 5  # iterates
 _PERFECT = 1e-12  # a mean square of residuals that are only rounding
@@ -51,28 +52,33 @@ class Scoring:
     def solve(self, tol: float, max_iter: int) -> Root:
         theta, free, scales = self.start.theta.copy(), self.free, self.start.scales[self.free]
         past: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=_REMEMBERED)
-        losses, moved = [], np.inf
+        losses, factor, moved, size = [], None, 0.0, np.inf
         with counting("iterations", None) as advance:
             while True:
                 rows = self._at(theta.copy())
                 correlation, loss = self._correlation(rows, theta.copy())
                 losses.append(loss)
-                if moved > _SHORT:
-                    factor, moved = self._information(rows, correlation), 0.0
                 score = self._score(rows, correlation)
+                if factor is None or (
+                    moved > _SHORT and self._size(factor.solve(score)) > _SHRINKAGE * size
+                ):
+                    factor, moved = self._information(rows, correlation), 0.0
                 step = factor.solve(score)
-                size = np.abs(step * scales).max(initial=0)
+                size = self._size(step)
                 converged = bool(factor.pivot and (size <= tol or step @ score <= _NOISE))
                 if converged or not factor.pivot or len(losses) > max_iter:
                     break
                 past.append((theta[free], score))
                 step = _extrapolated(past, factor, scales) if step @ score < 1 else step
-                size = np.abs(step * scales).max()
+                size = self._size(step)
                 theta[free] += step * min(1, _LONGEST / size)
                 moved += size
                 advance()
         factor = self._information(rows, correlation) if moved else factor
         return Root(theta, correlation, factor, losses, converged)
+
+    def _size(self, step: np.ndarray) -> float:
+        return float(np.abs(step * self.start.scales[self.free]).max(initial=0))
 
     def _kept(self, parts: Parts[Any]) -> Parts[Any]:
         return parts.cached() if self.may_keep else parts

@@ -24,4 +24,6 @@ def panel(seed=0, people=120, visits=(0, 1, 2, 4), kept=0.8):
 
 def gee(formula, data, correlation="exchangeable", **keywords):
     time = None if correlation == "exchangeable" else "visit"
-    return lrstats.logit(formula, data, cluster="id", correlation=correlation, time=time, **keywords)
+    return lrstats.logit(
+        formula, data, cluster="id", correlation=correlation, time=time, **keywords
+    )

@@ -23,10 +23,12 @@ def correlation_of(pairs, structure):
         table = pairs.pivot_table("z", "s", "t")
         return np.vectorize(lambda s, t: 1.0 if s == t else table.loc[s, t])
     z, gap = pairs.z.to_numpy(), np.abs(pairs.s - pairs.t).to_numpy()
-    grid = np.linspace(1e-9 if (gap % 1).any() else -0.999, 0.999, 400)
+    grid = np.geomspace(1e-20, 1, 400) if (gap % 1).any() else np.linspace(-1, 1, 400)
     best = np.argmin([((z - a**gap) ** 2).sum() for a in grid])
+    if best == 0:
+        return np.equal
     alpha = optimize.brentq(
-        lambda a: (z - a**gap) @ (gap * a ** (gap - 1)), grid[best - 1], grid[best + 1], xtol=1e-14
+        lambda a: (z - a**gap) @ (gap * a ** (gap - 1)), grid[best - 1], grid[best + 1], xtol=1e-30
     )
     return lambda s, t: alpha ** np.abs(s - t)
 
@@ -81,7 +83,9 @@ def test_an_outcome_that_alternates_has_a_negative_ar1():
 @pytest.mark.parametrize("unit", [1e-4, 365, 1e6])
 def test_ar1_does_not_depend_on_the_unit_of_time(unit):
     data = panel()
-    fit, scaled = (gee("y ~ x", each, "ar1") for each in (data, data.assign(visit=data.visit * unit)))
+    fit, scaled = (
+        gee("y ~ x", each, "ar1") for each in (data, data.assign(visit=data.visit * unit))
+    )
     assert_allclose(scaled.tidy(), fit.tidy(), rtol=1e-6)
 
 

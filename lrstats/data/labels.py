@@ -124,8 +124,12 @@ def with_codebook(labels: Labels, codebook: Mapping[Level, float]) -> Labels:
 def keys(column: Column, name: str) -> np.ndarray:
     """For each row an integer that stands for its value, the same in every partition."""
     if isinstance(column, Labels):
-        texts = np.array([*map(repr, column.levels), ""], dtype=object)  # the last is for missing
-        return pd.util.hash_array(texts, categorize=False).view(np.int64).take(column.codes)
+        # A batch lists the levels of all the rows, which may be far more than it has.
+        codes, present = pd.factorize(column.codes)
+        texts = np.array(
+            [repr(column.levels[k]) if k >= 0 else "" for k in present.tolist()], object
+        )
+        return pd.util.hash_array(texts, categorize=False).view(np.int64).take(codes)
     values = column.values
     if values.dtype.kind in "iu":
         return values.astype(np.int64, copy=False)

@@ -4,7 +4,22 @@
 >>> fit.summary()
 """
 
-from lrstats.api import clogit, compare, compare_auc, load, logit, mlogit, ologit, pool, read, table
+from typing import TYPE_CHECKING, Any
+
+from lrstats.api import (
+    clogit,
+    compare,
+    compare_auc,
+    load,
+    logit,
+    mlogit,
+    ologit,
+    pool,
+    read,
+    sample_size,
+    screen,
+    table,
+)
 from lrstats.errors import (
     ConvergenceError,
     DataError,
@@ -16,6 +31,9 @@ from lrstats.errors import (
 from lrstats.fit import Fit
 from lrstats.pooled import Pooled
 from lrstats.version import __version__
+
+if TYPE_CHECKING:
+    from lrstats.classifier import Classifier as Classifier
 
 __all__ = [
     "ConvergenceError",
@@ -36,5 +54,15 @@ __all__ = [
     "ologit",
     "pool",
     "read",
+    "sample_size",
+    "screen",
     "table",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name != "Classifier":
+        raise AttributeError(f"module 'lrstats' has no attribute {name!r}")
+    from lrstats.classifier import Classifier  # scikit-learn is optional, and slow to import
+
+    return Classifier

@@ -10,13 +10,15 @@ from lrstats import keywords, storage
 from lrstats.data.files import FileOptions, file_options
 from lrstats.data.opening import open_reader, read_frame
 from lrstats.diagnostics import auc
-from lrstats.diagnostics.scored import new_rows
+from lrstats.diagnostics.entries import new_rows
 from lrstats.errors import DataError, LrstatsError, suggestion
 from lrstats.fit import Fit
 from lrstats.fitting import fit
 from lrstats.formula.specification import specify
 from lrstats.formula.tokens import words
 from lrstats.inference import compare as comparison
+from lrstats.inference import sample_size as riley
+from lrstats.inference import screen as screening
 from lrstats.model import Model
 from lrstats.output.table import PaperTable, table_for
 from lrstats.planning import filled, plan_of
@@ -87,6 +89,35 @@ def compare_auc(a: Fit, b: Fit, new: Any = None, **reading: Any) -> auc.AucCompa
     """DeLong's paired test of two fits' AUC, on their own rows or on `new`."""
     first, second = models_of([a, b], "compare_auc")
     return auc.compare_auc(first, second, new_rows(new, reading))
+
+
+@public
+def sample_size(
+    parameters: int, prevalence: float, auc: float | None = None, r2: float | None = None
+) -> pd.Series:
+    """The rows that a prediction model needs by each of Riley's criteria, and in all, `n`.
+
+    `parameters` counts candidate coefficients. Give the expected `auc`, or Cox and Snell's `r2`.
+    """
+    return riley.sample_size(parameters, prevalence, auc, r2)
+
+
+@public
+def screen(
+    formula: str,
+    data: Any,
+    candidates: str | Sequence[str] | None = None,
+    event: Any = None,
+    **reading: Any,
+) -> pd.DataFrame:
+    """A `logit` fit for each candidate column, added to the formula, on its own complete rows.
+
+    By default every other column is one. `p_value` is the likelihood ratio's, and `q_value`
+    Benjamini and Hochberg's. `note` says what was wrong with a candidate.
+    """
+    file_options(reading, "candidates", "event")
+    base = fitted_model("logit", formula, data, {"event": event, **reading}, caller_scope())
+    return screening.screen(warned(base), candidates)
 
 
 @public

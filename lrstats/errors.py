@@ -14,6 +14,13 @@ _FROM_ELSEWHERE = {
     "weights": "It means different things in R, Stata and statsmodels. Use trials= if the outcome "
     "counts successes, freq_weights= if each row stands for several, or sampling_weights= for a "
     "survey's or inverse-probability weights.",
+    "class_weight": "Weighting the classes distorts every predicted risk. Fit without it, and "
+    "choose a threshold with thresholds() or net_benefit(). If the classes were sampled at "
+    "different rates, pass sampling_weights=.",
+    "sample_weight": "Name a column, with freq_weights= if each row stands for several, or with "
+    "sampling_weights=.",
+    "C": "A penalty is set by penalty= and strength=, where a larger strength shrinks more.",
+    "fit_intercept": "To leave out the intercept, end the formula with - 1.",
     "family": "The function chooses the model: logit, mlogit, ologit or clogit.",
     "subset": "Filter the data first or, in a survey, name a boolean column with subpop=.",
     "newdata": "New rows are the first argument of predict.",

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -12,16 +12,20 @@ from lrstats.data.files import file_options
 from lrstats.diagnostics import (
     brant,
     calibration,
+    cross_validation,
     decisions,
     optimism,
     performance,
+    recalibration,
     residuals,
     validation,
     vif,
 )
-from lrstats.diagnostics.scored import new_rows
+from lrstats.diagnostics.entries import new_rows
 from lrstats.effects import margins, nonlinearity, odds, prediction
+from lrstats.effects.term_parts import term_parts
 from lrstats.estimators.estimate import history_of
+from lrstats.habits import no_such_name
 from lrstats.inference import anova, coefficients, refit, wald, working
 from lrstats.inference.distributions import Test
 from lrstats.inference.goodness import Goodness
@@ -47,6 +51,11 @@ class Fit:
 
     def __repr__(self) -> str:
         return f"<lrstats {self._model.family.kind} fit of {self.formula!r} to {self.nobs:,} rows>"
+
+    if not TYPE_CHECKING:  # or every misspelt name would pass
+
+        def __getattr__(self, name: str) -> Any:
+            raise no_such_name(name, dir(type(self)))
 
     # What was fitted
 
@@ -237,12 +246,14 @@ class Fit:
     ) -> Any:
         """Predictions for `new`, on its index, or for the fitted rows. NaN if a value is missing.
 
-        `scale` may be "log_odds" or, with any link, "link".
+        `scale` may be "log_odds" or, with any link, "link"; "terms" gives each term's part of it.
         `interval` gives the columns `estimate`, `lower` and `upper`.
         `mlogit` and `ologit` give a column for each class. `unseen="missing"` gives NaN for a
         level that the fit never saw. A Dask frame gives a Dask result, which is not yet computed.
         `reading` says how to read a file, as in `logit`.
         """
+        if isinstance(scale, str) and scale == "terms":
+            return term_parts(self._model, new, interval, unseen, file_options(reading))
         kind = prediction.Prediction.of(self._model, scale, interval, alpha, unseen)
         return prediction.predict(
             self._model, kind, new, file_options(reading, "scale", "interval", "alpha", "unseen")
@@ -378,9 +389,16 @@ class Fit:
         return calibration.hosmer_lemeshow(self._model, groups, new_rows(new, reading, "groups"))
 
     @public
-    def performance(self, new: Any = None, alpha: float = 0.05, **reading: Any) -> pd.Series:
-        """The AUC with its interval, Brier score, log loss, and calibration intercept and slope."""
-        return performance.performance(self._model, new_rows(new, reading, "alpha"), alpha)
+    def performance(
+        self, new: Any = None, alpha: float = 0.05, unseen: str = "raise", **reading: Any
+    ) -> pd.Series:
+        """Discrimination, accuracy and calibration, with intervals, on the fitted rows or on `new`.
+
+        For `mlogit` and `ologit`: the log loss, Brier score and accuracy.
+        `unseen="missing"` leaves out new rows with a level that the fit never saw.
+        """
+        rows = new_rows(new, reading, "alpha", "unseen", unseen=unseen)
+        return performance.performance(self._model, rows, alpha)
 
     @public
     def optimism(self, n: int = 200, seed: int | None = None) -> pd.DataFrame:
@@ -388,9 +406,37 @@ class Fit:
         return optimism.optimism(self._model, n, seed)
 
     @public
-    def confusion(self, new: Any = None, threshold: float = 0.5, **reading: Any) -> pd.Series:
-        """True and false positives and negatives above `threshold`, and the rates they give."""
-        return decisions.confusion(self._model, new_rows(new, reading, "threshold"), threshold)
+    def cross_validate(
+        self, folds: int | str = 10, seed: int | None = None
+    ) -> cross_validation.CrossValidation:
+        """Predict each fold from a fit to the others, with knots and a penalty learned anew.
+
+        `folds` is a number, or a column whose values are left out one at a time. The result has
+        `.predictions`, `.folds`, `.performance` and `.by_fold`.
+        """
+        return cross_validation.cross_validate(self._model, folds, seed)
+
+    @public
+    def recalibrate(self, new: Any, slope: bool = True, **reading: Any) -> "Fit":
+        """A fit to `new` whose log-odds are a + b times this one's. Without `slope`, b is 1."""
+        rows = new_rows(new, reading, "slope")
+        return Fit(warned(recalibration.recalibrate(self._model, rows, slope)))
+
+    @public
+    def confusion(
+        self, new: Any = None, threshold: float = 0.5, unseen: str = "raise", **reading: Any
+    ) -> Any:
+        """True and false positives and negatives above `threshold`, and the rates they give.
+
+        For `mlogit` and `ologit`: a table of observed classes, down, by predicted ones.
+        """
+        rows = new_rows(new, reading, "threshold", "unseen", unseen=unseen)
+        return decisions.confusion(self._model, rows, threshold)
+
+    @public
+    def thresholds(self, new: Any = None, unseen: str = "raise", **reading: Any) -> pd.DataFrame:
+        """`confusion` at each distinct risk, with `f1`, `youden` and `lift`."""
+        return decisions.thresholds(self._model, new_rows(new, reading, "unseen", unseen=unseen))
 
     @public
     def net_benefit(self, thresholds: Any = None, new: Any = None, **reading: Any) -> pd.DataFrame:

@@ -15,8 +15,18 @@ from lrstats.data.files import FileOptions
 LAYERS = [
     *("version", "errors", "limits", "needs", "atomic", "engine", "numerics", "data", "formula"),
     *("sample", "families", "variance", "estimators", "model", "fitting"),
-    *("inference", "effects", "diagnostics", "output", "storage", "public", "fit", "pooled"),
-    *("keywords", "planning", "api", "cli", "__main__", "__init__"),
+    *(
+        "inference",
+        "effects",
+        "diagnostics",
+        "output",
+        "storage",
+        "public",
+        "habits",
+        "fit",
+        "pooled",
+    ),
+    *("keywords", "planning", "api", "classifier", "cli", "__main__", "__init__"),
 ]
 PACKAGE = Path(lrstats.__file__).parent
 MODULES = sorted(path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py"))
@@ -48,6 +58,7 @@ def test_a_module_imports_only_from_earlier_layers():
             "statsmodels",
             {"diagnostics/validation.py", "diagnostics/second_opinion.py", "cli/demo.py"},
         ),
+        ("sklearn", {"classifier.py"}),
         ("dask", {"engine/streamed.py", "data/partitions.py"}),
     ],
 )
@@ -58,7 +69,7 @@ def test_a_library_stays_in_its_place(library, users):
 
 def test_only_the_ways_in_know_the_keywords():
     found = {m.parts[0] for m in MODULES for n in imports(m) if n.startswith("lrstats.keywords")}
-    assert found <= {"api.py", "planning.py", "cli"}
+    assert found <= {"api.py", "classifier.py", "planning.py", "cli"}
 
 
 def test_the_table_of_keywords_has_just_the_readers_options():

@@ -13,7 +13,7 @@ from lrstats.data.columns import Labels
 from lrstats.data.files import FileOptions, open_file
 from lrstats.data.readers import MemoryReader, Reader
 from lrstats.data.series import to_user_series
-from lrstats.data.sources import CODES, ArrowLike, Frame, frame_of
+from lrstats.data.sources import CODES, ArrowLike, Frame, frame_of, frame_of_rows
 from lrstats.errors import DataError, missing_extra, warn
 
 _DEFAULTS = FileOptions()
@@ -37,6 +37,8 @@ def open_reader(
         raise DataError(f"{given}= says how to read a file, but the data are not one file's path.")
     if isinstance(data, pd.DataFrame):
         return MemoryReader(Frame(data))
+    if (rows := frame_of_rows(data)) is not None:
+        return MemoryReader(rows)
     if isinstance(data, Mapping):
         return MemoryReader(frame_of(data, hints))
     if is_path or is_dask_frame(data):
@@ -51,7 +53,7 @@ def open_reader(
         return MemoryReader(ArrowLike(data))
     raise DataError(
         f"The data cannot be of the type {type(data).__name__}. Pass a pandas, Polars or Dask "
-        "frame, an Arrow table, a dict of columns or a file's path."
+        "frame, an Arrow table, a dict of columns, a list of dicts or a file's path."
     )
 
 

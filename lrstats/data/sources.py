@@ -86,6 +86,18 @@ def frame_of(columns: Mapping[Any, Any], read_now: Collection[str] = ()) -> Fram
         raise DataError(f"The dict is not a table of columns: {error}") from None
 
 
+def frame_of_rows(data: Any) -> Frame | None:
+    """A list of dicts, or one row of a frame. None for anything else."""
+    index = None
+    if isinstance(data, pd.Series) and data.index.inferred_type == "string":
+        data, index = [data.to_dict()], [0 if data.name is None else data.name]
+    if not (isinstance(data, list | tuple) and data and all(isinstance(r, Mapping) for r in data)):
+        return None
+    names = dict.fromkeys(name for row in data for name in row)
+    columns = {name: _keeping_whole_numbers([row.get(name) for row in data]) for name in names}
+    return Frame(pd.DataFrame(columns, index))
+
+
 def _keeping_whole_numbers(values: Any) -> Any:
     """pandas would turn whole numbers with a None among them into floats, and 2 into "2.0"."""
     if isinstance(values, Iterator):

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
-from lrstats.diagnostics.scored import Scored, scored
+from lrstats.diagnostics.scored import TIED, Ranking, Scored, scored
 from lrstats.engine.parts import InMemory
-from lrstats.errors import LrstatsError, warn
+from lrstats.errors import DataError, LrstatsError, warn
 from lrstats.inference.compare import check_same_rows, is_nested
 from lrstats.inference.distributions import critical, two_sided
 from lrstats.model import Model
@@ -16,7 +16,6 @@ from lrstats.numerics.matrix import Matrix
 from lrstats.sample.batch import Batch
 from lrstats.variance.equations import Equations, Observations, squared_weights
 from lrstats.variance.sandwich import Sandwich
-from lrstats.variance.survey import Linearised
 
 _ROUNDING = 1e-13
 
@@ -31,19 +30,39 @@ class AucComparison:
     p_value: float
 
 
-def placements(totals: np.ndarray) -> np.ndarray:
+def placements(rows: Scored) -> np.ndarray:
     """At each log-odds: the share of events above a non-event, and of non-events below an event."""
-    below = (np.cumsum(totals, axis=1) - totals / 2) / totals.sum(axis=1, keepdims=True)
-    return np.array([1 - below[1], below[0]])
+    found = rows.totals[::-1] * -0.5
+    found += rows.cumulative[::-1]
+    found /= rows.cumulative[::-1, -1:]
+    np.subtract(1, found[0], out=found[0])
+    return found
 
 
 def area(totals: np.ndarray) -> float:
-    return float(placements(totals)[1] @ totals[1] / totals[1].sum())
+    others, events = totals
+    return float((np.cumsum(others) - others / 2) @ events / others.sum() / events.sum())
+
+
+def areas(log_odds: np.ndarray, y: np.ndarray, weightings: list[np.ndarray]) -> np.ndarray:
+    """(weightings, fits), of log-odds that are (fits, entries). One sort serves each weighting."""
+    order, found = np.argsort(log_odds, axis=1), np.empty((len(weightings), len(log_odds)))
+    flat = order + np.arange(0, order.size, len(y))[:, None]
+    is_event = y.take(order)
+    for each, weights in zip(found, weightings, strict=True):
+        ranked = weights.take(order if len(weights) == 1 else flat)
+        events = ranked * is_event
+        below = np.cumsum(np.subtract(ranked, events, out=ranked), axis=1)
+        each[:] = np.vecdot(events, below) / below[:, -1] / events.sum(axis=1)
+    for k in np.flatnonzero(np.diff(log_odds.take(flat)).min(axis=1) <= TIED):
+        ranking = Ranking.of(log_odds[k])
+        found[:, k] = [area(ranking.totals(y, weights[k % len(weights)])) for weights in weightings]
+    return found
 
 
 def influence_on_area(rows: Scored) -> np.ndarray:
     """How much one unit of each entry's weight moves the area."""
-    shares = (placements(rows.totals) - area(rows.totals)) / rows.totals.sum(axis=1, keepdims=True)
+    shares = (placements(rows) - area(rows.totals)) / rows.cumulative[:, -1:]
     return np.asarray(shares[rows.y, rows.ranking.places])
 
 
@@ -55,17 +74,28 @@ def area_error(rows: Scored, influence: np.ndarray) -> tuple[float, int | None]:
         weights = squared_weights(batch) * (sizes / (sizes - 1)).take(rows.y)
         return float(np.sqrt(weights @ influence**2)), None
     observations = Observations(InMemory([batch]), rows.roles, rows.survey, int(sizes.sum()))
-    design = Linearised("adjust") if rows.survey else Sandwich()
-    found = design.covariance(observations, Equations(lambda each: each.x, np.eye(1)))
+    design = rows.variance if rows.survey else Sandwich()
+    try:
+        found = design.covariance(observations, Equations(lambda each: each.x, np.eye(1)))
+    except DataError:  # too few sampling units, as in one fold of a survey
+        return np.nan, None
     return float(np.sqrt(found.matrix[0, 0])), found.df or min(found.clusters) - 1
 
 
 def area_with_interval(rows: Scored, alpha: float) -> tuple[float, float, float]:
     """On the logit scale and with t: near 1, the error itself rests on a few rows."""
-    auc, (error, df) = area(rows.totals), area_error(rows, influence_on_area(rows))
-    smaller = np.bincount(rows.y, rows.counts).min() - 1
+    shares, sizes = placements(rows), rows.cumulative[:, -1]
+    auc = float(shares[1] @ rows.totals[1] / sizes[1])
     if not _ROUNDING < auc < 1 - _ROUNDING:
         return auc, np.nan, np.nan
+    if rows.variance.is_robust:
+        error, df = area_error(rows, influence_on_area(rows))
+        sizes = np.bincount(rows.y, rows.counts)
+    else:  # entries with one class and one log-odds have one influence
+        shares -= auc
+        squares = np.vecdot(np.square(shares, out=shares), rows.totals)
+        error, df = np.sqrt((squares / sizes / (sizes - 1)).sum()), None
+    smaller = sizes.min() - 1
     half = critical(alpha, min(smaller, df or smaller)) * error / (auc * (1 - auc))
     return auc, expit(logit(auc) - half), expit(logit(auc) + half)
 

@@ -1,4 +1,4 @@
-"""Whether predicted risks are those observed: intercept, slope and the Hosmer-Lemeshow test."""
+"""Observed and expected events in groups of risk, and the Hosmer-Lemeshow test."""
 
 import numbers
 from dataclasses import dataclass
@@ -8,15 +8,10 @@ import numpy as np
 import pandas as pd
 
 from lrstats.diagnostics.scored import Scored, scored
-from lrstats.engine.parts import InMemory
 from lrstats.errors import LrstatsError
-from lrstats.families.binomial import Binomial
-from lrstats.families.total import Total
 from lrstats.inference.arguments import brief
 from lrstats.inference.distributions import Test, chi_square_test
 from lrstats.model import Model
-from lrstats.numerics.matrix import Matrix, row_chunks
-from lrstats.sample.batch import Batch
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -24,23 +19,6 @@ class HosmerLemeshow(Test):
     """A `Test`, with the `table` of observed and expected events in each group of risk."""
 
     table: pd.DataFrame
-
-
-def recalibration(log_odds: np.ndarray, y: np.ndarray, weights: np.ndarray, slope: bool) -> float:
-    """The slope of the outcome on the log-odds or, with the slope held at 1, the intercept."""
-    if (certain := np.isinf(log_odds)).any():
-        if ((log_odds > 0) != y)[certain].any():
-            return np.nan
-        log_odds, y, weights = log_odds[~certain], y[~certain], weights[~certain]
-    if not len(y):
-        return np.nan
-    ones = np.ones(len(y))
-    x = np.array([ones, log_odds - log_odds.mean()] if slope else [ones])
-    rows = Batch(Matrix.of(x), y, weights=weights, offset=log_odds)
-    batches: InMemory[Batch] = InMemory([rows.take(some) for some in row_chunks(len(y), 1)])
-    if not (ascent := Total(Binomial((0, 1)), batches, np.ones(len(x))).refit(np.zeros(len(x)))):
-        return np.nan
-    return float(ascent.theta[1] + 1 if slope else ascent.theta[0])  # the offset has a slope of 1
 
 
 def risk_groups(rows: Scored, groups: int) -> pd.DataFrame:

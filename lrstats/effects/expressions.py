@@ -10,6 +10,7 @@ from dataclasses import replace
 from lrstats.data.columns import Table
 from lrstats.formula.design import Design
 from lrstats.formula.interpreter import evaluate
+from lrstats.formula.products import SUM_OF_PRODUCTS
 from lrstats.formula.tree import Call, Constant, Node, Ref, calls_in, columns_of
 
 Expressions = Mapping[str, Node]  # by name
@@ -21,6 +22,12 @@ def without_coding(node: Node) -> Node:
     while isinstance(node, Call) and node.function in ("C", "as.factor") and not node.own:
         node = node.args[0]
     return node
+
+
+def is_summed(design: Design) -> bool:
+    """Whether it is a recalibration, whose one variable is another model's linear predictor."""
+    roots = _roots(design).values()
+    return any(isinstance(root, Call) and root.function == SUM_OF_PRODUCTS for root in roots)
 
 
 def named_values(design: Design, name: str) -> set[str] | None:

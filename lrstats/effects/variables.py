@@ -17,6 +17,7 @@ from lrstats.data.series import from_series
 from lrstats.effects.expressions import (
     Expressions,
     expressions_of,
+    is_summed,
     named_values,
     reading,
     with_columns_for,
@@ -169,6 +170,8 @@ def _survey_variables(model: Model) -> dict[str, Variable]:
 
 def _is_free_text(design: Design, name: str, column: Column) -> bool:
     """A scale with several thresholds or dummies is not: they must change together."""
+    if is_summed(design):
+        return True
     if not isinstance(column, Labels) or not any(isinstance(each, str) for each in column.levels):
         return False
     is_scale = column.ordered or column.numbers is not None

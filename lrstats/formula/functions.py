@@ -18,7 +18,7 @@ from lrstats.data.columns import Column, Labels, Numbers, any_missing, booleans,
 from lrstats.data.labels import is_word, places, places_in
 from lrstats.data.series import from_series, to_series
 from lrstats.errors import listed
-from lrstats.formula import categories, curves, sequences
+from lrstats.formula import categories, curves, products, sequences
 
 Function = Callable[..., Any]
 
@@ -401,6 +401,7 @@ FUNCTIONS: dict[str, Function] = {
     ".dt.dayofweek": _pandas_method("dt.day_of_week"),
     "log": _log,
     "binned by": _binned,
+    products.SUM_OF_PRODUCTS: functools.partial(products.sum_of_products, numeric=numeric),
     "level values": lambda labels: Numbers(numeric(labels), "whole"),
     "c": _constants_only(_flat),
     "list of": _constants_only(lambda *items: list(items)),

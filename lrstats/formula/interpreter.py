@@ -71,6 +71,7 @@ class Teacher:
     counts: Callable[[Table], np.ndarray | None]  # how many times each row counts
     own: OwnFunctions
     mentions: list[Mention] = field(default_factory=list)  # gathered as trees are settled
+    learners: set[str] = field(default_factory=set)  # the terms that have studied the rows
 
     def settle(self, name: str, node: Node) -> Node:
         if not isinstance(node, Call):
@@ -136,6 +137,8 @@ class Teacher:
         counts, own = self.counts, self.own
 
         def study(argument: Node) -> Distribution:
+            self.learners.add(name)
+
             def values(table: Table) -> Weighted | None:
                 with blaming(name):
                     return weighted(numeric(_run(argument, table.columns, own)), counts(table))

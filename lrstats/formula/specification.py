@@ -29,6 +29,7 @@ class CodedAtom:
     expression: Node
     contrast: Any = None
     first_level: Any = None
+    typed: Node | None = None  # before it was settled, if that took knots or the like from the rows
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Specification:
             response=response,
             failures=failures,
             predictors={
-                name: predictors.get(name) or _coded(name, each.expression, teacher)
+                name: predictors.get(name) or _taught(name, each.expression, teacher)
                 for name, each in self.predictors.items()
             },
             offsets={
@@ -129,6 +130,11 @@ def _specified(
         offsets[offset] = Ref(offset)
     predictors = {name: CodedAtom(trees[name]) for term in syntax.terms for name in term}
     return Specification(syntax, response, failures, predictors, offsets, compiler.functions)
+
+
+def _taught(name: str, node: Node, teacher: Teacher) -> CodedAtom:
+    coded = _coded(name, node, teacher)
+    return replace(coded, typed=node) if name in teacher.learners else coded
 
 
 def _coded(name: str, node: Node, teacher: Teacher) -> CodedAtom:

@@ -36,7 +36,9 @@ def tokenize(formula: str) -> list[Token]:
     if not isinstance(formula, str):
         raise FormulaError(
             f'The formula comes first and is text, such as "y ~ age + C(race)"; it cannot be of '
-            f"the type {type(formula).__name__}."
+            f"the type {type(formula).__name__}. With an outcome y and a frame X, write "
+            'logit("y ~ .", X.assign(y=y)), which adds the intercept itself; for arrays, use '
+            "lrstats.Classifier().fit(X, y)."
         )
     if len(formula) > limits.FORMULA_LENGTH:
         raise FormulaError(

@@ -13,7 +13,7 @@ import pandas as pd
 
 from lrstats.diagnostics.auc import area_with_interval
 from lrstats.diagnostics.brant import proportional_odds_test
-from lrstats.diagnostics.performance import brier
+from lrstats.diagnostics.performance import measures
 from lrstats.diagnostics.scored import Scored, scored
 from lrstats.effects.comparisons import Effect, effects
 from lrstats.effects.subjects import subjects_of
@@ -203,7 +203,7 @@ def _performance(model: Model) -> _Section:
     rows = scored(model, None, "report()")
     facts = [
         ("AUC", _area(rows)),
-        ("Brier score", rounding.number(brier(rows.log_odds, rows.y, rows.weights))),
+        ("Brier score", rounding.number(measures(rows, _ALPHA)["brier"])),
     ]
     caution = (
         "These are measured on the rows that were fitted, so they flatter the model. "

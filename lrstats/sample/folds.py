@@ -56,7 +56,9 @@ def deal(sample: Sample, folds: int | str, seed: int | None = None) -> Folds:
     rng = generator(seed)
     rows = _Rows(*_in_order(sample.tables.collect(lambda table: _rows(sample, table))))
     is_alone = not sample.roles.unit_columns and (np.diff(rows.row) > 0).all()
-    unit = np.arange(len(rows.unit)) if is_alone else pd.factorize(rows.unit)[0]
+    unit = np.arange(len(rows.row))
+    if not is_alone:  # a cluster that a bootstrap drew twice has two keys, but one set of indexes
+        unit = pd.factorize(rows.unit[rows.row.searchsorted(rows.row)])[0]
     sizes, outcomes = np.bincount(unit, rows.size), np.bincount(unit, rows.outcome)
     if folds > len(sizes):
         what = "clusters" if sample.roles.cluster else "sets" if sample.roles.groups else "rows"

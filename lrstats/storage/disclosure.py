@@ -10,6 +10,7 @@ from typing import Any
 
 from lrstats.data.readers import MemoryReader
 from lrstats.effects.counts import class_counts
+from lrstats.effects.term_parts import term_centres
 from lrstats.effects.variables import quartiles, variables
 from lrstats.formula.design import Design
 from lrstats.inference import coefficients, working
@@ -17,7 +18,16 @@ from lrstats.inference.goodness import Goodness
 from lrstats.model import Model
 
 # Of what a model remembers, only these leave it.
-_SUMMARIES = ("variables", "counts", "tjur", "qic", "quartiles ", "profile ", "penalised p-values")
+_SUMMARIES = (
+    "term centres",
+    "variables",
+    "counts",
+    "tjur",
+    "qic",
+    "quartiles ",
+    "profile ",
+    "penalised p-values",
+)
 
 
 def without_rows(model: Model) -> Model:
@@ -30,6 +40,8 @@ def without_rows(model: Model) -> Model:
 
 def _summarise(model: Model) -> None:
     class_counts(model)
+    if model.has("residuals") and not model.estimate.limit:
+        term_centres(model)
     if model.has("pseudo r2"):
         _ = Goodness(model).pseudo_r2
     if working.has_correlation(model) and model.has("errors"):

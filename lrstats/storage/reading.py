@@ -38,7 +38,7 @@ def read_model(content: dict[str, Any], own: OwnFunctions) -> Model:
     plan = read_plan(content)
     outcome, design = _outcome(content["outcome"], plan.roles, own), _design(content["design"], own)
     dates = frozenset(each["name"] for each in content["variables"] if each["stored"] == "date")
-    design = replace(design, dates=dates)
+    design = replace(design, dates=dates.union(content.get("dates", ())))
     family = replace(plan.family, classes=outcome.classes)
     parameters = Parameters(design, family, _basis(content["basis"], design.width))
     estimate = _estimate(content["estimate"])

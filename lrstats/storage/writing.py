@@ -28,6 +28,7 @@ def model_content(model: Model) -> dict[str, Any]:
             "classes": _constant(model.outcome.classes),
         },
         "design": _design(model.design),
+        "dates": sorted(model.design.dates),
         "basis": {
             "kept": basis.kept.tolist(),
             "recipes": [[column, _numbers(each)] for column, each in basis.recipes.items()],

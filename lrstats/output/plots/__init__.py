@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from lrstats.diagnostics.entries import new_rows
 from lrstats.diagnostics.residuals import influence
-from lrstats.diagnostics.scored import new_rows, scored
+from lrstats.diagnostics.scored import scored
 from lrstats.effects.comparisons import effects
 from lrstats.effects.subjects import subjects_of
 from lrstats.engine.threads import working

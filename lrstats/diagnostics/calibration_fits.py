@@ -1,0 +1,185 @@
+"""Logistic fits of the outcome on the predicted log-odds: the intercept, the slope, the curve."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from lrstats.data.distribution import Distribution
+from lrstats.diagnostics.scored import Scored
+from lrstats.engine.parts import InMemory, Parts
+from lrstats.errors import DataError
+from lrstats.families.binomial import Binomial
+from lrstats.families.total import Total
+from lrstats.formula.curves import restricted_cubic
+from lrstats.formula.knots import harrell_knots
+from lrstats.inference.distributions import critical
+from lrstats.numerics.matrix import Matrix, row_chunks
+from lrstats.numerics.newton import TOLERANCE, Ascent
+from lrstats.numerics.stacked import logistic
+from lrstats.sample.batch import Batch
+from lrstats.variance.base import Uncertainty
+from lrstats.variance.equations import Equations, Observations
+
+Columns = Callable[[np.ndarray], np.ndarray]  # from log-odds to (columns, entries)
+
+_FAMILY = Binomial((0, 1))
+_BINS = 2048
+_MANY = 16 * _BINS  # entries, from which a fit starts at that of their bins
+_ONE_STEP = 1e-4  # from there, a step this small leaves an error of its square
+_CHUNK = 32_768
+_KNOT_SHARES = np.linspace(0.05, 0.95, 4)
+_NOTHING = np.full(3, np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class Correction:
+    """The observed log-odds, as the predicted ones plus some multiples of `columns`."""
+
+    rows: Scored
+    columns: Columns
+    batches: Parts[Batch]
+    ascent: Ascent
+
+    def estimate(self, gradients: np.ndarray, alpha: float) -> np.ndarray:
+        """Linear functions of the multiples, with their Wald intervals: (3, functions)."""
+        x, half = Matrix.of(gradients), np.nan
+        if found := self._uncertainty:
+            half = critical(alpha, found.df) * found.errors(x.quadratic)
+        middle = x.dot(self.ascent.theta)
+        return np.array([middle, middle - half, middle + half])
+
+    def risks(self, log_odds: np.ndarray, alpha: float) -> np.ndarray:
+        return logistic(log_odds + self.estimate(self.columns(log_odds), alpha))
+
+    def total_gap(self) -> float:
+        """Between the observed risk and the predicted one."""
+
+        def gaps(batch: Batch) -> float:
+            assert batch.offset is not None
+            observed = logistic(batch.eta(self.ascent.theta))
+            return batch.total(np.abs(observed - logistic(batch.offset)))
+
+        return float(self.batches.reduce(gaps))
+
+    @cached_property
+    def _uncertainty(self) -> Uncertainty | None:
+        rows = self.rows
+        observations = Observations(self.batches, rows.roles, rows.survey, int(rows.counts.sum()))
+        equations = Equations.of(_FAMILY, self.ascent.theta, self.ascent.factor.inverse())
+        try:
+            return rows.variance.covariance(observations, equations)
+        except DataError:  # too few sampling units, as in one fold of a survey
+            return None
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """What cannot be fitted is NaN, or None."""
+
+    every: Scored
+
+    def intercept(self, alpha: float) -> np.ndarray:
+        """With the slope held at 1; then the ends of its interval."""
+        found = self._fit(lambda log_odds: np.ones((1, len(log_odds))))
+        return found.estimate(np.ones((1, 1)), alpha)[:, 0] if found else _NOTHING
+
+    def slope(self, alpha: float) -> np.ndarray:
+        if not (self._rows and len(self._rows.distinct) > 1):
+            return _NOTHING
+        centre, spread = self._scale
+        found = self._fit(lambda log_odds: _with_intercept((log_odds[None] - centre) / spread))
+        return 1 + found.estimate(np.array([[0], [1 / spread]]), alpha)[:, 0] if found else _NOTHING
+
+    @cached_property
+    def curve(self) -> Correction | None:
+        """On rcs(log_odds, 4)."""
+        if not (self._rows and (knots := _knots(self._rows))):
+            return None
+        centre, spread = self._scale
+        scaled = [(knot - centre) / spread for knot in knots]
+        return self._fit(lambda x: _with_intercept(restricted_cubic((x - centre) / spread, scaled)))
+
+    def mean_gap(self) -> float:
+        """To the curve or, of too few distinct risks for one, to the share of events at each."""
+        rows, total = self._rows, self.every.weights.sum()
+        if self.curve:
+            return self.curve.total_gap() / total
+        if not rows or _knots(rows):
+            return np.nan
+        return float(np.abs(rows.totals[1] - rows.risks * rows.totals.sum(axis=0)).sum() / total)
+
+    @cached_property
+    def _rows(self) -> Scored | None:
+        """A certain prediction says nothing if it is right, and defeats any fit if it is wrong."""
+        rows = self.every
+        if np.isfinite(rows.distinct[[0, -1]]).all():
+            return rows if rows.has_both_classes else None
+        is_certain = np.isinf(rows.log_odds)
+        if ((rows.log_odds > 0) != rows.y)[is_certain].any():
+            return None
+        rows = rows.take(np.flatnonzero(~is_certain))
+        return rows if rows.has_both_classes else None
+
+    @cached_property
+    def _scale(self) -> tuple[float, float]:
+        assert self._rows
+        distinct = self._rows.distinct
+        return distinct[len(distinct) // 2], (distinct[-1] - distinct[0]) / 4
+
+    @cached_property
+    def _bins(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The mean log-odds, the class and the weight of each class in each narrow bin."""
+        assert self._rows
+        distinct, totals = self._rows.distinct, self._rows.totals
+        edges = np.linspace(distinct[0], distinct[-1], _BINS, endpoint=False)
+        starts = np.unique(distinct.searchsorted(edges))
+        weights, sums = (np.add.reduceat(each, starts, 1) for each in (totals, totals * distinct))
+        filled = np.nonzero(weights)
+        return sums[filled] / weights[filled], filled[0], weights[filled]
+
+    def _fit(self, columns: Columns) -> Correction | None:
+        if not (rows := self._rows):
+            return None
+        start, tol = np.zeros(len(columns(np.zeros(1)))), TOLERANCE
+        sizes = np.ones(len(start))
+        if len(rows.y) >= _MANY:
+            log_odds, y, weights = self._bins
+            binned = Batch(Matrix.of(columns(log_odds)), y, weights=weights, offset=log_odds)
+            if pilot := Total(_FAMILY, InMemory([binned]), sizes).refit(start):
+                start, tol = pilot.theta, _ONE_STEP
+        chunks: InMemory[slice] = InMemory(row_chunks(len(rows.y), 1, _CHUNK))
+        batches = chunks.map(partial(_batch, rows, columns)).cached()
+        ascent = Total(_FAMILY, batches, sizes).refit(start, tol=tol)
+        return ascent and Correction(rows, columns, batches, ascent)
+
+
+def _with_intercept(columns: np.ndarray) -> np.ndarray:
+    return np.vstack([np.ones(columns.shape[1]), columns])
+
+
+def _batch(rows: Scored, columns: Columns, some: slice) -> Batch:
+    log_odds, counts, weights = rows.log_odds[some], None, None
+    if not rows.is_unweighted:
+        counts = rows.counts[some]
+        weights = counts if rows.weights is rows.counts else rows.weights[some]
+    table = rows.units.take(some)
+    x = Matrix.of(columns(log_odds))
+    return Batch(x, rows.y[some], None, weights, counts, log_odds, table=table)
+
+
+def _knots(rows: Scored) -> list[float]:
+    """As in a formula, sampling weights do not count. Empty if the risks are too few."""
+    totals = (
+        rows.totals if rows.weights is rows.counts else rows.ranking.totals(rows.y, rows.counts)
+    )
+    distinct, counts = rows.distinct, totals[0] + totals[1]
+    if len(distinct) == counts.sum() >= _MANY:  # no ties, so none of rms's special cases
+        ranks, parts = np.divmod(_KNOT_SHARES * (len(distinct) - 1), 1)
+        low, high = (distinct[ranks.astype(int) + step] for step in (0, 1))
+        return list(low + parts * (high - low))
+    try:
+        return harrell_knots(Distribution(InMemory([(distinct, counts)])), 4)
+    except ValueError:
+        return []

@@ -1,0 +1,192 @@
+"""Predictions beside what happened: what every measure of performance starts from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from lrstats.data.columns import Numbers, Table
+from lrstats.data.files import FileOptions, file_options
+from lrstats.data.labels import keys
+from lrstats.data.opening import open_reader
+from lrstats.effects.predictor import DesignRows, Predictor, warn_of_doubts
+from lrstats.errors import DataError, LrstatsError, check_choice, warn
+from lrstats.model import Model
+from lrstats.sample.outcome import Outcome
+from lrstats.sample.roles import Roles
+from lrstats.sample.survey import Survey, survey_of
+from lrstats.sample.weights import RowWeights
+from lrstats.variance.base import Information, Variance
+from lrstats.variance.jackknife import Jackknife
+from lrstats.variance.sandwich import Sandwich
+from lrstats.variance.survey import Linearised
+
+_NO_UNITS = Table({}, pd.RangeIndex(0))
+
+
+@dataclass(frozen=True, eq=False)
+class Entries:
+    """One for each row; with trials, one for its successes and one for its failures."""
+
+    predicted: np.ndarray  # (1, entries) of log-odds, or (classes, entries) of probabilities
+    y: np.ndarray
+    counts: np.ndarray
+    weights: np.ndarray  # counts times sampling weights, which have a mean of 1
+    units: Table = _NO_UNITS  # the keys of clusters and strata
+    roles: Roles = field(default_factory=Roles)
+    survey: Survey | None = None
+    variance: Variance = field(default_factory=Information)  # for any model of these entries
+    left_out: tuple[Any, ...] = ()  # the labels of new rows that could not be scored
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(
+            self,
+            predicted=self.predicted[:, rows],
+            y=self.y[rows],
+            counts=self.counts[rows],
+            weights=self.weights[rows],
+            units=self.units.take(rows) if self.units.columns else self.units,
+        )
+
+
+class _Columns(NamedTuple):
+    predicted: np.ndarray
+    y: np.ndarray
+    counts: np.ndarray
+    sampling: np.ndarray  # (1, entries), or (0, entries) without such weights
+    keys: np.ndarray  # (clusters and strata, entries)
+
+    def take(self, rows: np.ndarray) -> "_Columns":
+        return _Columns(*(each[..., rows] for each in self))
+
+
+class Piece(NamedTuple):
+    """The entries of one table."""
+
+    columns: _Columns
+    left_out: pd.Index
+    doubts: tuple[tuple[str, int], ...]
+
+
+class NewRows(NamedTuple):
+    """Data to judge a model on, and how to read them if they are a file."""
+
+    data: Any
+    files: FileOptions
+    unseen_is_missing: bool = False
+
+
+def new_rows(
+    data: Any, reading: Mapping[str, Any], *also_known: str, unseen: str = "raise"
+) -> NewRows | None:
+    """From a public call's arguments. None stands for the fitted rows."""
+    files = file_options(reading, *also_known)
+    check_choice("unseen", unseen, ("raise", "missing"))
+    if data is None and reading:
+        raise LrstatsError(f"{next(iter(reading))}= is for reading a file. Pass its path as new=.")
+    return None if data is None else NewRows(data, files, unseen == "missing")
+
+
+def entries_of(model: Model, new: NewRows | None, what: str) -> Entries:
+    """New rows are weighted, clustered and stratified by those of the fit's columns they have."""
+    model.require(what, "probabilities", "predictions")
+    predictor, outcome, roles = Predictor.of(model), model.outcome, model.roles
+    if new is None:
+        model.require(f"{what} without new=", "rows")
+        survey = model.sample.survey
+        pieces = model.sample.batches.collect(
+            lambda b: piece_of(b.table, DesignRows(b.x, b.offset), predictor, outcome, roles)
+        )
+    else:
+        needed, is_lenient = (
+            [*model.design.inputs, *outcome.response.columns],
+            new.unseen_is_missing,
+        )
+        reader = open_reader(new.data, needed, new.files, roles.identifiers)
+        predictor = Predictor.for_new_rows(model)
+        roles = applicable(roles, reader.names)
+        tables = reader.tables(list(dict.fromkeys([*needed, *roles.columns])))
+        survey = survey_of(tables, roles) if roles.is_survey else None
+        pieces = tables.collect(
+            lambda t: piece_of(t, predictor.rows(t, is_lenient), predictor, outcome, roles)
+        )
+    if lost := sum(len(piece.left_out) for piece in pieces):
+        warn(f"{lost:,} of the new rows lack the outcome or a prediction, and are left out.")
+    warn_of_doubts(doubt for piece in pieces for doubt in piece.doubts)
+    if not sum(len(piece.columns.y) for piece in pieces):
+        raise DataError(f"{what} has no complete rows to judge. Check new=.")
+    return joined(pieces, roles, survey, model.variance)
+
+
+def joined(
+    pieces: Sequence[Piece], roles: Roles, survey: Survey | None, variance: Variance
+) -> Entries:
+    """`variance` is the fit's."""
+    columns = zip(*(piece.columns for piece in pieces), strict=True)
+    predicted, y, counts, sampling, unit_keys = (np.concatenate(each, axis=-1) for each in columns)
+    weights = counts
+    if roles.sampling_weights:
+        weights = counts * sampling[0] * (counts.sum() / (counts @ sampling[0]))
+    named = dict(zip(roles.identifiers, unit_keys, strict=True))
+    units = Table({name: Numbers(key) for name, key in named.items()}, pd.RangeIndex(len(y)))
+    if not survey:  # the rows of a single hospital are judged as that hospital's
+        varying = (name for name in roles.cluster if (named[name] != named[name][:1]).any())
+        roles = replace(roles, cluster=tuple(varying))
+    left_out = tuple(label for piece in pieces for label in piece.left_out)
+    variance = variance_for(roles, variance)
+    return Entries(predicted, y, counts, weights, units, roles, survey, variance, left_out)
+
+
+def piece_of(
+    whole: Table, rows: DesignRows, predictor: Predictor, outcome: Outcome, roles: Roles
+) -> Piece:
+    table = whole if rows.kept is None else whole.take(rows.kept)
+    (y, trials), weights = outcome.encode(table), RowWeights.of(table, roles)
+    predicted, names, size = _predicted(predictor, rows), roles.identifiers, len(table)
+    known = (y >= 0) & ~np.isnan(predicted).any(axis=0)
+    for each in (each for each in weights if each is not None):
+        known &= ~np.isnan(each)
+    for name in (*names, *filter(None, [roles.trials])):
+        known &= ~table.columns[name].missing()
+    counts = known.astype(float)
+    for each in (each for each in (weights.counts, weights.inside) if each is not None):
+        counts *= each
+    sampling = np.empty((0, size)) if weights.sampling is None else weights.sampling[None]
+    unit_keys = np.array([keys(table.columns[name], name) for name in names], np.int64)
+    columns = _Columns(predicted, y, counts, sampling, unit_keys.reshape(len(names), size))
+    if trials is not None:
+        outcome.response.check_counts(Numbers(y), Numbers(trials), known & ~np.isnan(trials))
+        columns = columns.take(np.tile(np.arange(size), 2))
+        outcomes = np.repeat(np.array([0, 1], np.int8), size)
+        columns = columns._replace(y=outcomes, counts=columns.counts * np.append(trials - y, y))
+    counted = (columns.counts > 0) & (columns.sampling > 0).all(axis=0)
+    unusable = np.ones(len(whole), bool)
+    unusable[slice(None) if rows.kept is None else rows.kept] = ~known
+    columns = columns if counted.all() else columns.take(counted)
+    return Piece(columns, whole.index[unusable], rows.doubts)
+
+
+def applicable(roles: Roles, names: Sequence[str]) -> Roles:
+    """Without the roles whose columns new rows lack."""
+    keywords = ("freq_weights", "sampling_weights", "strata", "subpop")
+    absent: dict[str, Any] = {key: None for key in keywords if getattr(roles, key) not in names}
+    clusters = tuple(each for each in roles.cluster if each in names)
+    return replace(roles, cluster=clusters, time=None, **absent)
+
+
+def variance_for(roles: Roles, own: Variance) -> Variance:
+    """For another model of rows with these roles. `own` is the fit's."""
+    if roles.is_survey:
+        return Linearised("adjust")
+    if roles.cluster or roles.sampling_weights:
+        return own if isinstance(own, Sandwich) else Jackknife()
+    return Information()
+
+
+def _predicted(predictor: Predictor, rows: DesignRows) -> np.ndarray:
+    family = predictor.family
+    if family.has_one_prediction:
+        return family.link.log_odds(predictor.eta(rows))
+    return family.probabilities(predictor.state(rows))

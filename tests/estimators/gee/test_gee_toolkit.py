@@ -24,7 +24,7 @@ def fit():
 def test_saved_and_pickled_fits_are_whole(structure, tmp_path):
     fit = gee(FORMULA, DATA, structure)
     fit.save(tmp_path / "model.json")
-    new = DATA.drop(columns=["id"])
+    new = DATA.drop(columns=["id", "visit"])
     for other in (lrstats.load(tmp_path / "model.json"), pickle.loads(pickle.dumps(fit))):
         assert str(other.summary()) == str(fit.summary())
         assert_allclose(other.working_correlation(), fit.working_correlation())

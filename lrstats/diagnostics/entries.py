@@ -170,7 +170,7 @@ def piece_of(
 
 def applicable(roles: Roles, names: Sequence[str]) -> Roles:
     """Without the roles whose columns new rows lack."""
-    keywords = ("freq_weights", "sampling_weights", "strata", "subpop", "time")
+    keywords = ("freq_weights", "sampling_weights", "strata", "subpop")
     absent: dict[str, Any] = {key: None for key in keywords if getattr(roles, key) not in names}
     clusters = tuple(each for each in roles.cluster if each in names)
     return replace(roles, cluster=clusters, time=None, **absent)

@@ -128,3 +128,14 @@ def test_stopping_short():
     with pytest.warns(lrstats.LrstatsWarning, match="did not converge"):
         fit = gee(FORMULA, DATA, max_iter=1, allow_unconverged=True)
     assert "not converged" in str(fit.summary())
+
+
+def test_resamples_are_fitted_by_the_same_equations():
+    fit = gee(FORMULA, DATA, "ar1")
+    found = fit.cross_validate(3)
+    inside = found.folds == found.folds.iloc[0]
+    expected = gee(FORMULA, DATA[~inside], "ar1").predict(DATA[inside])
+    assert_allclose(found.predictions[inside], expected)
+    # A cluster that is drawn twice counts as two, or its times would repeat.
+    assert fit.optimism(5, seed=0).attrs == {"resamples": 5, "failed": 0}
+    assert abs(fit.recalibrate(DATA.drop(columns="visit")).params.iloc[1] - 1) < 0.1

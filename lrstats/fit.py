@@ -327,14 +327,19 @@ class Fit:
         at: Settings = None,
         alpha: float = 0.05,
         per: Mapping[str, float] | None = None,
+        pairwise: bool = False,
+        adjust: str | None = "auto",
     ) -> pd.DataFrame:
         """The odds at each of `values` against `reference`, through every term of the variable.
 
         By default a factor's levels against its first, and a number's upper quartile against its
         lower. Each variable that it interacts with must be named by `by` or fixed by `at`.
-        `per` is as in `lrstats.table`.
+        `per` is as in `lrstats.table`. `pairwise` compares every pair of levels, with Holm's
+        p-values and Bonferroni's intervals; `adjust` may be "holm", "bonferroni" or None.
         """
-        return odds.odds_ratios_for(self._model, variable, values, reference, by, at, alpha, per)
+        return odds.odds_ratios_for(
+            [self._model], variable, values, reference, by, at, alpha, per, pairwise, adjust
+        )
 
     @public
     def margins(
@@ -344,13 +349,16 @@ class Fit:
         at: Settings = None,
         scale: str = "difference",
         alpha: float = 0.05,
+        pairwise: bool = False,
+        adjust: str | None = "auto",
     ) -> pd.DataFrame:
         """Average marginal effects: a number's slope, or the change from a factor's reference.
 
         `at` sets variables in every row, and `by` averages within subgroups. `scale="ratio"` gives
-        adjusted risk ratios; for a number, between its quartiles.
+        adjusted risk ratios; for a number, between its quartiles. `pairwise` and `adjust` are as
+        in `odds_ratios_for`, with each variable's comparisons as one family.
         """
-        return margins.margins(self._model, variables, by, at, scale, alpha)
+        return margins.margins([self._model], variables, by, at, scale, alpha, pairwise, adjust)
 
     @public
     def adjusted_probabilities(
@@ -362,7 +370,7 @@ class Fit:
         alpha: float = 0.05,
     ) -> pd.DataFrame:
         """The mean probability with every row set to each value: by default levels or quartiles."""
-        return margins.adjusted_probabilities(self._model, variable, values, by, at, alpha)
+        return margins.adjusted_probabilities([self._model], variable, values, by, at, alpha)
 
     # Checks
 

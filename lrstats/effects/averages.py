@@ -15,6 +15,7 @@ from lrstats.data.columns import Level, Table
 from lrstats.data.labels import as_labels, level_counts
 from lrstats.effects.chosen_values import assigned, part_with
 from lrstats.effects.predictor import DesignRows, Predictor
+from lrstats.effects.slack import PARTS, Slack
 from lrstats.effects.variables import Variable, variable_design, variable_tables, variables
 from lrstats.engine.progress import track
 from lrstats.errors import DataError, LrstatsError, suggestion, warn
@@ -34,12 +35,17 @@ class Scenario(NamedTuple):
     variable: str
     value: Level | None = None
     may_be_undefined: bool = False  # then its mean is NaN, and not an error
+    also: tuple[tuple[str, Level], ...] = ()  # other variables that it sets, with their values
+
+    @property
+    def settings(self) -> dict[str, Level]:
+        return dict(self.also) | ({} if self.value is None else {self.variable: self.value})
 
 
 class Means(NamedTuple):
     values: np.ndarray  # (scenarios, classes); NaN where the data do not determine a mean
     gradients: np.ndarray  # (scenarios, classes, parameters); NaN where a mean is at a limit
-    slack: np.ndarray  # (scenarios, 1): how far separated rows could move a mean, were they not
+    slack: np.ndarray  # (scenarios, classes, parts): see Slack
 
 
 class Averages:
@@ -87,7 +93,7 @@ def _means(
     shown = model.family.reported_classes
     if model.estimate.limit:  # no Wald error is honest for a mean of exactly 0 or 1
         gradients[~gradients.any(axis=-1)] = np.nan
-    return Means(values[:, shown] / weight, gradients[:, shown] / weight, slack[:, None] / weight)
+    return Means(*(each[:, shown] / weight for each in (values, gradients, slack)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,16 +149,18 @@ class _Sums:
     scenarios: Sequence[Scenario]
     slopes: dict[str, _Slope]
     fixed: Mapping[str, Level]
+    slack: Slack | None
 
     @classmethod
     def of(cls, model: Model, scenarios: Sequence[Scenario], fixed: Mapping[str, Level]) -> "_Sums":
         design, predictors = variable_design(model), {}
+        also = {name for each in scenarios for name, _ in each.also}
         for name in {each.variable for each in scenarios}:
-            changed = [term for each in (name, *fixed) for term in design.terms_with(each)]
+            changed = [term for each in (name, *also, *fixed) for term in design.terms_with(each)]
             relations = tuple(binding_relations(model, changed).values())
             predictors[name] = replace(Predictor.of(model), design=design, relations=relations)
         slopes = {s.variable: _Slope.of(model, s.variable) for s in scenarios if s.value is None}
-        return cls(predictors, variables(model), scenarios, slopes, fixed)
+        return cls(predictors, variables(model), scenarios, slopes, fixed, Slack.of(model))
 
     def __call__(
         self, table: Table, weights: np.ndarray
@@ -160,11 +168,11 @@ class _Sums:
         """Each scenario's sums, their gradients, and their slack."""
         found, table = [], assigned(table, self.fixed, self.known)
         unchanged: tuple[DesignRows, np.ndarray] | None = None  # most slopes can share these
-        for name, value, may_be_undefined in track(self.scenarios, "effects"):
+        for scenario in track(self.scenarios, "effects"):
+            name, value, may_be_undefined, _ = scenario
             predictor, change, is_open = self.predictors[name], None, False
-            reach: Any = 1.0  # how far a separated row's value could be from its limit
             if value is not None:
-                changed = assigned(table, {name: value}, self.known)
+                changed = assigned(table, scenario.settings, self.known)
                 rows, state = _evaluated(predictor, changed, may_be_undefined)
             else:
                 if unchanged is None or predictor.basis.relations:
@@ -174,12 +182,14 @@ class _Sums:
                 if predictor.rays is not None:
                     # A row on the edge of separation would jump, and a jump has no slope.
                     is_open = bool(np.isfinite(predictor.eta(rows))[pushed].any())
-                    reach = np.where(pushed, np.inf, np.abs(change.eta) / 4).max(axis=0)
             kept = weights if rows.kept is None else weights[rows.kept]
             values, gradients = predictor.family.sums(rows.x, state, kept, change)
-            slack = 0.0
-            if predictor.rays is not None:
-                slack = (kept * reach).sum(where=np.isinf(state).any(axis=0) & (kept > 0))
+            slack = np.zeros((len(values), PARTS))
+            if self.slack and change:
+                slack = self.slack.of_slopes(predictor, rows, change, pushed, kept)
+            elif self.slack:
+                before = predictor.rows(table, True) if name in table.columns else None
+                slack = self.slack.of_risks(predictor, rows, before, kept)
             is_open |= rows.kept is not None
             found.append((values * np.nan if is_open else values, gradients, slack))
         values, gradients, slacks = map(np.array, zip(*found, strict=True))
@@ -187,11 +197,9 @@ class _Sums:
 
     def by_row(self, table: Table, place: int) -> np.ndarray:
         """What one scenario's sums add up, for the classes that are reported: (classes, rows)."""
-        name, value, _ = self.scenarios[place]
+        name, value, *_ = scenario = self.scenarios[place]
         predictor, family = self.predictors[name], self.predictors[name].family
-        table = assigned(
-            table, {**self.fixed, **({} if value is None else {name: value})}, self.known
-        )
+        table = assigned(table, {**self.fixed, **scenario.settings}, self.known)
         rows, state = _evaluated(predictor, table, may_be_undefined=True)
         if rows.kept is not None:
             return np.zeros((len(family.classes), len(table)))[family.reported_classes]

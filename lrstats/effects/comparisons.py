@@ -1,7 +1,7 @@
 """Effects on the linear scale: of a fit, of pooled fits, or of each subject fitted alone."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -61,18 +61,19 @@ def effects(
     per: Mapping[str, float] | None = None,
     most: int | None = None,
     crude: bool = False,
+    only: Collection[str] | None = None,
 ) -> list[Effect]:
-    """By outcome, then by subject, with at most `most` comparisons of each."""
+    """By outcome, then by subject, with at most `most` comparisons of each. `only` has names."""
     first = models[0]
     first.require("An effect's interval", "errors")
     is_multinomial = first.family.has_effects_by_class
     outcomes = first.outcome.classes[1:] if is_multinomial else (None,)
     found: list[list[Effect]] = [[] for _ in outcomes]
     subjects = subjects_of(first, per)
-    for subject in track(subjects, "variables"):
+    for subject in track([s for s in subjects if only is None or s.name in only], "variables"):
         every = list(comparisons(first, subject, subjects))
         chosen = every[:most]
-        fits = [_alone(model, first, subject) for model in models] if crude else models
+        fits = [alone(model, first, subject.columns[0]) for model in models] if crude else models
         chunks = [chosen[start : start + _CHUNK] for start in range(0, len(chosen), _CHUNK)]
         tables = [estimated(fits, first, chunk, alpha) for chunk in chunks]
         tests = curve_p_values(fits, first, subject.name) if subject.shape == "curve" else {}
@@ -91,20 +92,27 @@ def estimated(models: Models, source: Model, chosen: Sequence[Comparison], alpha
     first, subject = models[0], chosen[0].subject
     every = [changes(model, source, chosen) for model in models]
     found = [
-        _linear(model, part_with(model, subject.columns[0], source).terms, *change)
+        linear(model, part_with(model, subject.columns[0], source).terms, *change)
         for model, change in zip(models, every, strict=True)
     ]
     estimates, errors = np.stack(found, axis=1)
     estimates, errors = estimates * subject.multiple, errors * abs(subject.multiple)
-    if len(models) > 1:
-        columns = rubins_rules(first, estimates, errors, alpha)
-    else:
-        columns = wald_columns(estimates[0], errors[0], alpha, first.uncertainty.df)
+    columns = interval_columns(models, estimates, errors, alpha)
     columns["is_wald_under_firth"] = np.zeros(estimates[0].shape, bool)
     if first.estimator.intervals == "profile" and len(models) == 1:
         change, offset = every[0]
         _take_profile(first, change * subject.multiple, offset, alpha, columns)
     return columns
+
+
+def interval_columns(
+    models: Models, estimates: np.ndarray, errors: np.ndarray, alpha: float
+) -> Columns:
+    """Those of `wald_columns`, from each fit's estimates and errors along the first axis."""
+    if len(models) == 1:
+        return wald_columns(estimates[0], errors[0], alpha, models[0].uncertainty.df)
+    pooled = rubins_rules(models[0], estimates, errors, alpha)
+    return {name: each for name, each in pooled.items() if name not in ("df", "fmi")}
 
 
 def changes(
@@ -123,11 +131,11 @@ def changes(
         return design_rows(part, table, given)
 
     x, offset = rows([each.point for each in chosen])
-    base, base_offset = rows([subject.reference] * count)
+    base, base_offset = rows([each.subject.reference for each in chosen])
     return x - base, offset - base_offset
 
 
-def _linear(
+def linear(
     model: Model, terms: Sequence[Term], change: np.ndarray, offset: np.ndarray
 ) -> np.ndarray:
     """Estimates and errors, (2, equations, rows), for changes in these terms' columns.
@@ -157,9 +165,9 @@ def _take_profile(
         columns["p_value"][0, rows] = table["p_value"]
 
 
-def _alone(model: Model, source: Model, subject: Subject) -> Model:
-    """The fit, on the same rows, of only the subject and what it interacts with."""
+def alone(model: Model, source: Model, name: str) -> Model:
+    """The fit, on the same rows, of only this variable and what it interacts with."""
     model.require("crude=True", "rows")
     design = variable_design(model, source)
-    inputs = set(part_with(model, subject.columns[0], source).inputs)
+    inputs = set(part_with(model, name, source).inputs)
     return with_terms(model, [t for t in design.effects if inputs >= set(design.variables_of(t))])

@@ -33,11 +33,13 @@ def check_free_to_vary(model: Model, name: str, fixed: Collection[str]) -> None:
             tuple(each.levels[at] for each, at in zip(labels, row, strict=True)) for row in rows
         }
 
-    seen = variable_tables(model).reduce(combinations, lambda a, b: a | b)
-    if len(seen) < len(known[name].levels) * len({each[1:] for each in seen}):
+    seen = set()  # a loaded model cannot tell which combinations occur
+    if model.has("rows"):
+        seen = variable_tables(model).reduce(combinations, lambda a, b: a | b)
+    if not seen or len(seen) < len(known[name].levels) * len({each[1:] for each in seen}):
         held = {key: known[key].levels[0] for key in others}
         raise LrstatsError(
-            f"{name} is made from the same text as {listed(others)}, and changing it alone would "
-            "average over combinations that no row has. Make one column of the categories and "
+            f"{name} is made from the same text as {listed(others)}, and changing it alone may "
+            "give combinations that no row has. Make one column of the categories and "
             f"fit that, or ask for this variable alone with at={held}."
         )

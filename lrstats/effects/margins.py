@@ -1,6 +1,7 @@
 """Average marginal effects, risk ratios and adjusted probabilities."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,101 +16,138 @@ from lrstats.effects.chosen_values import (
     subgroup_values,
     usual_contrast,
 )
+from lrstats.effects.comparisons import Models, interval_columns
 from lrstats.effects.entangled import check_free_to_vary
 from lrstats.effects.jumps import is_indicator, tells_missing
 from lrstats.effects.mean_errors import Estimands, Estimated, estimated_means
+from lrstats.effects.multiplicity import corrected, correction, every_pair
 from lrstats.effects.subjects import typical
 from lrstats.effects.variables import variable, variable_design
-from lrstats.errors import LrstatsError, check_choice
+from lrstats.errors import DataError, LrstatsError, check_choice
 from lrstats.inference.arguments import as_list
-from lrstats.inference.distributions import wald_columns
 from lrstats.model import Model
+
+Pair = tuple[Scenario, Scenario | None]  # a scenario, and the one that it is measured from
 
 
 def margins(
-    model: Model,
+    models: Models,
     names: str | Sequence[str] | None = None,
     by: str | None = None,
     at: Mapping[str, Any] | None = None,
     scale: str = "difference",
     alpha: float = 0.05,
+    pairwise: bool = False,
+    adjust: str | None = "auto",
 ) -> pd.DataFrame:
     """A number has no second risk to divide by, so its risk ratio compares its quartiles."""
     check_choice("scale", scale, ("difference", "ratio"))
+    model, adjust, in_logs = models[0], correction(adjust, pairwise), scale == "ratio"
     model.require("margins()", "probabilities", "predictions", "rows", "errors")
     asked = variable_design(model).variables if names is None else as_list(names)
-    effects = [
-        pair for name in asked for pair in _effects(model, variable(model, name).name, scale)
-    ]
-    if not effects:
+    families = [pairs_of(model, variable(model, name).name, in_logs, pairwise) for name in asked]
+    if not (pairs := [pair for family in families for pair in family]):
         raise LrstatsError("margins() needs at least one variable that varies.")
-    fixed = fixed_values(model, at)
-    for name in asked:
-        check_free_to_vary(model, variable(model, name).name, fixed)
-    scenarios = list(dict.fromkeys(each for pair in effects for each in pair if each))
-    places: dict[Scenario | None, int] = {each: place for place, each in enumerate(scenarios)}
-    places[None] = -1  # a slope is measured from nothing
-    first, second = np.transpose([(places[a], places[b]) for a, b in effects])
-    sign = " / " if scale == "ratio" else " - "
+    sign = " / " if in_logs else " - "
     keys = {
-        "variable": [each.variable for each, _ in effects],
+        "variable": [each.variable for each, _ in pairs],
         "contrast": [
-            _shown(model, a) + sign + _shown(model, b) if b else "slope" for a, b in effects
+            _shown(model, a) + sign + _shown(model, b) if b else "slope" for a, b in pairs
         ],
     }
-    tables = {}
-    averages = Averages(model, scenarios, by, fixed)
-    found = estimated_means(averages, Estimands(first, second, in_logs=scale == "ratio"))
-    for group, (estimates, errors) in found.items():
-        tables[group] = columns = wald_columns(estimates, errors, alpha, model.uncertainty.df)
-        if scale == "ratio":
+    tables, ends = {}, np.cumsum([len(family) for family in families if family])[:-1]
+    for group, means in mean_changes(models, pairs, by, fixed_values(model, at), in_logs).items():
+        found = [
+            corrected(partial(interval_columns, models, *family), family.shape[-1], alpha, adjust)
+            for family in np.split(np.swapaxes(means, -1, -2), ends, axis=-1)
+        ]
+        columns = {name: np.hstack([each[name] for each in found]).T for name in found[0]}
+        if in_logs:
             columns |= {name: np.exp(columns[name]) for name in ("estimate", "lower", "upper")}
-            columns["std_error"] = errors * columns["estimate"]
+            columns["std_error"] = columns["std_error"] * columns["estimate"]
+        tables[group] = columns
     return _long_table(model, keys, tables, by)
 
 
-def _effects(model: Model, name: str, scale: str) -> list[tuple[Scenario, Scenario | None]]:
-    """Each scenario with the one that it is measured from."""
-    if variable(model, name).kind == "number" and scale == "difference":
+def pairs_of(model: Model, name: str, in_logs: bool, pairwise: bool = False) -> list[Pair]:
+    each = variable(model, name)
+    if each.kind == "number" and not in_logs:
         return [(Scenario(name), None)]
     design, (others, reference) = variable_design(model), usual_contrast(model, name)
     pairs = [(value, reference) for value in others]
+    if pairwise and each.kind == "factor":
+        pairs = every_pair(name, each.order)
     if tells_missing(design, name):
         pairs = [] if all(map(is_indicator, design.factors_with(name))) else pairs
         pairs.append((np.nan, typical(model, name)))
     return [(Scenario(name, value), Scenario(name, base)) for value, base in pairs]
 
 
+def mean_changes(
+    models: Models,
+    pairs: Sequence[Pair],
+    by: str | None,
+    fixed: Mapping[str, Level],
+    in_logs: bool,
+) -> dict[Level | None, Estimated]:
+    scenarios = list(dict.fromkeys(each for pair in pairs for each in pair if each))
+    places: dict[Scenario | None, int] = {each: place for place, each in enumerate(scenarios)}
+    places[None] = -1  # a slope is measured from nothing
+    estimands = Estimands(np.array([(places[a], places[b]) for a, b in pairs]), in_logs=in_logs)
+    return means_by_fit(models, scenarios, estimands, by, fixed)
+
+
+def means_by_fit(
+    models: Models,
+    scenarios: Sequence[Scenario],
+    estimands: Estimands,
+    by: str | None,
+    fixed: Mapping[str, Level],
+) -> dict[Level | None, Estimated]:
+    """By subgroup. Values and errors have the shape (fits, estimands, classes)."""
+    for name in dict.fromkeys(each.variable for each in scenarios):
+        check_free_to_vary(models[0], name, fixed)
+    found = [estimated_means(Averages(each, scenarios, by, fixed), estimands) for each in models]
+    if any(each.keys() != found[0].keys() for each in found):
+        raise DataError(f"{by} has other values in some imputed copies. Group its values first.")
+    return {
+        group: Estimated(*np.stack([each[group] for each in found], axis=1)) for group in found[0]
+    }
+
+
 def adjusted_probabilities(
-    model: Model,
+    models: Models,
     name: str,
     values: Any = None,
     by: str | None = None,
     at: Mapping[str, Any] | None = None,
     alpha: float = 0.05,
 ) -> pd.DataFrame:
+    model = models[0]
     model.require("adjusted_probabilities()", "probabilities", "predictions", "rows", "errors")
     subject, fixed = variable(model, name), fixed_values(model, at)
     name = subject.name
     if name in fixed:
         raise LrstatsError(f"at= is for the other variables. Give those of {name} as values=.")
-    check_free_to_vary(model, name, fixed)
     if values is None:
         values = subgroup_values(model, name)
     if not (chosen := list(map(subject.value, as_list(values)))):
         raise LrstatsError("values= is empty. Give at least one value, or leave it out.")
-    averages = Averages(model, [Scenario(name, value) for value in chosen], by, fixed)
-    found = estimated_means(averages, Estimands.each_alone(len(chosen)))
-    tables = {group: probability_columns(model, each, alpha) for group, each in found.items()}
+    scenarios = [Scenario(name, value) for value in chosen]
+    found = means_by_fit(models, scenarios, Estimands.each_alone(len(chosen)), by, fixed)
+    tables = {group: probability_columns(models, each, alpha) for group, each in found.items()}
     return _long_table(model, {"value": list(map(subject.shown, chosen))}, tables, by)
 
 
-def probability_columns(model: Model, means: Estimated, alpha: float) -> dict[str, np.ndarray]:
-    """The interval is found on the scale of log-odds, so that it stays between 0 and 1."""
+def probability_columns(models: Models, means: Estimated, alpha: float) -> dict[str, np.ndarray]:
+    """Pooled and bounded on the scale of log-odds, so that the interval stays between 0 and 1."""
     p, errors = means.values.clip(0, 1), means.errors
-    wald = wald_columns(logit(p), errors / (p * (1 - p)), alpha, model.uncertainty.df)
+    wald = interval_columns(models, logit(p), errors / (p * (1 - p)), alpha)
     ends = {end: expit(wald[end]) for end in ("lower", "upper")}
-    return {"estimate": p, "std_error": errors, **ends}
+    if len(models) == 1:  # exact, also at 0 and 1
+        return {"estimate": p[0], "std_error": errors[0], **ends}
+    mean = expit(wald["estimate"])
+    return {"estimate": mean, "std_error": wald["std_error"] * mean * (1 - mean), **ends}
 
 
 def _long_table(

@@ -12,6 +12,7 @@ import numpy as np
 
 from lrstats.data.columns import Level, Table
 from lrstats.effects.averages import Averages, Means, subgroups
+from lrstats.effects.slack import of_weighted_sum
 from lrstats.engine.progress import track
 from lrstats.model import Model
 from lrstats.numerics.matrix import row_chunks
@@ -25,15 +26,18 @@ _AT_ONCE = 32  # estimates whose values by row are held together
 
 
 class Estimands(NamedTuple):
-    """Each is the scenario at `first`, less the one at `second` unless that is -1."""
+    """Each is the means of the scenarios at its `places`, times `signs`, summed.
 
-    first: np.ndarray
-    second: np.ndarray
+    The place -1 adds nothing.
+    """
+
+    places: np.ndarray  # (estimands, terms)
+    signs: tuple[int, ...] = (1, -1)
     in_logs: bool = False
 
     @classmethod
     def each_alone(cls, count: int) -> "Estimands":
-        return cls(np.arange(count), np.full(count, -1))
+        return cls(np.arange(count)[:, None], (1,))
 
 
 class Estimated(NamedTuple):
@@ -45,12 +49,16 @@ def estimated_means(averages: Averages, estimands: Estimands) -> dict[Level | No
     model = averages.model
     combined = {group: _combined(means, estimands) for group, means in averages.means.items()}
     if not (model.has("errors") and (model.roles.sampling_weights or model.roles.is_survey)):
-        return {group: conditional(model, means) for group, means in combined.items()}
+        return {group: _conditional(model, means) for group, means in combined.items()}
     variances = _unconditional(averages, estimands, combined)
     return {group: _checked(model, means, variances[group]) for group, means in combined.items()}
 
 
-def conditional(model: Model, means: Means) -> Estimated:
+def estimated_at_one_row(model: Model, means: Means) -> Estimated:
+    return _conditional(model, _combined(means, Estimands.each_alone(len(means.values))))
+
+
+def _conditional(model: Model, means: Means) -> Estimated:
     """With the rows held as they are."""
     return _checked(model, means, variances_of(means.gradients)(model.uncertainty.matrix))
 
@@ -64,14 +72,21 @@ def _checked(model: Model, means: Means, variances: np.ndarray) -> Estimated:
 
 
 def _combined(means: Means, estimands: Estimands) -> Means:
+    """Its slack is one number for each estimand and class."""
     values, gradients, slack = means
+    steepness = np.ones_like(values)
     if estimands.in_logs:
-        values, gradients, slack = np.log(values), gradients / values[..., None], slack / values
-    values, gradients, slack = (  # -1 finds a last row of zeros
-        np.concatenate([each, np.zeros_like(each[:1])]) for each in (values, gradients, slack)
+        values, gradients, steepness = np.log(values), gradients / values[..., None], 1 / values
+
+    def terms(each: np.ndarray) -> np.ndarray:  # -1 finds a last row of zeros
+        return np.asarray(np.concatenate([each, np.zeros_like(each[:1])])[estimands.places.T])
+
+    signs = np.array(estimands.signs)[:, None, None]
+    return Means(
+        (signs * terms(values)).sum(axis=0),
+        (signs[..., None] * terms(gradients)).sum(axis=0),
+        of_weighted_sum(signs * terms(steepness), terms(slack)),
     )
-    a, b, _ = estimands
-    return Means(values[a] - values[b], gradients[a] - gradients[b], slack[a] + slack[b])
 
 
 def _unconditional(
@@ -83,7 +98,7 @@ def _unconditional(
     observations = Observations.of(sample)._replace(batches=batches)
     equations = Equations.of(model.family, model.estimate.point, model.estimate.bread)
     found = {group: np.empty(means.values.shape) for group, means in combined.items()}
-    wanted = [(group, k) for group in combined for k in range(len(estimands.first))]
+    wanted = [(group, k) for group in combined for k in range(len(estimands.places))]
     classes = len(model.outcome.classes[model.family.reported_classes])
     for some in track(row_chunks(len(wanted), classes, _AT_ONCE, fewest=1), "sets of errors"):
         chosen = wanted[some]
@@ -120,11 +135,12 @@ class _OwnParts:
             mine = [(place, k) for place, (each, k) in enumerate(self.chosen) if each == group]
             table, gaps = batch.table.take(rows), {-1: np.zeros(1)}
             for place, k in mine:
-                pair = self.estimands.first[k], self.estimands.second[k]
-                for scenario in set(pair).difference(gaps):
+                terms = self.estimands.places[k].tolist()
+                for scenario in set(terms).difference(gaps):
                     mean = self.means[group][scenario][:, None]
                     gap = self.by_row(table, scenario) - mean
                     gaps[scenario] = gap / mean if self.estimands.in_logs else gap
-                found[place][:, rows] = (gaps[pair[0]] - gaps[pair[1]]) / self.weights[group]
+                signed = zip(self.estimands.signs, terms, strict=True)
+                found[place][:, rows] = sum(s * gaps[t] for s, t in signed) / self.weights[group]
         found[~np.isfinite(found)] = 0  # such a mean has no error, and must not spoil the others
         return found.reshape(-1, len(batch)) * (1 if batch.trials is None else batch.trials)

@@ -1,12 +1,13 @@
 """`odds_ratios_for`: the comparisons that the user chooses."""
 
-import itertools
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from lrstats.data.columns import Level
 from lrstats.effects.chosen_values import (
     fixed_values,
     group_column,
@@ -14,9 +15,10 @@ from lrstats.effects.chosen_values import (
     subgroup_values,
     usual_contrast,
 )
-from lrstats.effects.comparisons import changes, estimated
+from lrstats.effects.comparisons import Models, changes, estimated
+from lrstats.effects.multiplicity import corrected, correction, every_pair
 from lrstats.effects.subjects import Comparison, Point, Subject, check_per
-from lrstats.effects.variables import variable
+from lrstats.effects.variables import Variable, variable
 from lrstats.errors import DataError, LrstatsError, listed, warn
 from lrstats.inference.arguments import as_list
 from lrstats.inference.distributions import as_odds_ratios
@@ -24,7 +26,7 @@ from lrstats.model import Model
 
 
 def odds_ratios_for(
-    model: Model,
+    models: Models,
     name: str,
     values: Any = None,
     reference: Any = None,
@@ -32,46 +34,79 @@ def odds_ratios_for(
     at: Mapping[str, Any] | None = None,
     alpha: float = 0.05,
     per: Mapping[str, float] | None = None,
+    pairwise: bool = False,
+    adjust: str | None = "auto",
 ) -> pd.DataFrame:
+    model, adjust = models[0], correction(adjust, pairwise)
     model.require("odds_ratios_for()", "odds", "errors")
     varied, fixed = variable(model, name), fixed_values(model, at)
-    name, by = varied.name, None if by is None else variable(model, by).name
-    _check_partners(model, name, by, fixed)
+    by = None if by is None else variable(model, by).name
+    _check_partners(model, varied.name, by, fixed)
     check_per([model], per)
+    step = (per or {}).get(varied.name)
+    if pairwise and (reference is not None or step):
+        raise LrstatsError("pairwise= compares every pair, so leave out reference= and per=.")
+    if pairwise:
+        pairs = _every_pair(varied, values)
+    else:
+        pairs = _against_one(model, varied, values, reference, step)
+    if not pairs:
+        raise LrstatsError(f"There are no two values of {varied.name} to compare. Pass values=.")
+    groups: Sequence[Any] = [None] if by is None else subgroup_values(model, by)
+    found = []
+    for group in groups:
+        chosen = _comparisons(varied.name, pairs, fixed if by is None else fixed | {by: group})
+        if not np.isfinite(changes(model, model, chosen)[0]).all():
+            raise DataError(
+                f"A term is not defined at these values of {varied.name}. Choose others."
+            )
+        columns_at = partial(estimated, models, model, chosen)
+        found.append(as_odds_ratios(corrected(columns_at, len(pairs), alpha, adjust)))
+    compared = {
+        "value": [varied.shown(value) for value, _ in pairs],
+        "reference": [varied.shown(base) for _, base in pairs],
+    }
+    tables = []
+    for place in range(len(found[0]["p_value"])):
+        for group, columns in zip(groups, found, strict=True):
+            keys: dict[str, Any] = {}
+            if model.family.has_effects_by_class:
+                keys["outcome"] = model.outcome.classes[place + 1]
+            if by is not None:
+                keys[group_column(by, (*compared, *keys))] = variable(model, by).shown(group)
+            own = {key: each[place] for key, each in columns.items()}
+            tables.append(pd.DataFrame(keys | compared | own))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _every_pair(varied: Variable, values: Any) -> list[tuple[Level, Level]]:
+    levels = varied.order if values is None else map(varied.value, as_list(values))
+    return every_pair(varied.name, list(dict.fromkeys(levels)))
+
+
+def _against_one(
+    model: Model, varied: Variable, values: Any, reference: Any, step: float | None
+) -> list[tuple[Level, Level]]:
+    name = varied.name
     reference = usual_contrast(model, name)[1] if reference is None else varied.value(reference)
-    if per and name in per:
+    if step:
         if values is not None:
             raise LrstatsError(f"values= and per= both say which {name} to compare. Give one.")
-        values = [reference + per[name]]
+        values = [reference + step]
     elif values is None:
         values = varied.levels if varied.kind == "factor" else usual_contrast(model, name)[0]
         values = [value for value in values if value != reference]
-    groups: Sequence[Any] = [None] if by is None else subgroup_values(model, by)
-    if not (pairs := list(itertools.product(groups, map(varied.value, as_list(values))))):
-        raise LrstatsError(
-            f"There is no value of {name} to compare with {reference!r}. Pass values=."
-        )
-    subject = Subject(name, "curve", [name], [], Point("", reference))
-    partners = {each: Subject(each, "curve", [each], [], Point("", None)) for each in fixed}
-    held = tuple((partners[each], Point("", value)) for each, value in fixed.items())
-    split = [] if by is None else [Subject(by, "curve", [by], [], Point("", None))]
-    chosen = [
-        Comparison(subject, Point("", value), (*held, *((s, Point("", group)) for s in split)))
-        for group, value in pairs
-    ]
-    if not np.isfinite(changes(model, model, chosen)[0]).all():
-        raise DataError(f"A term is not defined at these values of {name}. Choose others.")
-    columns, tables = as_odds_ratios(estimated([model], model, chosen, alpha)), []
-    for place in range(len(columns["p_value"])):
-        keys: dict[str, Any] = {}
-        if model.family.has_effects_by_class:
-            keys["outcome"] = model.outcome.classes[place + 1]
-        if by is not None:
-            shown = [variable(model, by).shown(group) for group, _ in pairs]
-            keys[group_column(by, ("value", "reference", *keys))] = shown
-        keys |= {"value": [varied.shown(v) for _, v in pairs], "reference": varied.shown(reference)}
-        tables.append(pd.DataFrame(keys | {key: each[place] for key, each in columns.items()}))
-    return pd.concat(tables, ignore_index=True)
+    return [(varied.value(value), reference) for value in as_list(values)]
+
+
+def _comparisons(
+    name: str, pairs: Sequence[tuple[Level, Level]], held: Mapping[str, Any]
+) -> list[Comparison]:
+    def subject(name: str, reference: Level | None) -> Subject:
+        return Subject(name, "curve", [name], [], Point("", reference))
+
+    subgroup = tuple((subject(each, None), Point("", value)) for each, value in held.items())
+    return [Comparison(subject(name, base), Point("", value), subgroup) for value, base in pairs]
 
 
 def _check_partners(model: Model, name: str, by: str | None, fixed: Mapping[str, Any]) -> None:

@@ -93,18 +93,18 @@ class Predictor:
 
     def eta(self, rows: DesignRows) -> np.ndarray:
         """(equations, rows), at their limits under separation."""
-        finite = self._finite(rows)
+        finite = self.finite_eta(rows)
         return finite if self.rays is None else limit_of(finite, self.pushes(rows.x))
 
     def state(self, rows: DesignRows) -> np.ndarray:
         """The log-odds in the form from which the likelihood computes probabilities."""
-        finite = self._finite(rows)
+        finite = self.finite_eta(rows)
         return finite if self.rays is None else self.family.at_limit(finite, self.pushes(rows.x))
 
     def pushes(self, x: Matrix) -> Iterator[np.ndarray]:
         return (self.family.eta(x, ray) for ray in (() if self.rays is None else self.rays))
 
-    def _finite(self, rows: DesignRows) -> np.ndarray:
+    def finite_eta(self, rows: DesignRows) -> np.ndarray:
         eta = self.family.eta(rows.x, self.theta)
         if rows.undetermined is not None:
             eta = np.where(rows.undetermined, np.nan, eta)

@@ -19,7 +19,7 @@ def margins_table(
 ) -> doc.Grid:
     """With at most `most` rows of each variable."""
     model, rows = naming.model, []
-    every = margins(model, alpha=alpha)
+    every = margins([model], alpha=alpha)
     shown, outcome = every.groupby("variable").head(most), naming(model.outcome.name)
     for each in shown.to_dict("records"):
         units, change = 1.0, each["contrast"].replace(" - ", " vs ", 1)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from lrstats.effects.averages import Averages, Scenario, at_one_row
+from lrstats.effects.averages import Scenario, at_one_row
 from lrstats.effects.chosen_values import fixed_values, part_with, subgroup_values
-from lrstats.effects.margins import probability_columns
-from lrstats.effects.mean_errors import Estimands, Estimated, conditional, estimated_means
+from lrstats.effects.margins import means_by_fit, probability_columns
+from lrstats.effects.mean_errors import Estimands, Estimated, estimated_at_one_row
 from lrstats.effects.subjects import level_text, point_of, typical
 from lrstats.effects.variables import Variable, variable, variables
 from lrstats.errors import LrstatsError
@@ -130,7 +130,7 @@ def _curves(
     """For each subgroup or class: its name, and the estimates with their two bounds."""
     scenarios = [Scenario(name, value, may_be_undefined=True) for value in values]
     for group, means in _means(model, scenarios, by, held).items():
-        columns = probability_columns(model, means, alpha)
+        columns = probability_columns([model], means, alpha)
         ends = ("lower", "upper") if model.has("errors") else ("estimate", "estimate")
         curves = np.array([columns[key] for key in ("estimate", *ends)]).transpose(2, 0, 1)
         if by is None:
@@ -146,13 +146,13 @@ def _means(
     """A factor's subgroups are its own rows, as in `adjusted_probabilities`; a number is set."""
 
     def averaged(by: str | None, fixed: Mapping[str, Any]) -> dict[Any, Estimated]:
-        each = Estimands.each_alone(len(scenarios))
-        return estimated_means(Averages(model, scenarios, by, fixed), each)
+        return means_by_fit([model], scenarios, Estimands.each_alone(len(scenarios)), by, fixed)
 
     def at(fixed: Mapping[str, Any]) -> Estimated:
         if model.has("rows"):
             return averaged(None, fixed)[None]
-        return conditional(model, at_one_row(model, scenarios, fixed))
+        values, errors = estimated_at_one_row(model, at_one_row(model, scenarios, fixed))
+        return Estimated(values[None], errors[None])
 
     if by is None:
         return {None: at(held)}

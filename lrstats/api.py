@@ -8,7 +8,8 @@ import pandas as pd
 
 from lrstats import keywords, storage
 from lrstats.data.files import FileOptions, file_options
-from lrstats.data.opening import open_reader, read_frame
+from lrstats.data.opening import as_frame, open_reader, read_frame
+from lrstats.data.readers import MemoryReader
 from lrstats.diagnostics import auc
 from lrstats.diagnostics.entries import new_rows
 from lrstats.errors import DataError, LrstatsError, suggestion
@@ -16,9 +17,11 @@ from lrstats.fit import Fit
 from lrstats.fitting import fit
 from lrstats.formula.specification import specify
 from lrstats.formula.tokens import words
+from lrstats.imputation import imputed_copies, refusals
 from lrstats.inference import compare as comparison
 from lrstats.inference import sample_size as riley
 from lrstats.inference import screen as screening
+from lrstats.inference.arguments import as_list
 from lrstats.model import Model
 from lrstats.output.table import PaperTable, table_for
 from lrstats.planning import filled, plan_of
@@ -121,6 +124,25 @@ def screen(
 
 
 @public
+def impute(
+    formula: str,
+    data: Any,
+    n: int = 20,
+    auxiliary: str | Sequence[str] = (),
+    seed: int | None = None,
+    model: str = "logit",
+    **given: Any,
+) -> list[pd.DataFrame]:
+    """`n` copies of the data, with the gaps in the predictors filled in ways that suit the formula.
+
+    Fit each copy and `pool` the fits. `auxiliary` columns help to predict the missing values.
+    `model` is "logit", "mlogit" or "ologit"; `event`, `order`, `link`, `offset` and the keywords
+    for reading a file are as for that model.
+    """
+    return imputed(model, formula, data, given, caller_scope(), n, auxiliary, seed)
+
+
+@public
 def pool(fits: Iterable[Fit]) -> Pooled:
     """Combine fits to imputed copies of the data by Rubin's rules."""
     return Pooled(models_of(list(fits) if isinstance(fits, Iterable) else [fits], "pool"))
@@ -177,6 +199,35 @@ def fitted_model(
                 f"{keyword}={name!r} is not a column of the data. {suggestion(name, reader.names)}"
             )
     return fit(specify(formula, reader.names, scope, columns, plan.roles.offset), plan, reader)
+
+
+def imputed(
+    model: str,
+    formula: str,
+    data: Any,
+    given: Mapping[str, Any],
+    scope: Mapping[str, Any],
+    count: int,
+    auxiliary: str | Sequence[str],
+    seed: int | None,
+    keeps_unused: bool = True,
+) -> list[pd.DataFrame]:
+    refusals.check_model(model, formula)
+    given = keywords.checked(model, given)
+    refusals.refuse_keywords(given.keys() - keywords.SUIT_IMPUTATION)
+    plan, extra = (
+        plan_of(model, given),
+        [] if auxiliary is None else list(map(str, as_list(auxiliary))),
+    )
+    columns = plan.roles.columns
+    reader = open_reader(data, {*words(formula), *columns, *extra}, filled(FileOptions, given))
+    spec = specify(formula, reader.names, scope, columns, plan.roles.offset)
+    if not isinstance(reader, MemoryReader):
+        raise DataError("impute() needs the data in memory. Pass a pandas frame or one file.")
+    if not isinstance(data, pd.DataFrame):
+        used = list(dict.fromkeys([*spec.columns, *extra]))
+        data = as_frame(reader.source, reader.names if keeps_unused else used)
+    return imputed_copies(spec, plan, data, scope, count, extra, seed)
 
 
 def models_of(fits: Sequence[Any], name: str) -> list[Model]:

@@ -162,6 +162,12 @@ def described(group: type) -> dict[str, About]:
 
 
 KEYWORDS = {name: about for group in GROUPS for name, about in described(group).items()}
+# impute() obeys these, or they leave its model of the outcome as it is. It refuses all others.
+SUIT_IMPUTATION = {
+    *("event", "reference", "order", "link", "offset", "missing", "firth", "cov_type"),
+    *described(Solving),
+    *described(Reading),
+}
 
 
 def help_text(model: str) -> str:

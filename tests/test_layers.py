@@ -14,7 +14,7 @@ from lrstats.data.files import FileOptions
 
 LAYERS = [
     *("version", "errors", "limits", "needs", "atomic", "engine", "numerics", "data", "formula"),
-    *("sample", "families", "variance", "estimators", "model", "fitting"),
+    *("sample", "families", "variance", "estimators", "model", "fitting", "imputation"),
     *(
         "inference",
         "effects",

@@ -11,7 +11,7 @@ import pandas as pd
 
 from lrstats.data.columns import Labels
 from lrstats.data.files import FileOptions, open_file
-from lrstats.data.readers import MemoryReader, Reader
+from lrstats.data.readers import ColumnSource, MemoryReader, Reader
 from lrstats.data.series import to_user_series
 from lrstats.data.sources import CODES, ArrowLike, Frame, frame_of, frame_of_rows
 from lrstats.errors import DataError, missing_extra, warn
@@ -63,12 +63,16 @@ def read_frame(path: Any, columns: Sequence[str] | None, options: FileOptions) -
         raise DataError(f"Give a file's path to read, not a {type(path).__name__}.")
     names = [columns] if isinstance(columns, str) else list(() if columns is None else columns)
     file = open_file(path, names, options, identifiers=None)
-    table = file.read(file.names if columns is None else names)
+    return as_frame(file, file.names if columns is None else names)
+
+
+def as_frame(source: ColumnSource, names: Sequence[str]) -> pd.DataFrame:
+    table = source.read(names)
     for column in table.columns.values():
         if isinstance(column, Labels) and column.doubt:
             warn(f"A column is kept as text. {column.doubt}")
     frame = pd.DataFrame({n: to_user_series(c) for n, c in table.columns.items()}, table.index)
-    frame.attrs["labels"] = {name: text for name, text in file.labels.items() if name in frame}
+    frame.attrs["labels"] = {name: text for name, text in source.labels.items() if name in frame}
     labels = {name: c for name, c in table.columns.items() if isinstance(c, Labels)}
     if codes := {name: column.codebook for name, column in labels.items() if column.numbers}:
         frame.attrs[CODES] = json.dumps(codes)

@@ -18,6 +18,7 @@ from dask.utils import natural_sort_key
 from lrstats.data.columns import Column, Labels, Numbers, Table, check_names
 from lrstats.data.files.origin import Origin
 from lrstats.data.files.typed import as_series
+from lrstats.data.imputed import Imputation
 from lrstats.data.labels import bits, keys
 from lrstats.data.readers import split
 from lrstats.data.sources import Frame
@@ -38,6 +39,8 @@ class PartitionReader:
         self.frame = _folder_frame(data) if self._is_folder else data.copy()
         self.names: Sequence[str] = list(map(str, self.frame.columns))
         self.labels: Mapping[str, str] = {}
+        self.imputation: Imputation | None = None
+        self.filled: Mapping[str, np.ndarray] = {}
         self._kinds = {str(name): dtype.kind for name, dtype in self.frame.dtypes.items()}
 
     def tables(self, names: Sequence[str], together: str | None = None) -> Parts[Table]:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from lrstats.data.columns import Column, Labels, Numbers, Table
 from lrstats.data.files import DataFile
+from lrstats.data.imputed import Imputation, filled_rows
 from lrstats.data.labels import bits, keys
 from lrstats.data.sources import ArrowLike, Frame
 from lrstats.engine.parts import InMemory, Parts
@@ -25,6 +26,8 @@ _SINGLE_BATCH_ROWS = 30_000  # threads do not pay below this
 class Reader(Protocol):
     names: Sequence[str]
     labels: Mapping[str, str]  # of variables, where the data have them
+    imputation: Imputation | None  # if the data are a copy that impute() made
+    filled: Mapping[str, np.ndarray]  # then, for the columns read so far, the rows that it filled
 
     def tables(self, names: Sequence[str], together: str | None = None) -> Parts[Table]:
         """These columns. Rows that share a value of `together` are adjacent, in one table."""
@@ -47,6 +50,8 @@ class MemoryReader:
         self.names: Sequence[str] = source.names
         self.labels: Mapping[str, str] = source.labels
         self.index: pd.Index = pd.RangeIndex(0)
+        self.imputation = source.imputation if isinstance(source, Frame) else None
+        self.filled: Mapping[str, np.ndarray] = {}
 
     @property
     def source(self) -> ColumnSource:
@@ -60,6 +65,7 @@ class MemoryReader:
     def tables(self, names: Sequence[str], together: str | None = None) -> Parts[Table]:
         table = self.source.read(names)
         self.index = table.index
+        self._note_filled(table)
         return InMemory(split(Table(table.columns, pd.RangeIndex(len(table))), together))
 
     def widened(self, tables: Parts[Table], names: Sequence[str]) -> Parts[Table]:
@@ -67,11 +73,12 @@ class MemoryReader:
         is_guarded = set(names) <= set(self.source.guarded)
         held = [] if is_guarded else tables.collect(lambda table: list(table.columns))[0]
         held = [name for name in held if name in self.names]
-        now = self.source.read([*held, *names]).columns
+        whole = self.source.read([*held, *names])
+        self._note_filled(whole)
 
         def widen(table: Table) -> Table:
             positions = table.index.to_numpy()
-            columns = {name: column.take(positions) for name, column in now.items()}
+            columns = {name: column.take(positions) for name, column in whole.columns.items()}
             for name in held:
                 if not np.array_equal(_values(columns[name]), _values(table.columns[name])):
                     raise DataError(
@@ -81,6 +88,10 @@ class MemoryReader:
             return Table(columns | table.columns, table.index)
 
         return tables.map(widen).cached()
+
+    def _note_filled(self, table: Table) -> None:
+        if isinstance(self.source, Frame):
+            self.filled = {**self.filled, **filled_rows(self.source.cells, table)}
 
     def labelled(self, index: pd.Index) -> tuple[Any, pd.Index]:
         order = slice(None) if index.is_monotonic_increasing else index.argsort()

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow
 
 from lrstats.data.columns import Column, Labels, Table, check_names
+from lrstats.data.imputed import read_record
 from lrstats.data.series import from_series
 from lrstats.engine.threads import in_order
 from lrstats.errors import DataError, listed
@@ -31,6 +32,7 @@ class Frame:
         pairs = labels.items() if isinstance(labels, Mapping) else ()
         self.labels = {str(name): text for name, text in pairs if text and isinstance(text, str)}
         self._codes = json.loads(codes)
+        self.imputation, self.cells = read_record(attrs)
 
     def read(self, names: Sequence[str]) -> Table:
         check_names(names, self.names)

@@ -190,7 +190,7 @@ class Chain:
 
 
 def _chosen(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A candidate for each row, as a place in the flattened array; the first, if none has weight."""
+    """A candidate for each row, as a place in the flat array; the first, if none has weight."""
     sums = weights.cumsum(axis=0)
     return _flat((sums < rng.random(sums.shape[1]) * sums[-1]).sum(axis=0))
 

@@ -1,8 +1,9 @@
 """What cannot be imputed rightly, refused by name."""
 
+import re
 from collections.abc import Collection, Sequence
 
-from lrstats.errors import FormulaError, LrstatsError, listed
+from lrstats.errors import FormulaError, LrstatsError, check_choice, listed
 from lrstats.formula.specification import Specification
 from lrstats.formula.tree import calls_in, columns_of
 
@@ -21,15 +22,19 @@ _REASONS = {
     "penalty": "penalised fits have no errors for Rubin's rules to pool. Leave it out.",
 }
 _UNKNOWN = "it has no such model of the outcome. Leave it out."
+_RANDOM_EFFECT = re.compile(r"[~+]\s*\((?:[^()|]|\([^()]*\))*\|")
 _ABOUT_GAPS = ("fillna", "isna", "isnull", "notna", "notnull", "is.na", "isnan", "nan_to_num")
 
 
-def check_model(model: object) -> None:
+def check_model(model: object, formula: object) -> None:
     if model == "clogit":
         raise LrstatsError(
             "impute() cannot take matched sets, since each has a risk of its own. Impute with "
             'model="logit" and the matching variables as auxiliary columns, and then fit clogit.'
         )
+    check_choice("model", model, ("logit", "mlogit", "ologit"))
+    if _RANDOM_EFFECT.search(str(formula)):
+        raise FormulaError(f"impute() cannot take random effects, since {_GROUPED}")
 
 
 def refuse_keywords(names: Collection[str]) -> None:

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 
 from lrstats import limits
 from lrstats.data.columns import Labels, Level, Table
+from lrstats.data.imputed import as_observed
 from lrstats.data.labels import check_meant_as_labels, only_levels
 from lrstats.data.readers import Reader
 from lrstats.engine.parts import Parts
@@ -63,7 +65,8 @@ def prepare(
     tables = parent.tables_with(names) if parent else reader.tables(names, together)
     if parent and together and together != parent.together:
         tables = regrouped(tables, together)
-    teacher = Teacher(tables, lambda table: RowWeights.of(table, roles).for_learning(), spec.own)
+    known = tables.map(partial(as_observed, reader.filled)) if reader.filled else tables
+    teacher = Teacher(known, lambda table: RowWeights.of(table, roles).for_learning(), spec.own)
     spec = spec.settled(teacher, parent.spec if parent else None)
     response = Response(
         spec.syntax.response.name, spec.response, spec.failures, roles.trials, spec.own

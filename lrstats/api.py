@@ -198,7 +198,9 @@ def fitted_model(
             raise DataError(
                 f"{keyword}={name!r} is not a column of the data. {suggestion(name, reader.names)}"
             )
-    return fit(specify(formula, reader.names, scope, columns, plan.roles.offset), plan, reader)
+    most = plan.estimator.most_coefficients
+    spec = specify(formula, reader.names, scope, columns, plan.roles.offset, most=most)
+    return fit(spec, plan, reader)
 
 
 def imputed(

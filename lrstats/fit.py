@@ -26,7 +26,7 @@ from lrstats.effects import margins, nonlinearity, odds, prediction
 from lrstats.effects.term_parts import term_parts
 from lrstats.estimators.estimate import history_of
 from lrstats.habits import no_such_name
-from lrstats.inference import anova, coefficients, refit, wald, working
+from lrstats.inference import anova, coefficients, penalty, refit, wald, working
 from lrstats.inference.distributions import Test
 from lrstats.inference.goodness import Goodness
 from lrstats.model import Model
@@ -104,6 +104,23 @@ class Fit:
     def history(self) -> pd.DataFrame:
         """The `cost` at the start and after each iteration."""
         return history_of(self._model.estimate.costs)
+
+    # A penalty
+
+    @property
+    def strength(self) -> float:
+        """The penalty's strength, as it was given or as cross-validation chose it."""
+        return penalty.shrinkage(self._model, "strength").strength
+
+    @property
+    def selected(self) -> list[str]:
+        """The terms of a penalised fit that have a coefficient which is not exactly 0."""
+        return list(penalty.shrinkage(self._model, "selected").selected)
+
+    @public
+    def path(self) -> pd.DataFrame:
+        """At each `strength`: the `terms` kept, `deviance`, `cv_deviance` and `cv_std_error`."""
+        return penalty.path(self._model)
 
     # Coefficients
 

@@ -9,7 +9,9 @@ from lrstats.errors import LrstatsError, check_choice, listed, unknown_keyword
 
 class About(NamedTuple):
     help: str
-    takes: Literal["", "COLUMN", "COLUMNS", "N", "NUMBER", "NUMBERS", "VALUE", "VALUES"] = ""
+    takes: Literal[
+        "", "COLUMN", "COLUMNS", "N", "NUMBER", "NUMBERS", "SETTING", "TERMS", "VALUE", "VALUES"
+    ] = ""
     choices: tuple[Any, ...] = ()  # filled in from the type
 
 
@@ -84,6 +86,20 @@ class Errors(TypedDict, total=False):
     lonely: Annotated[Literal["raise", "adjust"], About("for a stratum with one sampling unit")]
 
 
+class Penalties(TypedDict, total=False):
+    """penalised fits"""
+
+    penalty: Annotated[
+        str | float | None, About("lasso, ridge, or the lasso's share from 0 to 1", "SETTING")
+    ]
+    strength: Annotated[
+        str | float | None, About("a number, or min (default) or 1se to cross-validate", "SETTING")
+    ]
+    folds: Annotated[int | str | None, About("how many (10), or a column of labels", "SETTING")]
+    seed: Annotated[int | None, About("for dealing rows into folds (0)", "SETTING")]
+    unpenalised: Annotated[str | Sequence[str] | None, About("terms to leave as they are", "TERMS")]
+
+
 class Solving(TypedDict, total=False):
     """solver"""
 
@@ -109,7 +125,7 @@ class Reading(TypedDict, total=False):
     na_values: Annotated[Any, About("other marks of a missing value", "VALUES")]
 
 
-class Shared(RowRoles, Errors, Solving, Reading): ...
+class Shared(RowRoles, Errors, Penalties, Solving, Reading): ...
 
 
 class LogitKeywords(Event, LinkChoice, LogitAlone, Shared): ...
@@ -141,6 +157,7 @@ GROUPS = (
     Matched,
     RowRoles,
     Errors,
+    Penalties,
     Solving,
     Reading,
 )

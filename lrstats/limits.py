@@ -8,6 +8,7 @@ EXPANSION_STEPS = 1_000_000  # terms formed, repeats included, while a formula i
 COEFFICIENTS = 5_000
 IMPUTATIONS = 1_000  # copies of the data
 IMPUTATION_COEFFICIENTS = 1_000  # of any one model that the imputation fits again and again
+PENALISED_COEFFICIENTS = 100_000  # such a fit needs no matrix of coefficients by coefficients
 LEVELS = 5_000  # of one factor
 COMBINATIONS = 100_000  # of levels in interaction(), whether they occur or not
 SCALE_LEVELS = 30  # a longer list of labels may be of people, so only a factor keeps it

@@ -15,6 +15,7 @@ from lrstats.estimators.parameters import Parameters
 from lrstats.families.base import Family
 from lrstats.families.total import Total
 from lrstats.formula.design import Design
+from lrstats.formula.factors import Term
 from lrstats.needs import NOT_CONVERGED, REFUSALS, EstimatorNeed, Need
 from lrstats.numerics.linalg import LinearMap, inverse_within
 from lrstats.numerics.restriction import Supremum, highest, supremum
@@ -109,7 +110,9 @@ class Model:
     def _offers(self) -> set[Need]:
         offers: set[Need] = {*self.family.offers, *self.estimator.offers}
         offers -= self.variance.withdraws(self.roles)
-        if not self.estimate.converged:
+        if self.estimate.converged:
+            offers.add("estimates")
+        else:
             offers.discard("errors")
         if self.fitted:
             offers |= {"rows"} if self.fitted.tables.streamed else {"rows", "memory"}
@@ -147,8 +150,16 @@ class Model:
         """Zero in the parameters that separation has pinned."""
         return inverse_within(self.estimate.bread, self.estimate.free)
 
+    def featured(self, is_brief: bool) -> list[Term] | None:
+        """The terms that tables show, if not all."""
+        names = self.estimate.extra.featured(is_brief) if self.estimate.extra else None
+        chosen = set(names or ())
+        return None if names is None else [t for t in self.design.effects if t.name in chosen]
+
     def errors(self, rows: LinearMap) -> np.ndarray:
         """The standard errors of linear functions of theta. NaN where those are not finite."""
+        if "errors" not in self.estimator.offers:
+            return np.full(rows.shape[0], np.nan)
         found = self.uncertainty.errors(variances_of(rows))
         return np.where(np.isfinite(self.estimate.linear(rows)), found, np.nan)
 

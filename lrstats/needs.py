@@ -23,13 +23,14 @@ EstimatorNeed = Literal[
     "independence",  # the rows are independent, and count equally
     "row by row",  # the objective is the family's sum over the rows, or nearly so
 ]
-Need = FamilyNeed | EstimatorNeed | Literal["rows", "memory"]
+Need = FamilyNeed | EstimatorNeed | Literal["estimates", "rows", "memory"]
 
 NOT_CONVERGED = (
     "is not valid for a fit that did not converge. Fit again with a higher max_iter, or with "
     'method="newton".'
 )
 REFUSALS: dict[Need, str] = {
+    "estimates": NOT_CONVERGED,
     "rows": "needs the rows that were fitted, which a loaded model does not have. Fit it again, or "
     "pass new= where that is offered.",
     "memory": "refits many times, which needs the data in memory. Fit a pandas frame or a sample.",

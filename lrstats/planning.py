@@ -1,7 +1,7 @@
 """From a call's keywords to a family, an estimator and a variance, before any data are read."""
 
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, TypeVar
 
 from lrstats.errors import LrstatsError
@@ -10,6 +10,7 @@ from lrstats.estimators.firth import Firth
 from lrstats.estimators.gee.estimator import EstimatingEquations
 from lrstats.estimators.gee.refusals import check_correlation
 from lrstats.estimators.likelihood.estimator import MaximumLikelihood
+from lrstats.estimators.penalised.settings import penalised_of
 from lrstats.families import FAMILIES
 from lrstats.families.base import Family
 from lrstats.families.links import LINKS
@@ -31,9 +32,12 @@ def plan_of(model: str, given: Given) -> Plan:
         raise LrstatsError("clogit needs groups=, the column that names each row's matched set.")
     if len(roles.cluster) > 2 or len(set(roles.cluster)) < len(roles.cluster):
         raise LrstatsError("cluster= takes one column, or a list of two different ones.")
+    if not isinstance(roles.folds, str):  # a number of folds is no column
+        roles = replace(roles, folds=None)
+    penalised = penalised_of(given)
     check_correlation(given)
     variance = _variance(family, roles, given)
-    estimator = _estimator(family, variance, given)
+    estimator = penalised or _estimator(family, variance, given)
     choice, missing = filled(ClassChoice, given), given.get("missing", "drop")
     return Plan(family, estimator, variance, roles, choice, missing)
 

@@ -181,7 +181,16 @@ def _numbers(text: str) -> list[float]:
         raise argparse.ArgumentTypeError("give numbers with commas between them") from None
 
 
+def _number_or_word(text: str) -> int | float | str:
+    try:
+        return int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        return text
+
+
 _FORMS: dict[str, dict[str, Any]] = {
+    "SETTING": {"type": _number_or_word},
+    "TERMS": {"action": "extend", "nargs": "+"},
     "COLUMNS": {"action": "extend", "nargs": "+"},
     "N": {"type": int},
     "NUMBER": {"type": float},

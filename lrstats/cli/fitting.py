@@ -16,6 +16,7 @@ from lrstats.diagnostics.validation import Validation
 from lrstats.effects.subjects import subjects_of
 from lrstats.engine.threads import working
 from lrstats.errors import LrstatsError, suggestion
+from lrstats.estimators.penalised.shrinkage import Shrinkage
 from lrstats.fit import Fit
 from lrstats.keywords import KEYWORDS
 from lrstats.model import Model
@@ -118,6 +119,9 @@ def _as_json(fit: Fit, validation: Validation | None) -> dict[str, Any]:
         "separated": fit.separated,
         "warnings": fit._model.notices,
     }
+    if isinstance(found := fit._model.estimate.extra, Shrinkage):
+        result |= {"penalty": found.share, "strength": found.strength, "selected": found.selected}
+        result["path"] = found.path and fit.path().to_dict("records")
     if validation:
         result["validation"] = {"passed": validation.passed, "reason": validation.reason}
     return result

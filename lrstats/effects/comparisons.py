@@ -17,7 +17,7 @@ from lrstats.effects.subjects import (
     comparisons,
     subjects_of,
 )
-from lrstats.effects.variables import variable_design, variables
+from lrstats.effects.variables import featured_variables, variable_design, variables
 from lrstats.engine.progress import track
 from lrstats.formula.factors import Term
 from lrstats.inference import coefficients
@@ -65,18 +65,22 @@ def effects(
 ) -> list[Effect]:
     """By outcome, then by subject, with at most `most` comparisons of each. `only` has names."""
     first = models[0]
-    first.require("An effect's interval", "errors")
+    first.require("An effect", "estimates")
     is_multinomial = first.family.has_effects_by_class
     outcomes = first.outcome.classes[1:] if is_multinomial else (None,)
     found: list[list[Effect]] = [[] for _ in outcomes]
     subjects = subjects_of(first, per)
-    for subject in track([s for s in subjects if only is None or s.name in only], "variables"):
+    if only is None:
+        shown = set(featured_variables(first, is_brief=most is not None))
+        only = {each.name for each in subjects if not shown.isdisjoint(each.columns)}
+    for subject in track([s for s in subjects if s.name in only], "variables"):
         every = list(comparisons(first, subject, subjects))
         chosen = every[:most]
         fits = [alone(model, first, subject.columns[0]) for model in models] if crude else models
         chunks = [chosen[start : start + _CHUNK] for start in range(0, len(chosen), _CHUNK)]
         tables = [estimated(fits, first, chunk, alpha) for chunk in chunks]
-        tests = curve_p_values(fits, first, subject.name) if subject.shape == "curve" else {}
+        is_tested = subject.shape == "curve" and first.has("errors")
+        tests = curve_p_values(fits, first, subject.name) if is_tested else {}
         for k, outcome in enumerate(outcomes):
             columns = (
                 [x for t in tables for x in t[name][k].tolist()] for name in Ratio._fields[1:]
@@ -167,7 +171,7 @@ def _take_profile(
 
 def alone(model: Model, source: Model, name: str) -> Model:
     """The fit, on the same rows, of only this variable and what it interacts with."""
-    model.require("crude=True", "rows")
+    model.require("crude=True", "rows", "errors")
     design = variable_design(model, source)
     inputs = set(part_with(model, name, source).inputs)
     return with_terms(model, [t for t in design.effects if inputs >= set(design.variables_of(t))])

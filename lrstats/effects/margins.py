@@ -22,9 +22,10 @@ from lrstats.effects.jumps import is_indicator, tells_missing
 from lrstats.effects.mean_errors import Estimands, Estimated, estimated_means
 from lrstats.effects.multiplicity import corrected, correction, every_pair
 from lrstats.effects.subjects import typical
-from lrstats.effects.variables import variable, variable_design
+from lrstats.effects.variables import featured_variables, variable, variable_design
 from lrstats.errors import DataError, LrstatsError, check_choice
 from lrstats.inference.arguments import as_list
+from lrstats.inference.coefficients import offered
 from lrstats.model import Model
 
 Pair = tuple[Scenario, Scenario | None]  # a scenario, and the one that it is measured from
@@ -43,8 +44,8 @@ def margins(
     """A number has no second risk to divide by, so its risk ratio compares its quartiles."""
     check_choice("scale", scale, ("difference", "ratio"))
     model, adjust, in_logs = models[0], correction(adjust, pairwise), scale == "ratio"
-    model.require("margins()", "probabilities", "predictions", "rows", "errors")
-    asked = variable_design(model).variables if names is None else as_list(names)
+    model.require("margins()", "probabilities", "predictions", "rows", "estimates")
+    asked = featured_variables(model, is_brief=False) if names is None else as_list(names)
     families = [pairs_of(model, variable(model, name).name, in_logs, pairwise) for name in asked]
     if not (pairs := [pair for family in families for pair in family]):
         raise LrstatsError("margins() needs at least one variable that varies.")
@@ -124,7 +125,7 @@ def adjusted_probabilities(
     alpha: float = 0.05,
 ) -> pd.DataFrame:
     model = models[0]
-    model.require("adjusted_probabilities()", "probabilities", "predictions", "rows", "errors")
+    model.require("adjusted_probabilities()", "probabilities", "predictions", "rows", "estimates")
     subject, fixed = variable(model, name), fixed_values(model, at)
     name = subject.name
     if name in fixed:
@@ -167,7 +168,7 @@ def _long_table(
         tables.append(
             pd.DataFrame({**labels, **named, **{k: v.ravel() for k, v in columns.items()}})
         )
-    return pd.concat(tables, ignore_index=True)
+    return offered(model, pd.concat(tables, ignore_index=True))
 
 
 def _shown(model: Model, scenario: Scenario) -> str:

@@ -60,6 +60,8 @@ def estimated_at_one_row(model: Model, means: Means) -> Estimated:
 
 def _conditional(model: Model, means: Means) -> Estimated:
     """With the rows held as they are."""
+    if "errors" not in model.estimator.offers:
+        return Estimated(means.values, np.full(means.values.shape, np.nan))
     return _checked(model, means, variances_of(means.gradients)(model.uncertainty.matrix))
 
 

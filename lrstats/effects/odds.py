@@ -21,6 +21,7 @@ from lrstats.effects.subjects import Comparison, Point, Subject, check_per
 from lrstats.effects.variables import Variable, variable
 from lrstats.errors import DataError, LrstatsError, listed, warn
 from lrstats.inference.arguments import as_list
+from lrstats.inference.coefficients import offered
 from lrstats.inference.distributions import as_odds_ratios
 from lrstats.model import Model
 
@@ -38,7 +39,7 @@ def odds_ratios_for(
     adjust: str | None = "auto",
 ) -> pd.DataFrame:
     model, adjust = models[0], correction(adjust, pairwise)
-    model.require("odds_ratios_for()", "odds", "errors")
+    model.require("odds_ratios_for()", "odds", "estimates")
     varied, fixed = variable(model, name), fixed_values(model, at)
     by = None if by is None else variable(model, by).name
     _check_partners(model, varied.name, by, fixed)
@@ -76,7 +77,7 @@ def odds_ratios_for(
                 keys[group_column(by, (*compared, *keys))] = variable(model, by).shown(group)
             own = {key: each[place] for key, each in columns.items()}
             tables.append(pd.DataFrame(keys | compared | own))
-    return pd.concat(tables, ignore_index=True)
+    return offered(model, pd.concat(tables, ignore_index=True))
 
 
 def _every_pair(varied: Variable, values: Any) -> list[tuple[Level, Level]]:

@@ -246,3 +246,11 @@ def _described(name: str, found: Any, design: Design) -> Variable:
     codes = seen.labels.codebook
     numbers = tuple(codes[level] for level in seen.levels) if codes else None
     return Variable(name, "factor", stored, tuple(levels), seen.levels, numbers=numbers)
+
+
+def featured_variables(model: Model, is_brief: bool) -> list[str]:
+    """All of them or, of a penalised fit's many, those of the terms that tables show."""
+    design, terms = variable_design(model), model.featured(is_brief)
+    if terms is None:
+        return design.variables
+    return list(dict.fromkeys(name for term in terms for name in design.variables_of(term)))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 
+from lrstats import limits
 from lrstats.estimators.estimate import Estimate
 from lrstats.estimators.parameters import Parameters
 from lrstats.families.base import Family
@@ -41,6 +42,7 @@ class Estimator(ABC):
     kind: ClassVar[str]  # in saved files
     offers: ClassVar[frozenset[EstimatorNeed]] = frozenset()
     instead: ClassVar[Mapping[EstimatorNeed, str]] = {}  # advice, for what it does not offer
+    most_coefficients: ClassVar[int] = limits.COEFFICIENTS
     intervals: ClassVar[str] = "wald"  # by default, or "profile"; p-values follow
 
     @abstractmethod

@@ -19,6 +19,14 @@ class Extra(ABC):
     def facts(self) -> list[tuple[str, str]]:
         """Labels and their values, for the summary and the report."""
 
+    def methods(self) -> list[str]:
+        """Sentences for the report's methods paragraph."""
+        return []
+
+    def featured(self, is_brief: bool) -> list[str] | None:
+        """The terms to show, if all would be too many: a page of them, or any number."""
+        return None
+
     def tables(self) -> dict[str, pd.DataFrame]:
         """By caption, for the summary and the report. The index is the first column."""
         return {}

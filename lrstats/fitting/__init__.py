@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from lrstats import limits
 from lrstats.data.readers import Reader
 from lrstats.errors import FormulaError, LrstatsError
 from lrstats.fitting.notices import troubles
@@ -21,10 +20,10 @@ def fit(spec: Specification, plan: Plan, reader: Reader, parent: Sample | None =
         spec, plan.roles, reader, plan.family, plan.choice, plan.missing, parent, grouping
     )
     family = replace(plan.family, classes=sample.batcher.outcome.classes)
-    if (size := family.size(sample.batcher.design.width)) > limits.COEFFICIENTS:
+    if (size := family.size(sample.batcher.design.width)) > (most := spec.syntax.most):
         raise FormulaError(
             f"With {len(family.classes)} classes the model has {size:,} coefficients; the limit is "
-            f"{limits.COEFFICIENTS:,}. Merge classes or levels."
+            f"{most:,}. Merge classes or levels."
         )
     found = plan.estimator.fit(sample, family)
     estimate = found.estimate

@@ -33,14 +33,14 @@ def build_design(spec: Specification, observed: Mapping[str, Observed], intercep
     typed = ((), *spec.syntax.terms) if intercept else spec.syntax.terms
     ranks = {term: rank for rank, term in enumerate(sorted(typed, key=len))}
     numbers = frozenset(name for name, factor in factors.items() if factor.levels is None)
-    _check_size(typed, factors)
+    _check_size(typed, factors, most := spec.syntax.most)
     terms: list[Term] = []
     names: list[str] = []
     for term, subterms in _subterms(typed, numbers):
         start = len(names)
         for subterm in subterms:
             count = math.prod(factors[name].columns(full) for name, full in subterm)
-            _check_width(len(names) + count, term)  # a contrast's full coding can be wider
+            _check_width(len(names) + count, term, most)  # a contrast's full coding can be wider
             pieces = ([name + end for end in coded[name][1][full]] for name, full in subterm[::-1])
             names += [":".join(each[::-1]) or "Intercept" for each in itertools.product(*pieces)]
         terms.append(Term(term, subterms, start, len(names), ranks[term]))
@@ -157,7 +157,7 @@ def _level(name: str, given: Any, observed: Labels) -> Level:
     return observed.levels[place]
 
 
-def _check_size(terms: Sequence[tuple[str, ...]], factors: Mapping[str, Factor]) -> None:
+def _check_size(terms: Sequence[tuple[str, ...]], factors: Mapping[str, Factor], most: int) -> None:
     """Count the columns beforehand, since patsy is slow to code a high interaction.
 
     A term spans its numbers times every subset of its categorical factors, in reduced coding.
@@ -166,18 +166,19 @@ def _check_size(terms: Sequence[tuple[str, ...]], factors: Mapping[str, Factor])
     width = 0
     for term in terms:
         sizes = {name: len(levels) for name in term if (levels := factors[name].levels)}
-        _check_width(math.prod(sizes.values()), term)
+        cells = math.prod(sizes.values())  # one term is whitened whole, so it has the lower limit
+        _check_width(cells, term, limits.COEFFICIENTS)
         for count in range(len(sizes) + 1):
             for left_out in itertools.combinations(sizes, count):
                 if (part := frozenset(term).difference(left_out)) not in spanned:
                     spanned.add(part)
                     width += math.prod(factors[name].columns(full=False) for name in part)
-        _check_width(width, term)
+        _check_width(width, term, most)
 
 
-def _check_width(width: int, term: Sequence[str]) -> None:
-    if width > limits.COEFFICIENTS:
+def _check_width(width: int, term: Sequence[str], most: int) -> None:
+    if width > most:
         raise FormulaError(
             f"With {':'.join(term)} the model needs at least {width:,} coefficients; the limit "
-            f"is {limits.COEFFICIENTS:,}. Merge levels or drop interactions."
+            f"is {most:,}. Merge levels or drop interactions."
         )

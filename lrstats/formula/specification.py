@@ -6,6 +6,7 @@ from typing import Any
 
 import patsy
 
+from lrstats import limits
 from lrstats.errors import FormulaError
 from lrstats.formula.compiler import Compiler
 from lrstats.formula.interpreter import OwnFunctions, Teacher, blaming
@@ -79,13 +80,14 @@ def specify(
     reserved: Collection[str] = (),
     offset: str | None = None,
     known: Specification | None = None,
+    most: int = limits.COEFFICIENTS,
 ) -> Specification:
     """`reserved` columns, such as weights, are left out of the dot. `offset` names a column.
 
     What an earlier specification, `known`, has under the same name keeps its meaning.
     """
     try:
-        return _specified(Compiler(formula, names, scope), reserved, offset, known)
+        return _specified(Compiler(formula, names, scope), reserved, offset, known, most)
     except FormulaError as error:
         if advice := backtick_advice(formula, names):
             raise FormulaError(f"{advice} Without them: {error}") from None
@@ -93,7 +95,11 @@ def specify(
 
 
 def _specified(
-    compiler: Compiler, reserved: Collection[str], offset: str | None, known: Specification | None
+    compiler: Compiler,
+    reserved: Collection[str],
+    offset: str | None,
+    known: Specification | None,
+    most: int,
 ) -> Specification:
     formula = compiler.formula
     old: dict[str, Node] = {}
@@ -111,7 +117,7 @@ def _specified(
         taken = {*columns_of(compiled(response)), *reserved}
         return [name for name in compiler.columns if name not in taken]
 
-    syntax = parse(formula, dot)
+    syntax = parse(formula, dot, known.syntax.most if known else most)
     response, failures = compiled(syntax.response), None
     trees = {name: compiled(atom) for name, atom in syntax.atoms.items()}
 

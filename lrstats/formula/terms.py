@@ -57,6 +57,7 @@ class Syntax:
     terms: tuple[tuple[str, ...], ...]  # the names of each term's atoms, in the order typed
     offsets: tuple[str, ...]
     atoms: dict[str, Atom]  # those that were subtracted too
+    most: int = limits.COEFFICIENTS  # coefficients that the estimator can take
 
     def spelt(self, terms: Iterable[Sequence[str]] | None = None) -> str:
         """The right-hand side with every term written out."""
@@ -65,14 +66,16 @@ class Syntax:
         return " + ".join(pieces if self.intercept else ["0", *pieces]) or "1"
 
 
-def parse(formula: str, dot: Callable[[Atom], Sequence[str]]) -> Syntax:
+def parse(
+    formula: str, dot: Callable[[Atom], Sequence[str]], most: int = limits.COEFFICIENTS
+) -> Syntax:
     """`dot` gives the columns that '.' stands for, given the response."""
     tokens = tokenize(formula)
     tilde = _tilde(formula, tokens)
     if tilde == 0:
         raise pointing(formula, tokens[:1], "The outcome is missing: write it before the ~.")
     response = _atom(formula, tokens[:tilde])
-    parser = _Parser(formula, tokens[tilde + 1 :], lambda: dot(response))
+    parser = _Parser(formula, tokens[tilde + 1 :], lambda: dot(response), most)
     result = parser.whole()
     offsets = [name for name, atom in parser.atoms.items() if re.match(r"offset\s*\(", atom.text)]
     terms = []
@@ -87,7 +90,7 @@ def parse(formula: str, dot: Callable[[Atom], Sequence[str]]) -> Syntax:
             terms.append(term)
     kept = tuple(name for name in offsets if frozenset([name]) in result.terms)
     intercept = result.intercept is not False
-    return Syntax(formula, response, intercept, tuple(terms), kept, parser.atoms)
+    return Syntax(formula, response, intercept, tuple(terms), kept, parser.atoms, most=most)
 
 
 def updated(old: Syntax, change: str) -> str:
@@ -110,7 +113,7 @@ def updated(old: Syntax, change: str) -> str:
         side = "0 + " + filled(right, f"({replace(old, intercept=True).spelt()})")
     else:
         side = filled(right, f"({old.spelt()})")
-    new = parse(f"{response} ~ {side}", lambda _: ())
+    new = parse(f"{response} ~ {side}", lambda _: (), old.most)
     for name, atom in new.atoms.items():
         if name not in old.atoms and not any(name in t for t in (*new.terms, new.offsets)):
             message = f"{name} is not in the model, so it cannot be removed. Check its spelling."
@@ -128,9 +131,9 @@ class _Sum(NamedTuple):
 
 class _Parser:
     def __init__(
-        self, formula: str, tokens: Sequence[Token], dot: Callable[[], Sequence[str]]
+        self, formula: str, tokens: Sequence[Token], dot: Callable[[], Sequence[str]], most: int
     ) -> None:
-        self.formula, self.tokens, self.dot = formula, tokens, dot
+        self.formula, self.tokens, self.dot, self.most = formula, tokens, dot, most
         self.at = self.steps = 0
         self.atoms: dict[str, Atom] = {}
 
@@ -272,10 +275,10 @@ class _Parser:
             )
 
     def check_size(self, terms: int, first: int) -> None:
-        if terms > limits.COEFFICIENTS:
+        if terms > self.most:
             raise self.spanning(
                 first,
-                f"This expands to more than the limit of {limits.COEFFICIENTS:,} coefficients. "
+                f"This expands to more than the limit of {self.most:,} coefficients. "
                 "Use fewer variables or a lower order of interaction.",
             )
 

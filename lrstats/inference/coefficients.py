@@ -67,6 +67,8 @@ def conf_int(model: Model, alpha: float = 0.05, method: str | None = None) -> pd
 
 
 def tidy(model: Model, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
+    if model.has("estimates") and not model.has("errors") and method is None:
+        return labelled(model, model.coefficients, "estimate").to_frame()
     columns = intervals(model, alpha, method)
     columns["z"] = columns["estimate"] / columns["std_error"]
     if method != "wald":  # a Wald interval goes with a Wald p-value
@@ -75,11 +77,19 @@ def tidy(model: Model, alpha: float = 0.05, method: str | None = None) -> pd.Dat
     return pd.DataFrame({name: columns[name] for name in order}, model.parameters.names)
 
 
+def offered(model: Model, table: pd.DataFrame) -> pd.DataFrame:
+    """Without the columns of inference, if the fit has no errors."""
+    columns = [] if model.has("errors") else ["std_error", "lower", "upper", "p_value"]
+    return table.drop(columns=columns, errors="ignore")
+
+
 def odds_ratios(table: pd.DataFrame, per: Mapping[str, float] | None = None) -> pd.DataFrame:
     """From a table like `tidy`'s. `per` gives, by coefficient, the number of units."""
     names = table.index.get_level_values(-1)
     check_units(per, list(names), "no coefficient")
     steps = np.array([(per or {}).get(name, 1) for name in names], float)
+    if "lower" not in table:
+        return pd.DataFrame({"odds_ratio": np.exp(table["estimate"] * steps)})
     ends = np.array([table["lower"], table["upper"]]) * steps
     lower, upper = np.where(steps > 0, ends, ends[::-1])
     scaled = {"estimate": table["estimate"] * steps, "lower": lower, "upper": upper}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from lrstats.effects.comparisons import Effect
 from lrstats.effects.counts import TOTAL, class_counts
 from lrstats.effects.subjects import level_text, subjects_of
-from lrstats.effects.variables import variables
+from lrstats.effects.variables import featured_variables, variables
 from lrstats.errors import listed, quoted
 from lrstats.model import Model
 from lrstats.output import absences
@@ -81,9 +81,13 @@ def effect_notes(naming: Naming, found: Sequence[Effect]) -> list[str]:
         )
     if "curve" in shapes:
         notes.append(
-            "For a curve, the quartiles are compared, or the extremes where those do not differ. "
-            "The p-values under it are from Wald tests of the whole curve, with its interactions."
+            "For a curve, the quartiles are compared, or the extremes where those do not differ."
         )
+        if model.has("errors"):
+            notes[-1] += (
+                " The p-values under it are from Wald tests of the whole curve, with its "
+                "interactions."
+            )
     if "missing" in shapes:
         notes.append("A missing value is compared with the median of the known ones.")
     if any(ratio.comparison.subgroup for ratio in ratios):
@@ -95,19 +99,32 @@ def effect_notes(naming: Naming, found: Sequence[Effect]) -> list[str]:
             f"For {listed(map(plain, approximate))}, a comparison that spans several coefficients "
             "has a Wald interval and p-value."
         )
-    if any(math.isfinite(ratio.estimate) and math.isnan(ratio.lower) for ratio in ratios):
+    has_dash = any(math.isfinite(ratio.estimate) and math.isnan(ratio.lower) for ratio in ratios)
+    if has_dash and scale.has_intervals:
         notes.append(f"A dash marks an estimate with no interval, as {absences.no_error(model)}.")
     return notes
 
 
+def featured_notes(model: Model, is_brief: bool) -> list[str]:
+    """For a table that leaves out some of a penalised fit's many terms."""
+    shown, kept = model.featured(is_brief), model.featured(is_brief=False)
+    if shown is None or kept is None or len(shown) == len(model.design.effects):
+        return []
+    if len(shown) < len(kept):
+        return [f"Only the {len(shown)} largest of the {len(kept):,} terms kept are shown."]
+    gone = len(model.design.effects) - len(kept)
+    return [f"Terms that the penalty left out ({gone:,}) are not shown."]
+
+
 def hints(model: Model) -> list[doc.Element]:
     """Codes such as 1, 2, 3 are often classes that were meant to be a factor."""
-    known = variables(model)
+    known, shown = variables(model), set(featured_variables(model, is_brief=True))
     lines = (each.name for each in subjects_of(model) if each.shape == "line" and not each.factor)
     return [
         doc.Paragraph(_hint(name, known[name].levels))
         for name in lines
-        if len(known[name].levels) > 1
+        if name in shown
+        and len(known[name].levels) > 1
         and any(factor.is_plain_number for factor in model.design.factors_with(name))
     ]
 

@@ -12,7 +12,7 @@ from lrstats.inference.distributions import Test, chi_square_test
 from lrstats.inference.goodness import Goodness
 from lrstats.inference.wald import joint_test
 from lrstats.model import Model
-from lrstats.output import absences, rounding
+from lrstats.output import absences, description, rounding
 from lrstats.output import document as doc
 from lrstats.output.extras import extra_facts
 from lrstats.output.naming import Naming
@@ -44,8 +44,12 @@ def coefficient_table(model: Model, frame: pd.DataFrame, most: int) -> doc.Grid:
     blank, parameters, rows = [""] * len(shown), model.parameters, []
     values, names = frame[shown].to_numpy(), frame.index.get_level_values(-1)
     outcomes = frame.index.get_level_values(0) if model.family.has_effects_by_class else None
-    for place, name in enumerate(names):
-        term, column = parameters.term_at(place), parameters.columns[place]
+    featured, is_shown = model.featured(is_brief=True), np.ones(len(names), bool)
+    if featured is not None:
+        is_shown = ~parameters.is_effect
+        is_shown[parameters.of_terms(featured)] = True
+    for place in np.flatnonzero(is_shown).tolist():
+        name, term, column = names[place], parameters.term_at(place), parameters.columns[place]
         if outcomes is not None and column == 0:
             rows.append(doc.Row([Naming(model).event(outcomes[place]), *blank], "group"))
         if column - term.start < most:
@@ -60,7 +64,8 @@ def coefficient_table(model: Model, frame: pd.DataFrame, most: int) -> doc.Grid:
         notes.append(f"Rows named a|b are cutpoints: {link.name} P(Y <= a) = cutpoint - x'b.")
     if "fmi" in frame:
         notes.append("FMI is the fraction of missing information.")
-    if any(len(term.columns) > most for term in model.design.terms):
+    notes += description.featured_notes(model, is_brief=True)
+    if featured is not None or any(len(term.columns) > most for term in model.design.terms):
         notes.append("Every coefficient is in tidy().")
     return doc.Grid("Coefficients", ["Term", *headings.values()], rows, footnotes=notes)
 
@@ -68,11 +73,13 @@ def coefficient_table(model: Model, frame: pd.DataFrame, most: int) -> doc.Grid:
 def goodness_facts(model: Model) -> list[tuple[str, str]]:
     goodness = Goodness(model)
     weighted = " (weighted)" if model.roles.sampling_weights else ""
-    null_df = goodness.df_resid + goodness.df_model
+    own = null = ""
+    if "errors" in model.estimator.offers:  # a shrunk coefficient is no whole degree of freedom
+        own, null = (f" on {goodness.df_resid + more:,} df" for more in (0, goodness.df_model))
     items = [
         *extra_facts(model),
-        ("Deviance", f"{goodness.deviance:,.2f} on {goodness.df_resid:,} df{weighted}"),
-        ("Null deviance", f"{goodness.null_deviance:,.2f} on {null_df:,} df{weighted}"),
+        ("Deviance", f"{goodness.deviance:,.2f}{own}{weighted}"),
+        ("Null deviance", f"{goodness.null_deviance:,.2f}{null}{weighted}"),
     ]
     if model.has("errors"):
         if model.has("criteria"):

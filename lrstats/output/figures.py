@@ -8,12 +8,14 @@ from lrstats.diagnostics.auc import area
 from lrstats.diagnostics.residuals import influence
 from lrstats.diagnostics.scored import Scored
 from lrstats.effects.comparisons import Effect
+from lrstats.estimators.penalised.shrinkage import Shrinkage
 from lrstats.model import Model
 from lrstats.output import absences
 from lrstats.output import document as doc
 from lrstats.output.naming import Naming
 from lrstats.output.plots import checks, effect
 from lrstats.output.plots import forest as forest_plot
+from lrstats.output.plots import path as path_plot
 
 _WIDTH = 7.5  # inches
 _DOTS_PER_INCH = 170
@@ -27,9 +29,18 @@ def forest(naming: Naming, found: list[Effect]) -> doc.Figure:
     forest_plot.draw(ax, scale, lines, 0.05)
     alt = f"Forest plot of the {scale.plural} in the table above."
     axis = ", on a log scale" if scale.is_ratio else ""
-    return _picture(
-        figure, alt, f"{scale.plural.capitalize()} with 95% confidence intervals{axis}."
+    intervals = " with 95% confidence intervals" if scale.has_intervals else ""
+    return _picture(figure, alt, f"{scale.plural.capitalize()}{intervals}{axis}.")
+
+
+def path(naming: Naming, found: Shrinkage) -> doc.Figure:
+    figure, (top, bottom) = _panels(2, 1, 2.6)
+    path_plot.both(top, bottom, naming, found)
+    caption = (
+        "Above: the deviance along the path of strengths. Below: the size of each term's part. "
+        "The dashed line is this fit's strength."
     )
+    return _picture(figure, "Deviance and the terms' sizes against the strength.", caption)
 
 
 def effect_curves(naming: Naming, every: list[str]) -> doc.Figure:
@@ -47,7 +58,8 @@ def effect_curves(naming: Naming, every: list[str]) -> doc.Figure:
         ax.set_ylabel("" if place % across else "Probability")
     outcome = naming(naming.model.outcome.name)
     subject = f"each class of {outcome}" if has_legends else naming.event()
-    caption = f"Predicted probability of {subject}, with 95% confidence intervals."
+    intervals = ", with 95% confidence intervals" if naming.scale.has_intervals else ""
+    caption = f"Predicted probability of {subject}{intervals}."
     if not held:
         caption += " Each is the mean over the fitted rows, or over those of its subgroup."
     elif len(held) > 1:

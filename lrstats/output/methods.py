@@ -86,6 +86,7 @@ def _estimation(naming: Naming) -> list[str]:
     ):
         if marked.any():
             parts.append(f"{fate} {listed(plain(labels[k]) for k in marked.nonzero()[0])}.")
+    parts += model.estimate.extra.methods() if model.estimate.extra else []
     if not model.has("errors"):
         return parts
     intervals = description.intervals(model).replace("Wald", "by Wald's method")

@@ -18,6 +18,7 @@ from lrstats.diagnostics.scored import Scored, scored
 from lrstats.effects.comparisons import Effect, effects
 from lrstats.effects.subjects import subjects_of
 from lrstats.errors import LrstatsError, LrstatsWarning, listed
+from lrstats.estimators.penalised.shrinkage import Shrinkage
 from lrstats.inference.anova import anova
 from lrstats.model import Model
 from lrstats.output import absences, description, figures, rounding, writers
@@ -55,13 +56,13 @@ def report(
     writers.check_ending(path, writers.REPORT_ENDINGS)
     check_wording([model], labels, per)
     naming, sections = Naming(model, labels), []
-    found = effects([model], _ALPHA, per, _MOST_ROWS) if model.has("errors") else []
+    found = effects([model], _ALPHA, per, _MOST_ROWS) if model.has("estimates") else []
     if found:
         crudes = effects([model], _ALPHA, per, _MOST_ROWS, crude=True) if crude else None
         sections += [_by_variable(naming, found, crudes), _effects(naming, found)]
         sections.append(_margins(naming, per))
-    sections.append(_coefficients(model))
-    if found:
+    sections += [_coefficients(model), _path(naming)]
+    if found and model.has("errors"):
         sections += [_term_tests(model), _proportional_odds(model)]
     if model.design.effects and model.estimate.converged:
         sections.append(_performance(model))
@@ -83,8 +84,9 @@ def _by_variable(naming: Naming, found: list[Effect], crudes: list[Effect] | Non
     heading = caption = naming.scale.plural.capitalize()
     if len({effect.subject for effect in found}) > 1:
         caption += f", {'crude and' if crudes else 'each'} adjusted for the other variables"
+    caption = " ".join([f"{caption}.", *description.featured_notes(naming.model, is_brief=True)])
     blocks: list[doc.Element] = [
-        replace(table, caption=f"{caption}."),
+        replace(table, caption=caption),
         figures.forest(naming, found),
     ]
     return _Section(heading, blocks)
@@ -115,8 +117,15 @@ def _margins(naming: Naming, per: Mapping[str, float] | None) -> _Section:
         table = margins_table(naming, per, _ALPHA, _MOST_ROWS)
     except LrstatsError as error:
         return _Section(heading, [doc.Paragraph(f"Not found. {error}")])
-    method = "Marginal effects were averaged over the rows, with errors by the delta method."
-    return _Section(heading, [table], method)
+    errors = ", with errors by the delta method" if naming.scale.has_intervals else ""
+    return _Section(heading, [table], f"Marginal effects were averaged over the rows{errors}.")
+
+
+def _path(naming: Naming) -> _Section:
+    found = naming.model.estimate.extra
+    if not isinstance(found, Shrinkage) or found.path is None:
+        return _Section("", [])
+    return _Section("The penalty's path", [figures.path(naming, found)])
 
 
 def _coefficients(model: Model) -> _Section:

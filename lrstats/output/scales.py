@@ -38,6 +38,10 @@ class Scale:
         name = (is_short and self.abbreviation) or self.name.capitalize()
         return f"{name} ({rounding.confidence(alpha)} CI)" if self.has_intervals else name
 
+    def with_p(self, cell: str, p: str) -> list[str]:
+        """A table's columns for one effect."""
+        return [cell, p] if self.has_intervals else [cell]
+
     def numbers(self, *linear: float) -> list[str]:
         """An estimate and its bounds."""
         return rounding.ratios(*linear) if self.is_ratio else rounding.differences(*linear)
@@ -55,6 +59,8 @@ class Scale:
             return "not estimable"
         if math.isinf(ratio.estimate):
             return f"{'infinite' if ratio.estimate > 0 else self.limit(ratio.estimate)} (separated)"
+        if ratio.estimate == 0 and not self.has_intervals:
+            return f"{self.null} (left out)"
         return self.with_interval(ratio.estimate, ratio.lower, ratio.upper)
 
     def with_interval(self, estimate: float, lower: float, upper: float) -> str:

@@ -16,12 +16,14 @@ from lrstats.output.naming import Labels, Naming, check_wording, equation
 def interpret(
     model: Model, alpha: float, labels: Labels, per: Mapping[str, float] | None
 ) -> list[str]:
-    model.require("interpret()", "errors")
+    model.require("interpret()", "estimates")
     check_wording([model], labels, per)
     return sentences(Naming(model, labels), effects([model], alpha, per), alpha)
 
 
 def sentences(naming: Naming, found: list[Effect], alpha: float) -> list[str]:
+    if not found and naming.model.design.effects:
+        return ["The penalty left out every term, so the model describes no association."]
     if not found:
         return ["The model has no predictors, so it describes no association."]
     subjects, told = len({tuple(effect.subject.columns) for effect in found}), []
@@ -56,6 +58,8 @@ def _sentence(naming: Naming, effect: Effect, ratio: Ratio, alpha: float, adjust
         cause = " or ".join(name for name, found in causes.items() if found) or "an undefined term"
         sizes = _sizes(naming.model, comparison) if causes["separation"] else ""
         return f"{lead} has no estimate for {event}, because of {cause}.{sizes}"
+    if ratio.estimate == 0 and not naming.scale.has_intervals:
+        return f"{lead} makes no difference in this model of {event}: the penalty left it out."
     if np.isinf(ratio.estimate):
         return (
             f"{lead} has {naming.scale.one} of {naming.scale.limit(ratio.estimate)} for {event}, "
@@ -73,7 +77,9 @@ def _sentence(naming: Naming, effect: Effect, ratio: Ratio, alpha: float, adjust
         change = f"change of {estimate} in {predictor}"
     interval = f"{rounding.confidence(alpha)} {'Wald CI' if ratio.is_wald_under_firth else 'CI'}"
     doubt = f"{interval} {lower} to {upper}; {rounding.p_statement(ratio.p_value)}"
-    if np.isnan(ratio.lower):
+    if not naming.scale.has_intervals:
+        doubt = "as shrunk by the penalty"
+    elif np.isnan(ratio.lower):
         doubt = f"no interval, as {absences.no_error(naming.model)}"
     elif np.isnan(ratio.p_value):
         doubt = "no interval"

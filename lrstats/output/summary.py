@@ -24,8 +24,9 @@ def summary(model: Model, alpha: float) -> Summary:
         coefficient_table(model, coefficient_frame(model, alpha), _MOST_ROWS),
     ]
     facts = goodness_facts(model)
-    if model.has("errors"):
+    if model.has("estimates"):
         blocks += _by_variable([model], alpha)
+    if model.has("errors"):
         also_z = ", as is z" if model.estimator.intervals == "profile" else ""
         facts += [
             ("Standard errors", description.errors(model) + also_z),
@@ -64,7 +65,7 @@ def _by_variable(models: Models, alpha: float) -> list[doc.Element]:
         cells = [scale.cell(ratio), rounding.p_value(ratio.p_value)] if ratio else ["", ""]
         if line.p_value is not None:
             cells[1] = rounding.p_value(line.p_value)
-        rows.append(doc.Row([line.text, *cells], line.kind))
-    header = ["Variable", scale.heading(alpha), "p"]
+        rows.append(doc.Row([line.text, *scale.with_p(*cells)], line.kind))
+    header = ["Variable", *scale.with_p(scale.heading(alpha), "p")]
     notes = description.effect_notes(naming, found)
     return [doc.Grid(scale.plural.capitalize(), header, rows, footnotes=notes)] if rows else []

@@ -66,6 +66,8 @@ def table_for(
     found = [effects(models, alpha, per) for models in fits]
     crudes = [effects(models, alpha, per, crude=True) for models in fits] if crude else None
     built = paper_table(fits, list(map(str, names)), found, crudes, labels, alpha)
+    notes = (note for each in fits for note in description.featured_notes(each[0], is_brief=False))
+    built = replace(built, footnotes=[*built.footnotes, *dict.fromkeys(notes)])
     return PaperTable(doc.Document("", [built]))
 
 
@@ -99,7 +101,8 @@ def paper_table(
     header = ["Variable", *(text for each in columns for text in each.header)]
     spans = [doc.Span(""), *(doc.Span(each.name, len(each.header)) for each in columns)]
     short = dict.fromkeys(f"{s.abbreviation}, {s.name}" for s in scales if s.abbreviation)
-    notes = ["; ".join([*short, "CI, confidence interval."])]
+    intervals = ["CI, confidence interval"] if any(s.has_intervals for s in scales) else []
+    notes = [f"{'; '.join([*short, *intervals])}."] if short or intervals else []
     if crudes:
         notes[0] += (
             " Crude: each variable alone, with any that it interacts with, on the same rows."
@@ -177,10 +180,10 @@ def _effect_columns(name: str, scale: Scale, lines: Sequence[Line], alpha: float
         if ratio := line.ratio:
             is_blank = ratio.comparison.is_reference or not np.isfinite(ratio.estimate)
             p = "" if is_blank and np.isnan(ratio.p_value) else rounding.p_value(ratio.p_value)
-            cells[line.key] = [scale.cell(ratio), p]
+            cells[line.key] = scale.with_p(scale.cell(ratio), p)
         elif line.p_value is not None:
             cells[line.key] = ["", rounding.p_value(line.p_value)]
-    return _Columns(name, [scale.heading(alpha, is_short=True), "p"], cells)
+    return _Columns(name, scale.with_p(scale.heading(alpha, is_short=True), "p"), cells)
 
 
 def _count_columns(name: str, models: Models, lines: Sequence[Line]) -> _Columns:
@@ -209,7 +212,9 @@ def _counted_at(model: Model, line: Line) -> tuple[str, int] | None:
 def _about(models: Models, naming: Naming) -> str:
     model = models[0]
     text = f"{description.model_name(model)}. Outcome: {description.outcome(naming)}."
-    if model.variance.is_robust:
+    if not model.has("errors") and (extra := model.estimate.extra):
+        text += f" {extra.methods()[0]}"
+    elif model.variance.is_robust:
         text += f" Standard errors are {description.errors(model)}."
     if model.roles.sampling_weights:
         text += f" {naming.scale.plural.capitalize()} are weighted; counts are not."

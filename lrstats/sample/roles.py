@@ -16,6 +16,7 @@ class Roles:
     subpop: str | None = None
     cluster: tuple[str, ...] = ()
     time: str | None = None  # within a cluster
+    folds: str | None = None  # for choosing a penalty's strength
 
     @property
     def columns(self) -> dict[str, str]:

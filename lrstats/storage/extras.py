@@ -2,6 +2,10 @@
 
 from lrstats.estimators.extra import Extra
 from lrstats.estimators.gee.correlation import WorkingCorrelation
+from lrstats.estimators.penalised.shrinkage import Shrinkage
 
-_KINDS: tuple[type[Extra], ...] = (WorkingCorrelation,)
+_KINDS: tuple[type[Extra], ...] = (
+    Shrinkage,
+    WorkingCorrelation,
+)
 EXTRAS = {each.kind: each for each in _KINDS}

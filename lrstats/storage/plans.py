@@ -8,6 +8,7 @@ import numpy as np
 from lrstats.estimators.firth import Firth
 from lrstats.estimators.gee.estimator import EstimatingEquations
 from lrstats.estimators.likelihood.estimator import MaximumLikelihood
+from lrstats.estimators.penalised.estimator import Penalised
 from lrstats.families import FAMILIES
 from lrstats.families.links import LINKS
 from lrstats.model import Plan
@@ -17,7 +18,9 @@ from lrstats.variance.jackknife import Jackknife
 from lrstats.variance.sandwich import Sandwich
 from lrstats.variance.survey import Linearised
 
-_ESTIMATORS = {each.kind: each for each in (MaximumLikelihood, Firth, EstimatingEquations)}
+_ESTIMATORS = {
+    each.kind: each for each in (MaximumLikelihood, Firth, Penalised, EstimatingEquations)
+}
 _VARIANCES = {each.kind: each for each in (Information, Sandwich, Jackknife, Linearised)}
 
 

@@ -86,7 +86,7 @@ def _tally(saved: dict[str, Any]) -> Tally:
 
 
 def _design(saved: dict[str, Any], own: OwnFunctions) -> Design:
-    if len(saved["columns"]) > limits.COEFFICIENTS:
+    if len(saved["columns"]) > limits.PENALISED_COEFFICIENTS:
         raise ValueError("it has too many coefficients")
     factors = {
         each["name"]: Factor(
@@ -115,7 +115,8 @@ def _design(saved: dict[str, Any], own: OwnFunctions) -> Design:
 
 def _estimate(saved: dict[str, Any]) -> Estimate:
     theta, limit = _floats(saved["theta"]), saved["limit"]
-    bread = _floats(saved["inverse_information"]).reshape(len(theta), len(theta))
+    size = len(theta) if saved["inverse_information"] else 0  # a penalised fit has none
+    bread = _floats(saved["inverse_information"]).reshape(size, size)
     return Estimate(
         theta=theta,
         scales=_floats(saved["scales"]).reshape(theta.shape),

@@ -11,9 +11,10 @@ from lrstats.effects.subjects import subjects_of
 from lrstats.engine.threads import working
 from lrstats.errors import LrstatsError, suggestion
 from lrstats.inference.arguments import as_list
+from lrstats.inference.penalty import with_path
 from lrstats.model import Model
 from lrstats.output.naming import Labels, Naming, check_wording
-from lrstats.output.plots import checks, effect, forest, style
+from lrstats.output.plots import checks, effect, forest, path, style
 from lrstats.output.plots.style import Axes
 
 
@@ -48,8 +49,10 @@ class Plots:
             )
         if not names:
             raise LrstatsError("plot.forest() needs at least one predictor.")
-        found = effects([model], alpha, per, forest.MOST_LEVELS)
+        found = effects([model], alpha, per, forest.MOST_LEVELS, only=names if variables else None)
         chosen = [each for each in found if each.subject.name in names]
+        if not chosen:
+            raise LrstatsError("The penalty left out every term, so there is nothing to draw.")
         naming = Naming(model, labels)
         lines = forest.shown_lines(naming, chosen)
         return forest.draw(style.axes(ax, (7.5, forest.height(lines))), naming.scale, lines, alpha)
@@ -104,6 +107,12 @@ class Plots:
         ax = checks.influence(ax, table)
         style.note(ax, checks.row_labels(table.index))
         return ax
+
+    @working("path")
+    def path(self, *, labels: Labels = None, ax: Axes | None = None) -> Axes:
+        """A penalty's cross-validated deviance by strength; without `ax`, the terms' sizes too."""
+        check_wording([self._model], labels, None)
+        return path.draw(ax, Naming(self._model, labels), with_path(self._model, "plot.path()"))
 
     @working("cost")
     def cost(self, *, ax: Axes | None = None) -> Axes:

@@ -487,7 +487,7 @@ class Fit:
 
     @property
     def plot(self) -> Plots:
-        """The plots: forest, effect, roc, calibration, decision, residuals, influence and cost."""
+        """The plots, such as forest, effect, roc, calibration, nomogram and residuals."""
         return Plots(self._model)
 
     @public
@@ -498,9 +498,16 @@ class Fit:
         per: Mapping[str, float] | None = None,
         title: str | None = None,
         crude: bool = False,
+        new: Any = None,
+        unseen: str = "raise",
+        **reading: Any,
     ) -> None:
-        """Write the whole analysis as .html, .docx or .md. The keywords are as in `table`."""
-        report(self._model, path, labels, per, title, crude)
+        """Write the whole analysis as .html, .docx or .md. The keywords are as in `table`.
+
+        With `new`, its checks are an external validation on those rows.
+        """
+        rows = new_rows(new, reading, "labels", "per", "title", "crude", "new", unseen=unseen)
+        report(self._model, path, labels, per, title, crude, rows)
 
     @public
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lrstats.diagnostics.entries import entries_of
+from lrstats.diagnostics.entries import Entries, entries_of
 from lrstats.diagnostics.scored import Scored, scored
 from lrstats.errors import LrstatsError
 from lrstats.inference.arguments import as_list, check_threshold
@@ -16,22 +16,22 @@ from lrstats.model import Model
 def confusion(model: Model, new: Any = None, threshold: float = 0.5) -> Any:
     check_threshold(threshold)
     if not model.family.has_one_prediction:
-        return _of_classes(model, new, threshold)
+        return class_table(model, entries_of(model, new, "confusion()"), threshold)
     rows = scored(model, new, "confusion()", both_classes=False)
-    return pd.Series(_rates(rows, threshold), name="confusion")
+    return pd.Series(rates(rows, threshold), name="confusion")
 
 
 def thresholds(model: Model, new: Any = None) -> pd.DataFrame:
     rows = scored(model, new, "thresholds()", both_classes=False)
     risks = rows.risks[np.append(True, np.diff(rows.risks) > 0)]  # far log-odds round to one risk
-    found, (others, events) = _rates(rows, risks), rows.cumulative[:, -1]
+    found, (others, events) = rates(rows, risks), rows.cumulative[:, -1]
     found["f1"] = 2 * found["tp"] / (2 * found["tp"] + found["fp"] + found["fn"])
     found["youden"] = found["sensitivity"] + found["specificity"] - 1
     found["lift"] = found["ppv"] * (others + events) / events
     return pd.DataFrame(found, pd.Index(risks, name="threshold"))
 
 
-def _rates(rows: Scored, threshold: Any) -> dict[str, Any]:
+def rates(rows: Scored, threshold: Any) -> dict[str, Any]:
     (fp, tp), (others, events) = rows.above(threshold), rows.above(-1)
     tn, fn = others - fp, events - tp
     return {
@@ -47,9 +47,9 @@ def _rates(rows: Scored, threshold: Any) -> dict[str, Any]:
     }
 
 
-def _of_classes(model: Model, new: Any, threshold: float) -> pd.DataFrame:
+def class_table(model: Model, rows: Entries, threshold: float = 0.5) -> pd.DataFrame:
     """Each row is called as `classify` calls it."""
-    classes, rows = list(model.outcome.classes), entries_of(model, new, "confusion()")
+    classes = list(model.outcome.classes)
     if (size := len(classes)) > 2 and threshold != 0.5:
         raise LrstatsError("Of several classes the likeliest is predicted. Leave out threshold=.")
     called = rows.predicted.argmax(axis=0) if size > 2 else rows.predicted[1] > threshold

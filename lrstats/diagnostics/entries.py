@@ -12,6 +12,7 @@ from lrstats.data.files import FileOptions, file_options
 from lrstats.data.labels import keys
 from lrstats.data.opening import open_reader
 from lrstats.effects.predictor import DesignRows, Predictor, warn_of_doubts
+from lrstats.engine.parts import Parts
 from lrstats.errors import DataError, LrstatsError, check_choice, warn
 from lrstats.model import Model
 from lrstats.sample.outcome import Outcome
@@ -100,14 +101,8 @@ def entries_of(model: Model, new: NewRows | None, what: str) -> Entries:
             lambda b: piece_of(b.table, DesignRows(b.x, b.offset), predictor, outcome, roles)
         )
     else:
-        needed, is_lenient = (
-            [*model.design.inputs, *outcome.response.columns],
-            new.unseen_is_missing,
-        )
-        reader = open_reader(new.data, needed, new.files, roles.identifiers)
+        (tables, roles), is_lenient = open_rows(model, new), new.unseen_is_missing
         predictor = Predictor.for_new_rows(model)
-        roles = applicable(roles, reader.names)
-        tables = reader.tables(list(dict.fromkeys([*needed, *roles.columns])))
         survey = survey_of(tables, roles) if roles.is_survey else None
         pieces = tables.collect(
             lambda t: piece_of(t, predictor.rows(t, is_lenient), predictor, outcome, roles)
@@ -118,6 +113,14 @@ def entries_of(model: Model, new: NewRows | None, what: str) -> Entries:
     if not sum(len(piece.columns.y) for piece in pieces):
         raise DataError(f"{what} has no complete rows to judge. Check new=.")
     return joined(pieces, roles, survey, model.variance)
+
+
+def open_rows(model: Model, new: NewRows) -> tuple[Parts[Table], Roles]:
+    """The columns that the model needs, and those of its roles that the rows have."""
+    needed = [*model.design.inputs, *model.outcome.response.columns]
+    reader = open_reader(new.data, needed, new.files, model.roles.identifiers)
+    roles = applicable(model.roles, reader.names)
+    return reader.tables(list(dict.fromkeys([*needed, *roles.columns]))), roles
 
 
 def joined(

@@ -1,5 +1,7 @@
 """Residuals and influence by row. With frequency weights, each is that of one copy of the row."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy.special import xlogy
@@ -22,6 +24,32 @@ def residuals(model: Model, kind: str = "deviance") -> pd.Series:
         lambda batch: _residuals(family, batch, theta)[KINDS.index(kind)]
     )
     return pd.Series(values, index, name=kind)
+
+
+def binned_residuals(model: Model, kind: str) -> pd.DataFrame:
+    """For 0/1 outcomes, in bins of risk: the mean residual, and its `centre` and `spread` if the
+    model is right and the rows are independent. A deviance residual's centre is not 0.
+    """
+    family, theta, place = as_binomial(model.family), model.estimate.point, KINDS.index(kind)
+
+    def moments(batch: Batch) -> np.ndarray:
+        ones, p = np.ones(len(batch)), family.link.inverse(batch.eta(theta))
+        no, yes = (_residuals(family, replace(batch, y=y * ones), theta)[place] for y in (0, 1))
+        centre, variance = np.nan_to_num([p * yes + (1 - p) * no, p * (1 - p) * (yes - no) ** 2])
+        counts = ones if batch.counts is None else batch.counts
+        return np.array([counts, p, np.where(batch.y, yes, no), centre, variance])
+
+    values = np.hstack(model.sample.batches.collect(moments))
+    counts, risks = values[:2]
+    _, distinct = np.unique(risks, return_inverse=True)  # equal risks stay together
+    sizes = np.bincount(distinct, counts)
+    bins = np.floor((np.cumsum(sizes) - sizes) / counts.sum() * min(counts.sum() ** 0.5, 40))
+    codes = np.unique(bins, return_inverse=True)[1][distinct]
+    n = np.bincount(codes, counts)
+    risk, mean, centre, variance = (np.bincount(codes, counts * each) / n for each in values[1:])
+    return pd.DataFrame(
+        {"risk": risk, "mean": mean, "centre": centre, "spread": (variance / n) ** 0.5}
+    )
 
 
 def influence(model: Model) -> pd.DataFrame:

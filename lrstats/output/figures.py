@@ -13,7 +13,7 @@ from lrstats.model import Model
 from lrstats.output import absences
 from lrstats.output import document as doc
 from lrstats.output.naming import Naming
-from lrstats.output.plots import checks, effect
+from lrstats.output.plots import checks, effect, risks
 from lrstats.output.plots import forest as forest_plot
 from lrstats.output.plots import path as path_plot
 
@@ -77,11 +77,12 @@ def effect_curves(naming: Naming, every: list[str]) -> doc.Figure:
 
 def performance(rows: Scored) -> doc.Figure:
     figure, axes = _panels(3, 3, 2.7)
-    for ax, draw in zip(axes, (checks.roc, checks.calibration, checks.decision), strict=True):
+    for ax, draw in zip(axes, (risks.roc, risks.calibration, risks.decision), strict=True):
         draw(ax, rows)
     alt = f"ROC curve with an area of {area(rows.totals):.2f}, calibration plot and decision curve."
     caption = (
-        "Left: the ROC curve. Middle: observed against predicted risk, in groups of risk. "
+        "Left: the ROC curve. Middle: observed against predicted risk, in groups and as a smooth "
+        "curve with its 95% band, above the risks' histogram. "
         "Right: the net benefit of acting on risks above a threshold."
     )
     return _picture(figure, alt, caption)
@@ -94,8 +95,8 @@ def rows(model: Model) -> doc.Figure:
     checks.influence(right, table)
     alt = "Scatter plots of residuals against predicted risk, and Cook's distance against leverage."
     caption = (
-        "Left: deviance residuals. Right: each row's influence on the coefficients. "
-        + checks.row_labels(table.index)
+        "Left: deviance residuals and, of a 0/1 outcome, their binned means. Right: each row's "
+        "influence on the coefficients. " + checks.row_labels(table.index)
     )
     return _picture(figure, alt, caption)
 

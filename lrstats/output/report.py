@@ -13,6 +13,7 @@ import pandas as pd
 
 from lrstats.diagnostics.auc import area_with_interval
 from lrstats.diagnostics.brant import proportional_odds_test
+from lrstats.diagnostics.entries import NewRows
 from lrstats.diagnostics.performance import measures
 from lrstats.diagnostics.scored import Scored, scored
 from lrstats.effects.comparisons import Effect, effects
@@ -21,7 +22,7 @@ from lrstats.errors import LrstatsError, LrstatsWarning, listed
 from lrstats.estimators.penalised.shrinkage import Shrinkage
 from lrstats.inference.anova import anova
 from lrstats.model import Model
-from lrstats.output import absences, description, figures, rounding, writers
+from lrstats.output import absences, description, external, figures, rounding, writers
 from lrstats.output import document as doc
 from lrstats.output.estimates import coefficient_frame, coefficient_table, goodness_facts
 from lrstats.output.extras import extra_tables
@@ -52,6 +53,7 @@ def report(
     per: Mapping[str, float] | None,
     title: str | None,
     crude: bool = False,
+    new: NewRows | None = None,
 ) -> None:
     writers.check_ending(path, writers.REPORT_ENDINGS)
     check_wording([model], labels, per)
@@ -64,7 +66,9 @@ def report(
     sections += [_coefficients(model), _path(naming)]
     if found and model.has("errors"):
         sections += [_term_tests(model), _proportional_odds(model)]
-    if model.design.effects and model.estimate.converged:
+    if new is not None:
+        sections.append(_Section("External validation", *external.validation(naming, new)))
+    elif model.design.effects and model.estimate.converged:
         sections.append(_performance(model))
     sections.append(_Section("Convergence", [figures.cost(model)]))
     paragraph = methods(naming, subjects_of(model), [s.method for s in sections if s.method])
@@ -216,7 +220,7 @@ def _performance(model: Model) -> _Section:
     ]
     caution = (
         "These are measured on the rows that were fitted, so they flatter the model. "
-        "For an honest figure use optimism(), or performance() on new rows."
+        "For an honest figure use optimism() or cross_validate(), or pass new rows as new=."
     )
     blocks: list[doc.Element] = [
         doc.Facts(facts),
@@ -225,7 +229,7 @@ def _performance(model: Model) -> _Section:
     ]
     method = (
         "Apparent discrimination was measured by the area under the ROC curve (AUC), and "
-        "calibration was judged in up to ten groups of predicted risk."
+        "calibration was judged by a smooth curve and in up to ten groups of predicted risk."
     )
     if not (model.has("row by row") and model.has("errors")):
         return _Section("Discrimination and calibration", blocks, method)

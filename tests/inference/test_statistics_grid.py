@@ -45,9 +45,10 @@ def test_counts_aliasing_and_gaps_change_nothing_and_only_the_meaningless_is_ref
 
     expected = set() if model == "ologit" else {"proportional_odds_test"}
     if model != "logit":
-        expected |= starting("residuals", "influence", "hosmer", "performance", "optimism")
-        expected |= {"confusion", "net_benefit", "compare_auc"}
+        expected |= starting("residuals", "influence", "hosmer", "optimism")
+        expected |= {"net_benefit", "compare_auc"}
     if model == "clogit":
+        expected |= starting("performance", "confusion")
         expected |= {"margins", "risk ratios", "adjusted_probabilities", "classify"}
         expected |= {"predict", "predict own rows"}
     if option in ("HC1", "cluster", "sampling", "survey"):

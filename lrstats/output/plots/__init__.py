@@ -5,7 +5,7 @@ from typing import Any
 
 from lrstats.diagnostics.entries import new_rows
 from lrstats.diagnostics.residuals import influence
-from lrstats.diagnostics.scored import scored
+from lrstats.diagnostics.scored import Scored, scored
 from lrstats.effects.comparisons import effects
 from lrstats.effects.subjects import subjects_of
 from lrstats.engine.threads import working
@@ -14,7 +14,7 @@ from lrstats.inference.arguments import as_list
 from lrstats.inference.penalty import with_path
 from lrstats.model import Model
 from lrstats.output.naming import Labels, Naming, check_wording
-from lrstats.output.plots import checks, effect, forest, path, style
+from lrstats.output.plots import boundary, checks, effect, forest, nomogram, path, risks, style
 from lrstats.output.plots.style import Axes
 
 
@@ -77,27 +77,54 @@ class Plots:
         return effect.alone(ax, Naming(self._model, labels), variable, by, at, alpha)
 
     @working("roc")
-    def roc(self, new: Any = None, *, ax: Axes | None = None, **reading: Any) -> Axes:
-        """The ROC curve, on the fitted rows or on `new`."""
-        return checks.roc(ax, scored(self._model, new_rows(new, reading), "plot.roc()"))
+    def roc(
+        self, new: Any = None, *, label: str | None = None, ax: Axes | None = None, **reading: Any
+    ) -> Axes:
+        """The ROC curve, on the fitted rows or on `new`. `label` names it in the legend."""
+        return risks.roc(ax, self._scored("roc", new, reading), label)
+
+    @working("precision_recall")
+    def precision_recall(
+        self, new: Any = None, *, label: str | None = None, ax: Axes | None = None, **reading: Any
+    ) -> Axes:
+        """The share of events among the rows above each threshold, against sensitivity."""
+        return risks.precision_recall(ax, self._scored("precision_recall", new, reading), label)
 
     @working("calibration")
     def calibration(
-        self, new: Any = None, groups: int = 10, *, ax: Axes | None = None, **reading: Any
+        self,
+        new: Any = None,
+        groups: int = 10,
+        *,
+        label: str | None = None,
+        ax: Axes | None = None,
+        **reading: Any,
     ) -> Axes:
-        """Observed against predicted risk; with 95% intervals, if the rows are independent."""
-        return checks.calibration(
-            ax, scored(self._model, new_rows(new, reading), "plot.calibration()"), groups
-        )
+        """Observed against predicted risk: a smooth curve with its band, groups and a histogram."""
+        return risks.calibration(ax, self._scored("calibration", new, reading), groups, label)
 
     @working("decision")
-    def decision(self, new: Any = None, *, ax: Axes | None = None, **reading: Any) -> Axes:
+    def decision(
+        self, new: Any = None, *, label: str | None = None, ax: Axes | None = None, **reading: Any
+    ) -> Axes:
         """The net benefit of the model, of treating all and of treating none, by threshold."""
-        return checks.decision(ax, scored(self._model, new_rows(new, reading), "plot.decision()"))
+        return risks.decision(ax, self._scored("decision", new, reading), label)
+
+    @working("nomogram")
+    def nomogram(self, *, labels: Labels = None, ax: Axes | None = None) -> Axes:
+        """Points for each variable, and the risk that their total gives."""
+        check_wording([self._model], labels, None)
+        return nomogram.draw(ax, Naming(self._model, labels))
+
+    @working("boundary")
+    def boundary(self, x: str, y: str, *, labels: Labels = None, ax: Axes | None = None) -> Axes:
+        """The rows by two numbers, and the line where the risk is a half, other things typical."""
+        check_wording([self._model], labels, None)
+        return boundary.draw(ax, Naming(self._model, labels), x, y)
 
     @working("residuals")
     def residuals(self, kind: str = "deviance", *, ax: Axes | None = None) -> Axes:
-        """Residuals against predicted risk. Of many rows, a sample and the most extreme."""
+        """Residuals against predicted risk, with binned means. Of many rows, a sample is drawn."""
         return checks.residuals(ax, self._model, kind)
 
     @working("influence")
@@ -115,6 +142,9 @@ class Plots:
         return path.draw(ax, Naming(self._model, labels), with_path(self._model, "plot.path()"))
 
     @working("cost")
-    def cost(self, *, ax: Axes | None = None) -> Axes:
-        """The cost at the start and after each iteration."""
-        return checks.cost(ax, self._model)
+    def cost(self, *, label: str | None = None, ax: Axes | None = None) -> Axes:
+        """The cost at the start and after each iteration. Fits on one `ax` get a legend."""
+        return checks.cost(ax, self._model, label)
+
+    def _scored(self, plot: str, new: Any, reading: Mapping[str, Any]) -> Scored:
+        return scored(self._model, new_rows(new, reading, "label", "ax"), f"plot.{plot}()")

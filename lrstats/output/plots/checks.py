@@ -1,13 +1,9 @@
-"""Plots that check a fit: discrimination, calibration, net benefit, single rows and the cost."""
+"""Plots that check a fit: single rows, and the cost."""
 
 import numpy as np
 import pandas as pd
 
 from lrstats.diagnostics import residuals as by_row
-from lrstats.diagnostics.auc import area
-from lrstats.diagnostics.calibration import risk_groups
-from lrstats.diagnostics.decisions import decision_curve
-from lrstats.diagnostics.scored import Scored
 from lrstats.effects.prediction import Prediction
 from lrstats.effects.predictor import DesignRows
 from lrstats.inference.distributions import critical
@@ -20,51 +16,6 @@ _EXTREMES = 200  # rows that thinning always keeps
 _NAMED_ROWS = 3
 
 
-def roc(ax: Axes | None, rows: Scored) -> Axes:
-    ax = style.axes(ax, (4.5, 4.3))
-    above = np.pad(np.cumsum(rows.totals[:, ::-1], axis=1), ((0, 0), (1, 0)))
-    rates = above / above[:, -1:]
-    if (
-        rates.shape[1] > _MOST_POINTS
-    ):  # evenly along the curve, so that rare events keep their steps
-        length = rates.sum(axis=0)
-        rates = rates[:, np.unique(length.searchsorted(np.linspace(0, 2, _MOST_POINTS)))]
-    ax.plot([0, 1], [0, 1], **style.GUIDE)
-    ax.plot(*rates, color=style.BLUE, label=f"AUC {area(rows.totals):.3f}")
-    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
-    style.legend(ax, loc="lower right")
-    return style.finish(ax, "1 - specificity", "Sensitivity")
-
-
-def calibration(ax: Axes | None, rows: Scored, groups: int = 10) -> Axes:
-    table, roles = risk_groups(rows, groups), rows.roles
-    n = table["n"].to_numpy()
-    predicted, observed = table["expected"].to_numpy() / n, table["observed"].to_numpy() / n
-    ax, top = style.axes(ax, (4.5, 4.3)), max(predicted.max(), observed.max())
-    if not (roles.sampling_weights or roles.cluster or roles.strata):
-        lower, upper = _wilson(observed, n)
-        ax.vlines(predicted, lower, upper, color=style.BLUE, linewidth=1)
-        top = max(top, upper.max())
-    ax.plot([0, 1], [0, 1], **style.GUIDE)
-    ax.plot(predicted, observed, "o", color=style.BLUE, markersize=4, clip_on=False)
-    limits = (0, min(1.08 * top, 1.02))
-    ax.set(xlim=limits, ylim=limits)
-    return style.finish(ax, "Predicted risk", "Observed risk")
-
-
-def decision(ax: Axes | None, rows: Scored) -> Axes:
-    ax = style.axes(ax)
-    thresholds = np.linspace(0, min(rows.risks[-1] * 1.05, 0.99), 100)
-    curve = decision_curve(rows, thresholds)
-    everyone = curve["treat_all"].to_numpy()
-    ax.plot(thresholds, curve["model"].to_numpy(), color=style.BLUE, label="Model", zorder=3)
-    ax.plot(thresholds, everyone, color=style.ORANGE, linestyle="-.", lw=1.1, label="Treat all")
-    ax.axhline(0, label="Treat none", **style.GUIDE)
-    ax.set(xlim=(0, thresholds[-1]), ylim=(-0.15 * everyone[0], 1.35 * everyone[0]))
-    style.legend(ax, loc="upper right")
-    return style.finish(ax, "Threshold risk", "Net benefit")
-
-
 def residuals(ax: Axes | None, model: Model, kind: str = "deviance") -> Axes:
     values = by_row.residuals(model, kind).to_numpy()
     prediction = Prediction.of(model, "probability", False, 0.05, "raise")
@@ -74,6 +25,13 @@ def residuals(ax: Axes | None, model: Model, kind: str = "deviance") -> Axes:
     ax = style.axes(ax)
     ax.axhline(0, **style.GUIDE)
     _scatter(ax, risks, values)
+    if not model.outcome.response.is_count:  # the rows alone are two fixed curves
+        risk, mean, centre, spread = by_row.binned_residuals(model, kind).to_numpy().T
+        half, look = critical(0.05) * spread, {"color": style.GREY, "alpha": 0.25, "linewidth": 0}
+        band = "95% band, if rows are independent" if model.roles.cluster else "95% band"
+        ax.fill_between(risk, centre - half, centre + half, label=band, **look)
+        ax.plot(risk, mean, "o", color=style.ORANGE, markersize=3.5, label="Mean of a bin")
+        style.legend(ax, loc="upper right")
     return style.finish(ax, "Predicted risk", f"{kind.capitalize()} residual")
 
 
@@ -102,9 +60,14 @@ def influence(ax: Axes | None, table: pd.DataFrame) -> Axes:
     return style.finish(ax, "Leverage", "Cook's distance")
 
 
-def cost(ax: Axes | None, model: Model) -> Axes:
+def cost(ax: Axes | None, model: Model, label: str | None = None) -> Axes:
     ax, costs = style.axes(ax), model.estimate.costs
-    ax.plot(costs, color=style.BLUE, marker="o" if len(costs) <= 30 else "", markersize=4)
+    rate = getattr(model.estimator, "learning_rate", None)
+    name = f"learning rate {rate:g}" if rate else model.wording.algorithm
+    look = style.next_model(ax, name if label is None else label)
+    ax.plot(costs, marker="o" if len(costs) <= 30 else "", markersize=4, **look)
+    if label is not None or style.models_on(ax) > 1:
+        style.legend(ax, loc="upper right")
     ax.locator_params(axis="x", integer=True, nbins=7)
     ax.ticklabel_format(axis="y", useOffset=False)
     return style.finish(ax, "Iteration", f"{model.wording.qualifier}cost".capitalize())
@@ -127,10 +90,3 @@ def _largest(values: np.ndarray, count: int) -> np.ndarray:
     if len(places) > count:
         places = places[np.argpartition(-values[places], count)[:count]]
     return places[np.argsort(-values[places], kind="stable")]
-
-
-def _wilson(share: np.ndarray, n: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The 95% interval of a proportion."""
-    pull = critical(0.05) ** 2 / n
-    half = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    return (share + pull / 2 - half) / (1 + pull), (share + pull / 2 + half) / (1 + pull)

@@ -14,6 +14,7 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#
 BLUE, ORANGE = _COLOURS[:2]
 GREY = "#707070"
 FONT_SIZE = 9
+_MODEL = "lrstats-model-"
 GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": "--", "zorder": 1}
 
 
@@ -32,6 +33,20 @@ def colours(count: int) -> list[Any]:
     from matplotlib import colormaps
 
     return list(colormaps["viridis"](np.linspace(0, 0.9, count)))
+
+
+def models_on(ax: Axes) -> int:
+    return sum(str(line.get_gid()).startswith(_MODEL) for line in ax.lines)
+
+
+def next_model(ax: Axes, label: str | None, measure: str = "") -> dict[str, Any]:
+    """For the one line that stands for a model: a colour of its own, and its legend."""
+    place = models_on(ax)
+    name = f"Model {place + 1}" if place else "" if measure else "Model"
+    name = name if label is None else literal(str(label), 30, 2)
+    text = f"{name} ({measure})" if name and measure else name or measure
+    text = f" {text}" if text.startswith("_") else text  # or matplotlib would hide it
+    return {"color": _COLOURS[place % len(_COLOURS)], "label": text, "gid": f"{_MODEL}{place}"}
 
 
 def finish(ax: Axes, x: str, y: str) -> Axes:

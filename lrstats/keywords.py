@@ -1,7 +1,7 @@
 """The one table of keywords. It gives editors their types, the shell its flags, and the checks."""
 
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict, get_args, get_origin
 
 from lrstats.errors import LrstatsError, check_choice, listed, unknown_keyword
@@ -34,6 +34,7 @@ class LogitAlone(TypedDict, total=False):
     """logit alone"""
 
     trials: Annotated[Column, About("the trials, when the outcome counts successes", "COLUMN")]
+    fractional: Annotated[bool, About("the outcome is a share from 0 to 1")]
     firth: Annotated[bool, About("Firth's penalised likelihood, for separated or small data")]
     correlation: Annotated[
         Literal["exchangeable", "ar1", "unstructured"],
@@ -52,6 +53,14 @@ class Ordered(TypedDict, total=False):
     """ologit alone"""
 
     order: Annotated[Sequence[Any] | None, About("the classes, lowest first", "VALUES")]
+
+
+class Unequal(TypedDict, total=False):
+    """ologit's slopes"""
+
+    unequal: Annotated[
+        str | Sequence[str] | None, About("the terms that get a slope at each cutpoint", "TERMS")
+    ]
 
 
 class Matched(TypedDict, total=False):
@@ -134,13 +143,13 @@ class LogitKeywords(Event, LinkChoice, LogitAlone, Shared): ...
 class MlogitKeywords(Unordered, Shared): ...
 
 
-class OlogitKeywords(Ordered, LinkChoice, Shared): ...
+class OlogitKeywords(Ordered, Unequal, LinkChoice, Shared): ...
 
 
 class ClogitKeywords(Event, Matched, Shared): ...
 
 
-class Cumulative(LinkChoice, Shared):
+class Cumulative(Unequal, LinkChoice, Shared):
     """ologit's, less the one that may be given by position."""
 
 
@@ -154,6 +163,7 @@ GROUPS = (
     LogitAlone,
     Unordered,
     Ordered,
+    Unequal,
     Matched,
     RowRoles,
     Errors,
@@ -211,6 +221,12 @@ def _checked_value(name: str, value: Any) -> Any:
     _, takes, choices = KEYWORDS[name]
     if choices:
         check_choice(name, value, choices)
+    elif takes == "TERMS":
+        is_several = isinstance(value, Iterable) and not isinstance(value, str)
+        terms = tuple(value) if is_several else (value,)
+        if not all(isinstance(each, str) for each in terms):
+            raise LrstatsError(f"{name}= takes the names of terms, not {value!r:.40}.")
+        return tuple(map(str, terms))
     elif takes in ("COLUMN", "COLUMNS"):
         names = tuple(value) if takes == "COLUMNS" and isinstance(value, list | tuple) else (value,)
         for wrong in (each for each in names if not isinstance(each, str)):

@@ -94,6 +94,7 @@ class Model:
     @cached_property
     def wording(self) -> Wording:
         aim = "the weighted pseudo-likelihood" if self.roles.sampling_weights else "the likelihood"
+        aim = "Papke and Wooldridge's quasi-likelihood" if self.family.has_shares else aim
         return self.estimator.wording(
             "the exact conditional likelihood" if self.tally.sets else aim
         )
@@ -109,7 +110,7 @@ class Model:
     @cached_property
     def _offers(self) -> set[Need]:
         offers: set[Need] = {*self.family.offers, *self.estimator.offers}
-        offers -= self.variance.withdraws(self.roles)
+        offers -= {*self.variance.withdraws(self.roles), *self.family.refusals}
         if self.estimate.converged:
             offers.add("estimates")
         else:
@@ -119,6 +120,8 @@ class Model:
         return offers
 
     def _refusal(self, need: Any) -> str:
+        if need in self.family.refusals:
+            return self.family.refusals[need]
         if need in get_args(EstimatorNeed) and need not in self.estimator.offers:
             advice = self.estimator.instead.get(need, "")
             return f"is not defined for {self.wording.name}. {advice}".strip()

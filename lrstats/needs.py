@@ -8,6 +8,8 @@ from typing import Literal
 
 FamilyNeed = Literal[
     "binary",  # two classes, and a risk for each row
+    "binomial",  # one mean for each row: that risk, or a share's
+    "classes",  # each row, or each trial, is in one class
     "odds",  # the coefficients are log-odds
     "ordered",  # the classes have an order
     "probabilities",  # a row's own risk is known, as it is not in matched sets
@@ -35,6 +37,7 @@ REFUSALS: dict[Need, str] = {
     "pass new= where that is offered.",
     "memory": "refits many times, which needs the data in memory. Fit a pandas frame or a sample.",
     "binary": "needs an unmatched outcome with two classes. Use it on a logit fit.",
+    "binomial": "needs an unmatched outcome with two classes, or a share. Use it on a logit fit.",
     "odds": "needs the logit link, whose coefficients are log-odds. Use tidy(), margins() or "
     'predict(scale="link").',
     "ordered": "is about ordered classes. Use it on an ologit fit.",

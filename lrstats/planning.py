@@ -11,15 +11,14 @@ from lrstats.estimators.gee.estimator import EstimatingEquations
 from lrstats.estimators.gee.refusals import check_correlation
 from lrstats.estimators.likelihood.estimator import MaximumLikelihood
 from lrstats.estimators.penalised.settings import penalised_of
-from lrstats.families import FAMILIES
+from lrstats.families import family_of
 from lrstats.families.base import Family
-from lrstats.families.links import LINKS
 from lrstats.model import Plan
 from lrstats.sample.outcome import ClassChoice
 from lrstats.sample.roles import Roles
 from lrstats.variance.base import Information, Variance
 from lrstats.variance.jackknife import Jackknife
-from lrstats.variance.sandwich import Sandwich
+from lrstats.variance.sandwich import CORRECTED, Sandwich
 from lrstats.variance.survey import Linearised
 
 T = TypeVar("T")
@@ -27,7 +26,7 @@ Given = Mapping[str, Any]  # as keywords.checked leaves them
 
 
 def plan_of(model: str, given: Given) -> Plan:
-    family, roles = FAMILIES[model](link=LINKS[given.get("link", "logit")]), filled(Roles, given)
+    family, roles = family_of(model, given), filled(Roles, given)
     if model == "clogit" and not roles.groups:
         raise LrstatsError("clogit needs groups=, the column that names each row's matched set.")
     if len(roles.cluster) > 2 or len(set(roles.cluster)) < len(roles.cluster):
@@ -36,6 +35,7 @@ def plan_of(model: str, given: Given) -> Plan:
         roles = replace(roles, folds=None)
     penalised = penalised_of(given)
     check_correlation(given)
+    _check_shares(given)
     variance = _variance(family, roles, given)
     estimator = penalised or _estimator(family, variance, given)
     choice, missing = filled(ClassChoice, given), given.get("missing", "drop")
@@ -48,13 +48,22 @@ def filled(kind: type[T], given: Given) -> T:
     return kind(**{name: given[name] for name in names if name in given})
 
 
+def _check_shares(given: Given) -> None:
+    if "fractional" not in given:
+        return
+    for name in filter(given.__contains__, ("trials", "event", "firth")):
+        raise LrstatsError(f"{name}= is for events, and not for shares. Leave out fractional=.")
+    if given.get("cov_type") == "model":
+        raise LrstatsError("A share has no model-based errors. Leave out cov_type=.")
+
+
 def _estimator(family: Family, variance: Variance, given: Given) -> Estimator:
     method = given.get("method")
     if "learning_rate" in given and method != "gd":
         raise LrstatsError('learning_rate= is the step of gradient descent. Pass method="gd" too.')
     if "correlation" in given:
         return filled(EstimatingEquations, given)
-    if method == "irls" and "binary" not in family.offers:
+    if method == "irls" and "binomial" not in family.offers:
         raise LrstatsError('IRLS is for logit. Use method="newton" or "gd".')
     if not given.get("firth"):
         return filled(MaximumLikelihood, given)
@@ -90,8 +99,8 @@ def _variance(family: Family, roles: Roles, given: Given) -> Variance:
                 'cluster= or sampling_weights=, leave it out, or pass "HC0" for the plain sandwich.'
             )
         return Sandwich() if cov_type == "HC0" else Jackknife()
-    if cov_type == "HC2" and "binary" not in family.offers:
+    if cov_type == "HC2" and "binomial" not in family.offers:
         raise LrstatsError('HC2 needs leverages, which only logit has. Use "HC3".')
     if cov_type == "model":
-        return Information()
+        return Sandwich(CORRECTED) if family.has_shares else Information()
     return Sandwich(cov_type) if cov_type in ("HC0", "HC1") else Jackknife(cov_type)

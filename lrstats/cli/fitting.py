@@ -113,7 +113,7 @@ def _as_json(fit: Fit, validation: Validation | None) -> dict[str, Any]:
         "link": fit._model.family.link.name,
         "formula": fit.formula,
         **{name: _unless_refused(fit, name) for name in _NUMBERS.split()},
-        "pseudo_r2": fit.pseudo_r2.to_dict(),
+        "pseudo_r2": fit.pseudo_r2.to_dict() if fit._model.has("pseudo r2") else None,
         "coefficients": pd.concat([keys, table], axis=1).to_dict("records"),
         "aliased": fit.aliased,
         "separated": fit.separated,

@@ -24,12 +24,14 @@ from lrstats.variance.equations import Equations, Observations
 
 
 def proportional_odds_test(model: Model) -> pd.DataFrame:
-    """With robust errors, the binary fits' joint covariance is of the same kind."""
+    """Of the equal slopes. With robust errors, the binary fits' covariance is of the same kind."""
     model.require("proportional_odds_test()", "ordered", "row by row", "rows", "errors")
     cuts, width = len(model.outcome.classes) - 1, len(model.basis.kept)
-    if cuts < 2 or not width or cuts * (width + 1) > limits.COEFFICIENTS:
+    unequal = [column for term in model.family.unequal_terms for column in term.columns]
+    is_tested = ~np.isin(model.basis.kept, unequal)
+    if cuts < 2 or not is_tested.any() or cuts * (width + 1) > limits.COEFFICIENTS:
         raise LrstatsError(
-            "Brant's test needs a predictor and at least three classes, and at most "
+            "Brant's test needs a term with equal slopes, at least three classes, and at most "
             f"{limits.COEFFICIENTS:,} coefficients over all cutpoints."
         )
     family = Binomial((0, 1), model.family.link)
@@ -51,8 +53,9 @@ def proportional_odds_test(model: Model) -> pd.DataFrame:
             np.nan if is_collapsed(uncertainty, rows) else statistic, len(rows), uncertainty
         )
 
-    tests = {"Omnibus": test(np.eye(width))}
-    tests |= {model.design.names[c]: test(dense(model.basis.map[[c]])) for c in model.basis.kept}
+    tests = {"Omnibus": test(np.eye(width)[is_tested])}
+    tested = model.basis.kept[is_tested]
+    tests |= {model.design.names[c]: test(dense(model.basis.map[[c]])) for c in tested}
     return table_of_tests(tests)
 
 
@@ -65,10 +68,13 @@ def _at_cut(batch: Batch, cut: int) -> Batch:
 
 
 def _binary_fit(model: Model, family: Binomial, cut: int) -> tuple[np.ndarray, np.ndarray]:
-    width, theta = len(model.basis.kept), model.estimate.theta
+    width, estimate = len(model.basis.kept), model.estimate
+    columns, equations = model.family.columns(width), model.family.equation_of(width)
+    slopes = np.flatnonzero((columns >= 0) & np.isin(equations, (-1, cut)))
+    start = np.append(-estimate.theta[slopes], estimate.theta[columns < 0][cut])
     batches = model.sample.sums.map(lambda batch: _at_cut(batch, cut)).cached()
-    total = Total(family, batches, np.append(model.estimate.scales[:width], 1.0))
-    if not (ascent := total.refit(np.append(-theta[:width], theta[width + cut]))):
+    total = Total(family, batches, np.append(estimate.scales[slopes], 1.0))
+    if not (ascent := total.refit(start)):
         raise LrstatsError(
             f"The binary fit at {model.family.equation_names()[cut]} is separated, so Brant's "
             "test is undefined. Merge rare classes or levels."

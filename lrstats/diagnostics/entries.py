@@ -92,7 +92,7 @@ def new_rows(
 
 def entries_of(model: Model, new: NewRows | None, what: str) -> Entries:
     """New rows are weighted, clustered and stratified by those of the fit's columns they have."""
-    model.require(what, "probabilities", "predictions")
+    model.require(what, "probabilities", "classes", "predictions")
     predictor, outcome, roles = Predictor.of(model), model.outcome, model.roles
     if new is None:
         model.require(f"{what} without new=", "rows")

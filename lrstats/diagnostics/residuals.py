@@ -18,7 +18,7 @@ KINDS = ("deviance", "pearson", "response")
 
 def residuals(model: Model, kind: str = "deviance") -> pd.Series:
     check_choice("kind", kind, KINDS)
-    model.require("residuals()", "binary", "residuals", "rows")
+    model.require("residuals()", "binomial", "residuals", "rows")
     family, theta = as_binomial(model.family), model.estimate.point
     values, index = model.sample.by_row(
         lambda batch: _residuals(family, batch, theta)[KINDS.index(kind)]
@@ -53,7 +53,7 @@ def binned_residuals(model: Model, kind: str) -> pd.DataFrame:
 
 
 def influence(model: Model) -> pd.DataFrame:
-    model.require("influence()", "binary", "row by row", "rows", "errors")
+    model.require("influence()", "binomial", "row by row", "rows", "errors")
     family, theta, bread = as_binomial(model.family), model.estimate.point, model.estimate.bread
     if family.link != LOGIT:  # as in R, a row's leverage must not depend on its outcome
         expected = model.sample.batches.reduce(

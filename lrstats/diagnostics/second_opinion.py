@@ -10,7 +10,7 @@ from lrstats.data.labels import keys
 from lrstats.inference.working import has_correlation
 from lrstats.model import Model
 from lrstats.sample.batch import Batch
-from lrstats.variance.sandwich import Sandwich
+from lrstats.variance.sandwich import CORRECTED, Sandwich
 
 _MOST_CELLS = 100_000_000  # it needs the dense matrix, several times over
 _LARGEST_SET = 200  # its conditional likelihood recurses once for each row of a set
@@ -47,8 +47,8 @@ def obstacle(model: Model) -> str | None:
     """Why statsmodels cannot judge this fit, if it cannot."""
     refit = _REFITS.get(model.family.kind)
     takes_weights = refit is _binary  # the others need each row repeated
-    rows = model.sample.rows if takes_weights else model.tally.nobs
-    if refit is None:
+    rows = model.sample.rows if model.has("binary") else model.tally.nobs
+    if refit is None or model.family.unequal_terms:
         return "this model has no counterpart there"
     if has_correlation(model):
         if model.roles.time or model.outcome.response.is_count:
@@ -100,6 +100,14 @@ def _binary(model: Model, rows: _Rows) -> Opinion:
 
     roles, (count, size) = model.roles, rows.x.shape
     link = model.family.link.name
+    if model.family.has_shares:
+        glm = GLM(rows.y, rows.x, Binomial(_curve(model)), rows.offset, freq_weights=rows.weights)
+        is_robust = model.variance == Sandwich(CORRECTED)
+        errors_asked = "HC0" if is_robust else "nonrobust"
+        found = glm.fit(start_params=glm.fit().params, cov_type=errors_asked, **_NEWTON)
+        opinion = _opinion("GLM", found, value=model.tally.saturated - found.deviance / 2)
+        covariance = opinion.covariance * (count / (count - 1) if is_robust else 1)
+        return opinion._replace(covariance=covariance, is_robust=is_robust)
     if link == "cloglog" or (rows.trials != 1).any() or (rows.weights != 1).any():
         outcome = np.column_stack([rows.y, rows.trials - rows.y])
         glm = GLM(outcome, rows.x, Binomial(_curve(model)), rows.offset, freq_weights=rows.weights)

@@ -46,7 +46,7 @@ class Ratio(NamedTuple):
 
 @dataclass(frozen=True)
 class Effect:
-    """A subject's comparisons for one outcome, which is None unless there are several."""
+    """A subject's comparisons for one class or cutpoint, which is None unless there are several."""
 
     outcome: Level | None
     subject: Subject
@@ -66,9 +66,7 @@ def effects(
     """By outcome, then by subject, with at most `most` comparisons of each. `only` has names."""
     first = models[0]
     first.require("An effect", "estimates")
-    is_multinomial = first.family.has_effects_by_class
-    outcomes = first.outcome.classes[1:] if is_multinomial else (None,)
-    found: list[list[Effect]] = [[] for _ in outcomes]
+    found: dict[Level | None, list[Effect]] = {None: []}
     subjects = subjects_of(first, per)
     if only is None:
         shown = set(featured_variables(first, is_brief=most is not None))
@@ -81,14 +79,22 @@ def effects(
         tables = [estimated(fits, first, chunk, alpha) for chunk in chunks]
         is_tested = subject.shape == "curve" and first.has("errors")
         tests = curve_p_values(fits, first, subject.name) if is_tested else {}
-        for k, outcome in enumerate(outcomes):
+        for k, outcome in enumerate(outcomes_of(first, subject.columns[0])):
             columns = (
                 [x for t in tables for x in t[name][k].tolist()] for name in Ratio._fields[1:]
             )
             ratios = list(itertools.starmap(Ratio, zip(chosen, *columns, strict=True)))
             own = {name: p[k] for name, p in tests.items()}
-            found[k].append(Effect(outcome, subject, ratios, len(every) - len(chosen), own))
-    return list(itertools.chain(*found))
+            effect = Effect(outcome, subject, ratios, len(every) - len(chosen), own)
+            found.setdefault(outcome, []).append(effect)
+    return list(itertools.chain(*found.values()))
+
+
+def outcomes_of(model: Model, name: str) -> Sequence[Level | None]:
+    """The classes or the cutpoints at each of which a variable has an effect; or just None."""
+    family = model.family
+    is_unequal = family.unequal_terms and {*family.unequal_terms} & {*part_with(model, name).terms}
+    return family.equation_names() if family.has_effects_by_class or is_unequal else [None]
 
 
 def estimated(models: Models, source: Model, chosen: Sequence[Comparison], alpha: float) -> Columns:

@@ -13,7 +13,7 @@ TOTAL = ""
 def class_counts(model: Model) -> dict[str, np.ndarray]:
     """(levels, classes) for each factor of the design and each plain 0/1 column, and for TOTAL.
 
-    Frequency weights and trials count; sampling weights do not.
+    Frequency weights and trials count; sampling weights do not. Shares are all in the first class.
     """
     design, outcome, roles = variable_design(model), model.outcome, model.roles
 
@@ -30,6 +30,7 @@ def class_counts(model: Model) -> dict[str, np.ndarray]:
             (y, trials), copies = outcome.encode(table), RowWeights.of(table, roles).counts
             values, classes = design.values(table), len(outcome.classes)
             copies = np.ones(len(table)) if copies is None else copies
+            y = 0 * y if outcome.response.is_share else y
 
             def by_class(codes: np.ndarray, size: int) -> np.ndarray:
                 if trials is None:

@@ -26,7 +26,7 @@ def nonlinearity_test(model: Model, name: str) -> Test:
             f"{name} enters the model as a straight line only. To test that, fit a curve such as "
             f"rcs({name}, 4)."
         )
-    return joint_test(model, np.vstack(list(model.parameters.by_equation(bends))))
+    return joint_test(model, model.parameters.in_every_equation(bends))
 
 
 def curve_p_values(models: Sequence[Model], source: Model, name: str) -> dict[str, list[float]]:

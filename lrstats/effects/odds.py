@@ -15,7 +15,7 @@ from lrstats.effects.chosen_values import (
     subgroup_values,
     usual_contrast,
 )
-from lrstats.effects.comparisons import Models, changes, estimated
+from lrstats.effects.comparisons import Models, changes, estimated, outcomes_of
 from lrstats.effects.multiplicity import corrected, correction, every_pair
 from lrstats.effects.subjects import Comparison, Point, Subject, check_per
 from lrstats.effects.variables import Variable, variable
@@ -68,11 +68,11 @@ def odds_ratios_for(
         "reference": [varied.shown(base) for _, base in pairs],
     }
     tables = []
-    for place in range(len(found[0]["p_value"])):
+    for place, outcome in enumerate(outcomes_of(model, varied.name)):
         for group, columns in zip(groups, found, strict=True):
             keys: dict[str, Any] = {}
-            if model.family.has_effects_by_class:
-                keys["outcome"] = model.outcome.classes[place + 1]
+            if outcome is not None:
+                keys["cutpoint" if model.has("ordered") else "outcome"] = outcome
             if by is not None:
                 keys[group_column(by, (*compared, *keys))] = variable(model, by).shown(group)
             own = {key: each[place] for key, each in columns.items()}

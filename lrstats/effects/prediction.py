@@ -138,6 +138,7 @@ def classify(model: Model, new: Any, threshold: float, unseen: str, files: FileO
         raise LrstatsError(
             "With more than two classes the likeliest is chosen. Leave out threshold=."
         )
+    model.require("classify()", "classes")
     name = model.outcome.name
 
     def labels(p: np.ndarray, index: pd.Index) -> pd.Series:

@@ -12,6 +12,7 @@ from lrstats.effects.variables import Variable, variables
 from lrstats.errors import DataError, listed, warn
 from lrstats.estimators.basis import Basis
 from lrstats.families.base import Family, limit_of
+from lrstats.fitting.crossing import crossing, negative_classes
 from lrstats.formula.design import Design
 from lrstats.formula.functions import numeric
 from lrstats.inference.estimability import binding_relations, breaks
@@ -89,7 +90,26 @@ class Predictor:
             doubts.append((_UNDETERMINED, int(undetermined.sum())))
         if self.twins:
             doubts.append((_TWINS, int(breaks(self.twins, x).sum())))
-        return DesignRows(self.basis.apply(x), offset, kept, undetermined, tuple(doubts))
+        rows = DesignRows(self.basis.apply(x), offset, kept, undetermined, tuple(doubts))
+        if self.family.unequal_terms:
+            return self._uncrossed(rows, table, unseen_is_missing)
+        return rows
+
+    def _uncrossed(self, rows: DesignRows, table: Table, may_leave_out: bool) -> DesignRows:
+        is_negative = negative_classes(self.eta(rows))
+        if not is_negative.any():
+            return rows
+        kept = np.arange(len(table)) if rows.kept is None else rows.kept
+        if not may_leave_out:
+            raise DataError(
+                f"{crossing(self.family, self.design, table.take(kept), is_negative)} Keep to "
+                'values like the fitted ones or, in predict, pass unseen="missing".'
+            )
+        sound = np.flatnonzero(~is_negative.any(axis=0))
+        offset, undetermined = (
+            a if a is None else a[sound] for a in (rows.offset, rows.undetermined)
+        )
+        return DesignRows(rows.x.take(sound), offset, kept[sound], undetermined, rows.doubts)
 
     def eta(self, rows: DesignRows) -> np.ndarray:
         """(equations, rows), at their limits under separation."""

@@ -50,7 +50,7 @@ def term_parts(model: Model, new: Any, interval: bool, unseen: str, files: FileO
     if not model.has("rows") and "term centres" not in model.remembered:
         raise LrstatsError(f"{_WHAT} needs means that this file lacks. Fit and save it again.")
     columns: pd.Index = pd.Index([term.name for term in model.design.effects])
-    if model.family.has_effects_by_class:
+    if len(model.parameters.slopes) > 1 or model.family.has_effects_by_class:
         columns = pd.MultiIndex.from_product([model.family.equation_names(), columns])
     link = Prediction.of(model, "link", False, 0.05, unseen)
     kind = _Parts(**vars(link), parts=_parts(model), centres=term_centres(model), columns=columns)
@@ -88,13 +88,13 @@ def term_centres(model: Model) -> np.ndarray:
 
 
 def _parts(model: Model) -> LinearMap:
-    """A row for each term; with effects by class, for each class and term."""
+    """A row for each term; with several equations, for each of those and each term."""
     design, parameters, terms = model.design, model.parameters, model.design.effects
     term_of = np.zeros(design.width, np.intp)
     for place, term in enumerate(terms):
         term_of[term.start : term.stop] = place
-    equations = len(model.family.equation_names()) if model.family.has_effects_by_class else 1
-    places = np.flatnonzero(parameters.is_effect).reshape(equations, -1)
+    places = np.array([each[parameters.is_effect[each]] for each in parameters.slopes])
+    equations = len(places)
     columns = parameters.columns[places]
     rows = term_of[columns] + len(terms) * np.arange(equations)[:, None]
     values = np.nan_to_num(model.coefficients[places])

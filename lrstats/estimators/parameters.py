@@ -11,7 +11,7 @@ from lrstats.estimators.basis import Basis
 from lrstats.families.base import Family
 from lrstats.formula.design import Design
 from lrstats.formula.factors import Term
-from lrstats.numerics.linalg import LinearMap, dense
+from lrstats.numerics.linalg import LinearMap, dense, independent
 from lrstats.sample.sample import Tally
 
 
@@ -22,8 +22,13 @@ class Parameters:
     basis: Basis
 
     @cached_property
+    def _in_design(self) -> Family:
+        """`family` is for the working columns."""
+        return self.family.for_columns(self.design)
+
+    @cached_property
     def names(self) -> pd.Index:
-        return self.family.names(self.design.names[self.family.absorbs_intercept :])
+        return self._in_design.names(self.design.names[self.family.absorbs_intercept :])
 
     @cached_property
     def labels(self) -> list[str]:
@@ -39,7 +44,12 @@ class Parameters:
     def columns(self) -> np.ndarray:
         """The design's column of each coefficient. Cutpoints count as the intercept's."""
         skipped = self.family.absorbs_intercept
-        return self.family.columns(self.design.width - skipped) + skipped
+        return self._in_design.columns(self.design.width - skipped) + skipped
+
+    @cached_property
+    def equations(self) -> np.ndarray:
+        """The one equation that each coefficient is in; -1 if it counts for them all."""
+        return self._in_design.equation_of(self.design.width - self.family.absorbs_intercept)
 
     @cached_property
     def is_aliased(self) -> np.ndarray:
@@ -71,8 +81,24 @@ class Parameters:
     def by_equation(self, differences: np.ndarray) -> np.ndarray:
         """Differences between rows of the design as linear functions: (equations, rows, theta)."""
         skipped = self.family.absorbs_intercept
-        slopes = np.flatnonzero(self.columns >= skipped).reshape(-1, self.design.width - skipped)
-        return np.array([differences[:, skipped:] @ self.report[places] for places in slopes])
+        return np.array([differences[:, skipped:] @ self.report[each] for each in self.slopes])
+
+    def in_every_equation(self, differences: np.ndarray) -> np.ndarray:
+        """Independent linear functions, all zero just if independent differences are in each."""
+        rows = np.vstack(list(self.by_equation(differences)))
+        if not (self.family.unequal_terms and len(rows)):
+            return rows
+        weights = np.zeros((len(self.slopes), len(differences), len(self.columns)))
+        for each, places in zip(weights, self.slopes, strict=True):
+            each[:, places] = differences[:, self.family.absorbs_intercept :]
+        return rows[independent(weights.reshape(len(rows), -1))]
+
+    @cached_property
+    def slopes(self) -> list[np.ndarray]:
+        """For each equation with slopes of its own, the places of those in it."""
+        is_slope, own = self.columns >= self.family.absorbs_intercept, self.equations
+        count = max(own.max(initial=0) + 1, 1)
+        return [np.flatnonzero(is_slope & ((own == k) | (own < 0))) for k in range(count)]
 
     def term_at(self, place: int) -> Term:
         return next(term for term in self.design.terms if self.columns[place] < term.stop)

@@ -1,16 +1,18 @@
 """What a model must supply. Everything else in the package is written against this."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from lrstats.data.columns import Labels, Level
 from lrstats.families.links import LOGIT, Link
-from lrstats.needs import FamilyNeed
+from lrstats.formula.design import Design
+from lrstats.formula.factors import Term
+from lrstats.needs import FamilyNeed, Need
 from lrstats.numerics.linalg import LinearMap
 from lrstats.numerics.matrix import Matrix
 from lrstats.numerics.objective import Evaluation
@@ -52,7 +54,9 @@ class Family(ABC):
     absorbs_intercept: ClassVar[bool] = False  # cutpoints or sets stand in for it
     has_one_prediction: ClassVar[bool] = False  # and not one for each class
     has_effects_by_class: ClassVar[bool] = False  # a set of coefficients for each but the first
+    has_shares: ClassVar[bool] = False  # for its outcome, and not classes
     offset_sign: ClassVar[float] = 1.0
+    refusals: ClassVar[Mapping[Need, str]] = {}  # what no estimator can offer with it, and why
 
     @staticmethod
     @abstractmethod
@@ -67,13 +71,39 @@ class Family(ABC):
 
     @property
     def offers(self) -> frozenset[FamilyNeed]:
-        return self.traits | {"odds"} if self.link.ratio else self.traits
+        traits = self.traits if self.has_shares else self.traits | {"classes"}
+        return traits | {"odds"} if self.link.ratio else traits
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """Those that chose it, beside its kind and link."""
+        return {}
 
     # Parameters
+
+    @property
+    def unequal_terms(self) -> tuple[Term, ...]:
+        """Those with a slope in each equation, where the others have one for all."""
+        return ()
+
+    def check_terms(self, design: Design) -> None:  # noqa: B027
+        """That the formula has the terms which its keywords name."""
+
+    def for_columns(self, design: Design, kept: np.ndarray | None = None) -> "Family":
+        """For matrices of these columns of the design: by default, all that it uses."""
+        return self
+
+    def column_order(self, design: Design) -> np.ndarray:
+        """In which columns are made working ones: of two twins, the later is aliased."""
+        return design.r_order
 
     def columns(self, width: int) -> np.ndarray:
         """For each parameter, the column that it multiplies; -1 for a cutpoint."""
         return np.arange(width)
+
+    def equation_of(self, width: int) -> np.ndarray:
+        """For each parameter, the one equation that it is in; -1 if it counts for them all."""
+        return np.full(len(self.columns(width)), -1)
 
     def size(self, width: int) -> int:
         """The number of coefficients, for a design of this width."""

@@ -15,7 +15,7 @@ from lrstats.sample.outcome import two_classes
 class Binomial(Family):
     kind, title_form = "logit", "{} regression"
     class_rule = staticmethod(two_classes)
-    traits = frozenset({"binary", "probabilities"})
+    traits = frozenset({"binary", "binomial", "probabilities"})
     has_one_prediction = True
 
     def rows(self, batch: Batch, eta: np.ndarray, order: int = 2) -> RowTerms:
@@ -87,6 +87,6 @@ class Binomial(Family):
 
 
 def as_binomial(family: Family) -> Binomial:
-    """For code that has required "binary"."""
+    """For code that has required "binary" or "binomial"."""
     assert isinstance(family, Binomial)
     return family

@@ -28,6 +28,9 @@ class Multinomial(Family):
     def columns(self, width: int) -> np.ndarray:
         return np.tile(np.arange(width), self._count)
 
+    def equation_of(self, width: int) -> np.ndarray:
+        return np.repeat(np.arange(self._count), width)
+
     def names(self, columns: Sequence[str]) -> pd.Index:
         levels: list[Any] = [
             pd.Index(list(each), dtype=object) for each in (self.classes[1:], columns)

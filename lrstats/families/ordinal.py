@@ -90,16 +90,16 @@ class Ordinal(Family):
         slopes = x.gram(batch.weighted(rows.upper_bend + rows.lower_bend))
         return Evaluation(value, score, np.block([[slopes, mixed.T], [mixed, cuts]]))
 
-    def _rows(self, batch: Batch, theta: np.ndarray, order: int) -> "_Bounded":
+    def _rows(self, batch: Batch, theta: np.ndarray, order: int) -> "Bounded":
         """Without the part that `_gap` has."""
         cuts = np.concatenate([[-np.inf], theta[-self._cuts :], [np.inf]])
         location = batch.eta(theta[: -self._cuts])
         upper = cuts[1:].take(batch.y) - location
         if self.link != LOGIT:
-            return _between(self.link, upper, cuts.take(batch.y) - location)
+            return between(self.link, upper, cuts.take(batch.y) - location)
         a = LOGIT.of_margins(upper, order)
         b = LOGIT.of_margins(location - cuts.take(batch.y), order)
-        return _Bounded(a.loss + b.loss, a.residual, b.residual, a.curvature, b.curvature, None)
+        return Bounded(a.loss + b.loss, a.residual, b.residual, a.curvature, b.curvature, None)
 
     def _gap(self, theta: np.ndarray) -> RowTerms:
         """For each class, the part of a row's terms that depends only on u - l."""
@@ -161,7 +161,7 @@ class Ordinal(Family):
         return np.diff(self.link.density(eta) * change.eta, axis=0, prepend=0, append=0)
 
     def gradients(self, x: Matrix, eta: np.ndarray) -> Iterator[Matrix]:
-        none = Matrix([], x.rows, x.width + self._cuts)
+        none = Matrix([], x.rows, len(self.columns(x.width)))
         curves = [
             e.scaled(self.link.density(z)) for e, z in zip(self.equations(x), eta, strict=True)
         ]
@@ -171,12 +171,15 @@ class Ordinal(Family):
         self, x: Matrix, eta: np.ndarray, weights: np.ndarray, change: Change | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         below, in_cuts, in_slopes = curve_sums(self.link, x, eta, weights, change)
-        gradient = np.hstack([-in_slopes, np.diag(in_cuts)])
         totals = np.diff(below, prepend=0, append=0 if change else weights.sum())
-        return totals, np.diff(gradient, axis=0, prepend=0, append=0)
+        return totals, np.diff(self._in_theta(in_slopes, in_cuts), axis=0, prepend=0, append=0)
+
+    def _in_theta(self, in_slopes: np.ndarray, in_cuts: np.ndarray) -> np.ndarray:
+        """Each equation's gradient, from those in its own columns and its own cutpoint."""
+        return np.hstack([-in_slopes, np.diag(in_cuts)])
 
 
-class _Bounded(NamedTuple):
+class Bounded(NamedTuple):
     """A row's loss, and derivatives in its two bounds, u and l.
 
     The information is upper_bend du² + lower_bend dl² + stiffness (du - dl)².
@@ -190,7 +193,7 @@ class _Bounded(NamedTuple):
     stiffness: np.ndarray | None
 
 
-def _between(link: Link, upper: np.ndarray, lower: np.ndarray) -> _Bounded:
+def between(link: Link, upper: np.ndarray, lower: np.ndarray) -> Bounded:
     """As the tail beyond the nearer bound, less the tail beyond the farther, which may be none."""
     is_low = upper < -lower
     sign = np.where(is_low, 1.0, -1.0)
@@ -202,7 +205,7 @@ def _between(link: Link, upper: np.ndarray, lower: np.ndarray) -> _Bounded:
     drift = a.residual - b.residual
     near_bend = (1 + share) * (a.curvature + share * a.residual * drift)
     far_bend = (1 + share) * far_score * drift - share * b.curvature
-    return _Bounded(
+    return Bounded(
         a.loss + np.log1p(share),
         np.where(is_low, near_score, far_score),
         -np.where(is_low, far_score, near_score),

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from lrstats.data.readers import Reader
 from lrstats.errors import FormulaError, LrstatsError
+from lrstats.fitting.crossing import check_fitted_rows, check_inner_classes
 from lrstats.fitting.notices import troubles
 from lrstats.formula.specification import Specification
 from lrstats.model import Model, Plan
@@ -19,14 +20,19 @@ def fit(spec: Specification, plan: Plan, reader: Reader, parent: Sample | None =
     sample = prepare(
         spec, plan.roles, reader, plan.family, plan.choice, plan.missing, parent, grouping
     )
-    family = replace(plan.family, classes=sample.batcher.outcome.classes)
-    if (size := family.size(sample.batcher.design.width)) > (most := spec.syntax.most):
+    design = sample.batcher.design
+    if parent is None:
+        plan.family.check_terms(design)
+    family = replace(plan.family, classes=sample.batcher.outcome.classes).for_columns(design)
+    if (size := family.size(design.width)) > (most := spec.syntax.most):
         raise FormulaError(
             f"With {len(family.classes)} classes the model has {size:,} coefficients; the limit is "
             f"{most:,}. Merge classes or levels."
         )
+    check_inner_classes(sample, family)
     found = plan.estimator.fit(sample, family)
-    estimate = found.estimate
+    check_fitted_rows(found)
+    estimate, family = found.estimate, found.parameters.family
     has_errors = estimate.converged and "errors" in plan.estimator.offers
     variance = plan.variance if has_errors else Information()
     model = Model(
@@ -45,6 +51,8 @@ def fit(spec: Specification, plan: Plan, reader: Reader, parent: Sample | None =
 
 
 def _check_counts(spec: Specification, plan: Plan) -> None:
+    if spec.failures and plan.family.has_shares:
+        raise LrstatsError("cbind() gives counts, and not shares. Leave out fractional=.")
     if spec.failures and "binary" not in plan.family.offers:
         raise LrstatsError("cbind() is for logit. Give a row for each class, with freq_weights=.")
     if spec.failures and plan.roles.trials:

@@ -75,7 +75,7 @@ class _Statistics:
         parameters = self.model.parameters
         if not self.model.basis.relations:
             return parameters.rows(parameters.of_terms(terms))
-        return np.vstack(list(parameters.by_equation(testable(self.model, list(terms)))))
+        return parameters.in_every_equation(testable(self.model, list(terms)))
 
     def _best(self, absent: Terms) -> Supremum:
         model, rows = self.model, self.rows(absent)

@@ -10,8 +10,10 @@ import pandas as pd
 from lrstats.data.columns import Numbers, Table
 from lrstats.data.labels import keys
 from lrstats.engine.parts import Parts
-from lrstats.errors import LrstatsError
+from lrstats.errors import LrstatsError, listed
 from lrstats.estimators.basis import Basis, condition
+from lrstats.families.base import Family
+from lrstats.formula.design import Design
 from lrstats.inference.distributions import chi_square_test
 from lrstats.inference.goodness import Goodness
 from lrstats.model import Model
@@ -30,6 +32,9 @@ def compare(models: Sequence[Model]) -> pd.DataFrame:
     for pair in itertools.pairwise(fits):
         small, big = sorted(pair, key=lambda each: each.rank)
         check_same_rows(small.model, big.model, "compare()")
+        if small.model.family.kind != big.model.family.kind:
+            steps.append(steps[0])
+            continue
         _check_same_coding(small.model, big.model)
         test = chi_square_test(small.deviance - big.deviance, big.rank - small.rank)
         nests = _share_curve(small.model, big.model) and is_nested(small.model, big.model)
@@ -39,10 +44,20 @@ def compare(models: Sequence[Model]) -> pd.DataFrame:
         for fit, step in zip(fits, steps, strict=True)
     ]
     columns = ["df_resid", "deviance", "aic", "bic", "df", "statistic", "p_value"]
-    names = [model.formula for model in models]
-    if len({model.family.link for model in models}) > 1:
-        names = [f"{model.formula} ({model.family.link.name})" for model in models]
-    return pd.DataFrame(rows, pd.Index(names, name="model"), columns)
+    return pd.DataFrame(rows, pd.Index(_names(models), name="model"), columns)
+
+
+def _names(models: Sequence[Model]) -> list[str]:
+    """Each formula, with whatever else tells the fits apart."""
+
+    def marks(family: Family) -> list[str]:
+        unequal = listed(term.name for term in family.unequal_terms)
+        return [family.kind, family.link.name, unequal and f"unequal {unequal}"]
+
+    every = [marks(model.family) for model in models]
+    differ = [len(set(each)) > 1 for each in zip(*every, strict=True)]
+    told = (", ".join(filter(None, itertools.compress(each, differ))) for each in every)
+    return [m.formula + (text and f" ({text})") for m, text in zip(models, told, strict=True)]
 
 
 def _share_curve(a: Model, b: Model) -> bool:
@@ -52,7 +67,9 @@ def _share_curve(a: Model, b: Model) -> bool:
 
 
 def check_same_rows(a: Model, b: Model, what: str) -> None:
-    if a.family.kind != b.family.kind or set(a.outcome.classes) != set(b.outcome.classes):
+    have_many_classes = not (a.family.has_one_prediction or b.family.has_one_prediction)
+    is_one_kind = a.family.kind == b.family.kind or have_many_classes
+    if not is_one_kind or set(a.outcome.classes) != set(b.outcome.classes):
         raise LrstatsError(f"{what} needs fits of one kind of model to the same outcome.")
     shared = sorted(a.sample.held & b.sample.held)
     same = a.tally.nobs == b.tally.nobs and a.roles.groups == b.roles.groups
@@ -113,13 +130,22 @@ def _same_positions(a: Model, b: Model) -> bool:
 
 def is_nested(small: Model, big: Model) -> bool:
     """Whether an arbitrary log-odds of the small model is one that the big model can give."""
-    design, batcher = small.design, big.sample.batcher
     if (tables := _joint_tables(small, big)) is None:
         return False
-    kept, coefficients = small.basis.kept, np.zeros(design.width)
-    coefficients[kept] = (
-        np.random.default_rng(0).uniform(1, 2, len(kept)) / small.estimate.scales[: len(kept)]
-    )
+    if unequal := small.family.unequal_terms:  # and the same for the gap between two cutpoints
+        room = big.design.only([big.design.terms[0], *big.family.unequal_terms])
+        if not _spans(small, small.design.only(unequal), big, room, tables):
+            return False
+    return _spans(small, small.design, big, big.design, tables)
+
+
+def _spans(small: Model, design: Design, big: Model, room: Design, tables: Parts[Table]) -> bool:
+    """For some terms of each model: `design` of the small one, and `room` of the big one."""
+    batcher, kept = replace(big.sample.batcher, design=room), small.basis.kept
+    scales, coefficients = np.empty(len(kept) + 1), np.zeros(design.width)
+    columns = small.family.columns(len(kept))
+    scales[columns] = small.estimate.scales[: len(columns)]
+    coefficients[kept] = np.random.default_rng(0).uniform(1, 2, len(kept)) / scales[:-1]
     width = big.design.width + 1
 
     def with_probe(table: Table) -> Batch:

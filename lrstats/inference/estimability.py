@@ -49,11 +49,13 @@ def is_estimable(model: Model, weights: np.ndarray) -> np.ndarray:
     weights = weights / np.where(largest > 0, largest, 1)[:, None]
     if model.family.absorbs_intercept:  # a cutpoint is minus an intercept
         weights = np.where(parameters.columns == 0, -weights, weights)
-    equations = len(model.outcome.classes) - 1 if model.family.has_effects_by_class else 1
-    for places in np.split(np.arange(weights.shape[1]), equations):
+    equations = parameters.equations
+    for equation in np.unique(equations):  # a relation binds where its column has a coefficient
+        places = np.flatnonzero((equations == equation) | (equation < 0))
+        own = parameters.columns[equations == equation]
         by_column = np.zeros((width, len(weights)))
         np.add.at(by_column, parameters.columns[places], weights[:, places].T)
-        found &= ~breaks(relations.values(), Matrix.of(by_column))
+        found &= ~breaks((relations[k] for k in relations if k in own), Matrix.of(by_column))
     return found
 
 

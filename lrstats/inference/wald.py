@@ -14,7 +14,7 @@ from lrstats.errors import LrstatsError, listed, warn
 from lrstats.inference.distributions import Test, as_odds_ratios, wald_columns, wald_result
 from lrstats.inference.estimability import is_estimable
 from lrstats.model import Model
-from lrstats.numerics.linalg import Cholesky, sandwich
+from lrstats.numerics.linalg import Cholesky, independent, sandwich
 from lrstats.variance.base import Uncertainty, variances_of
 
 
@@ -86,10 +86,10 @@ def wald_test(model: Model, hypotheses: str | Sequence[str]) -> Test:
             "The data do not determine what is tested: its value depends on which aliased column "
             "was dropped, as when another term is nested in it. anova() tests what can be tested."
         )
-    independent = _independent(weights)
-    if len(_independent(np.column_stack([weights, targets]))) > len(independent):
+    kept = independent(weights)
+    if len(independent(np.column_stack([weights, targets]))) > len(kept):
         raise LrstatsError("The hypotheses contradict one another. Remove one.")
-    test = joint_test(model, weights[independent] @ model.parameters.report, targets[independent])
+    test = joint_test(model, weights[kept] @ model.parameters.report, targets[kept])
     if np.isnan(test.statistic):
         warn(
             "There is no such Wald test: a coefficient has no error, or there are fewer clusters "
@@ -142,10 +142,3 @@ def _constraints(model: Model, given: str | Sequence[str]) -> tuple[np.ndarray, 
 
 def _bare(text: str) -> str:
     return "".join(text.replace("`", "").split())
-
-
-def _independent(rows: np.ndarray) -> np.ndarray:
-    triangle, order = qr(
-        (rows / np.linalg.norm(rows, axis=1, keepdims=True)).T, mode="r", pivoting=True
-    )
-    return np.sort(order[: np.count_nonzero(np.abs(triangle.diagonal()) > 1e-10)])

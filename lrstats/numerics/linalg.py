@@ -165,6 +165,14 @@ def pivots(rows: np.ndarray) -> np.ndarray:
     return qr(rows, mode="r", pivoting=True, check_finite=False)[1][: len(rows)]
 
 
+def independent(rows: np.ndarray) -> np.ndarray:
+    """The places of as many rows as are independent."""
+    triangle, order = qr(
+        (rows / np.linalg.norm(rows, axis=1, keepdims=True)).T, mode="r", pivoting=True
+    )
+    return np.sort(order[: np.count_nonzero(np.abs(triangle.diagonal()) > 1e-10)])
+
+
 def solutions(
     constraints: np.ndarray, targets: np.ndarray, scales: np.ndarray
 ) -> tuple[np.ndarray, LinearMap, np.ndarray]:

@@ -24,10 +24,12 @@ def facts(model: Model) -> list[tuple[str, str]]:
     used = f"{tally.nobs:,}" + (f" in {counted(tally.sets, 'matched set')}" if tally.sets else "")
     gaps = listed(f"{name} ({count:,})" for name, count in tally.missing.items())
     weights = {"frequency": roles.freq_weights, "sampling": roles.sampling_weights}
+    kind = "Event" if model.family.has_one_prediction else "Classes"
     items = {
         "Model": model_name(model),
         "Formula": model.formula,
-        "Event" if model.family.has_one_prediction else "Classes": outcome(Naming(model)),
+        "Outcome" if model.family.has_shares else kind: outcome(Naming(model)),
+        "Unequal slopes": listed(plain(term.name) for term in model.family.unequal_terms),
         "Rows used": used + (f", where {roles.subpop} is true" if roles.subpop else ""),
         "Rows dropped": f"{tally.dropped:,}, for missing values in {gaps}" if tally.dropped else "",
         "Weights": ", ".join(f"{name} ({kind})" for kind, name in weights.items() if name),
@@ -41,6 +43,10 @@ def outcome(naming: Naming) -> str:
     model = naming.model
     name, (counts,) = naming(model.outcome.name), class_counts(model)[TOTAL]
     classes = list(map(level_text, model.outcome.classes))
+    if model.family.has_shares:
+        mean = model.tally.class_totals[1] / sum(model.tally.class_totals)
+        weighted = "weighted " if model.roles.sampling_weights else ""
+        return f"{name}, a share ({weighted}mean {mean:.3g} in {counts.sum():,} rows)"
     if model.family.has_one_prediction:
         share = f"{counts[1]:,} of {counts.sum():,}"
         if model.outcome.response.is_count:
@@ -79,6 +85,10 @@ def effect_notes(naming: Naming, found: Sequence[Effect]) -> list[str]:
         notes.append(
             f"{scale.one.capitalize()} above {scale.null} means higher classes of the outcome."
         )
+    if model.family.unequal_terms:
+        notes.append(f"A term with unequal slopes has {scale.one} at each cutpoint.")
+    if model.family.has_shares and scale.is_ratio:
+        notes.append("The odds of a share are its mean, over one less its mean.")
     if "curve" in shapes:
         notes.append(
             "For a curve, the quartiles are compared, or the extremes where those do not differ."

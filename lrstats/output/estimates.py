@@ -57,11 +57,13 @@ def coefficient_table(model: Model, frame: pd.DataFrame, most: int) -> doc.Grid:
             cells = [_FORMATS[key][1](value) for key, value in pairs]
             cells = ["aliased", *blank[1:]] if parameters.is_aliased[place] else cells
             rows.append(doc.Row([name, *cells], "plain" if outcomes is None else "level"))
-        elif column - term.start == most:
+        elif column - term.start == most and parameters.columns[place - 1] != column:
             rows.append(doc.Row([f"... and {term.stop - column:,} more of {term.name}", *blank]))
     notes = []
     if model.has("ordered"):
         notes.append(f"Rows named a|b are cutpoints: {link.name} P(Y <= a) = cutpoint - x'b.")
+    if model.family.unequal_terms:
+        notes.append("A row named x @ a|b is the slope of x at that cutpoint.")
     if "fmi" in frame:
         notes.append("FMI is the fraction of missing information.")
     notes += description.featured_notes(model, is_brief=True)

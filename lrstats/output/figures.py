@@ -55,11 +55,11 @@ def effect_curves(naming: Naming, every: list[str]) -> doc.Figure:
     top = max(ax.get_ylim()[1] for ax in axes)
     for place, ax in enumerate(axes):
         ax.set_ylim(0, top)
-        ax.set_ylabel("" if place % across else "Probability")
+        ax.set_ylabel("" if place % across else naming.predicted.capitalize())
     outcome = naming(naming.model.outcome.name)
     subject = f"each class of {outcome}" if has_legends else naming.event()
     intervals = ", with 95% confidence intervals" if naming.scale.has_intervals else ""
-    caption = f"Predicted probability of {subject}{intervals}."
+    caption = f"Predicted {naming.predicted} of {subject}{intervals}."
     if not held:
         caption += " Each is the mean over the fitted rows, or over those of its subgroup."
     elif len(held) > 1:
@@ -71,7 +71,7 @@ def effect_curves(naming: Naming, every: list[str]) -> doc.Figure:
         caption += f" An estimate has no interval where {absences.no_mean_error(naming.model)}."
     if len(every) > len(names):
         caption += f" The first {len(names)} of {len(every)} variables are shown."
-    alt = f"Predicted probability against {', '.join(map(naming, names))}."
+    alt = f"Predicted {naming.predicted} against {', '.join(map(naming, names))}."
     return _picture(figure, alt, caption)
 
 

@@ -18,7 +18,9 @@ def margins_table(
 ) -> doc.Grid:
     """With at most `most` rows of each variable."""
     model, rows = naming.model, []
-    scale = Scale("change in probability", is_ratio=False, has_intervals=model.has("errors"))
+    scale = Scale(
+        f"change in {naming.predicted}", is_ratio=False, has_intervals=model.has("errors")
+    )
     every = margins([model], featured_variables(model, is_brief=True), alpha=alpha)
     if not scale.has_intervals:
         every[["lower", "upper", "p_value"]] = np.nan
@@ -43,7 +45,7 @@ def margins_table(
     if len(shown) < len(every):
         notes.append(f"These are {len(shown):,} of {len(every):,} effects; margins() gives all.")
     subject = naming.event() if model.family.has_one_prediction else f"each class of {outcome}"
-    caption = f"Average marginal effects on the probability of {subject}."
+    caption = f"Average marginal effects on the {naming.predicted} of {subject}."
     return doc.Grid(
         caption, ["Variable", *scale.with_p(scale.heading(alpha), "p")], rows, footnotes=notes
     )

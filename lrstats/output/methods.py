@@ -29,6 +29,8 @@ def _model(naming: Naming, subjects: Sequence[Subject]) -> list[str]:
     parts = [f"We used {title[0].lower()}{title[1:]} to relate {outcome} to {predictors}."]
     if model.family.has_effects_by_class:
         parts.append(f"Each class was compared with {level_text(model.outcome.classes[0])}.")
+    if unequal := listed(plain(term.name) for term in model.family.unequal_terms):
+        parts.append(f"The slopes of {unequal} were free to differ between cutpoints.")
     for each in subjects:
         if each.shape in ("curve", "log"):
             forms = listed(map(_form, design.factors_with(each.name)))

@@ -86,13 +86,23 @@ class Naming:
         """What an effect makes more or less likely."""
         model = self.model
         name, classes = self(model.outcome.name), model.outcome.classes
+        if model.has("ordered") and outcome is not None:
+            below = classes[model.family.equation_names().index(outcome)]
+            return f"{name} above {level_text(below)}"
         if model.has("ordered"):
             return f"a higher class of {name}"
+        if model.family.has_shares:
+            return f"the share {name}"
         if outcome is not None:
             return f"{equation(name, level_text(outcome))} rather than {level_text(classes[0])}"
         if model.outcome.response.is_count:
             return f"a success in {name}"
         return name if truth_of(classes[1]) else equation(name, level_text(classes[1]))
+
+    @property
+    def predicted(self) -> str:
+        """Goes before "of" and the event."""
+        return "mean" if self.model.family.has_shares else "probability"
 
     def subgroup(self, comparison: Comparison) -> str:
         return ", ".join(equation(self.subject(s), at.text) for s, at in comparison.subgroup)

@@ -170,7 +170,7 @@ def _proportional_odds(model: Model) -> _Section:
     result = f"Brant's test {verdict} {assumption} ({rounding.p_statement(p)})."
     notice = (
         f"{result} At least one {scale.name} differs between cutpoints, so its single value may "
-        f"mislead. See which under {heading}, and consider a multinomial model (mlogit)."
+        f"mislead. See which under {heading}, and name those terms in unequal=, or use mlogit."
     )
     return _Section(heading, blocks, result, notice if p < _ALPHA else "")
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from lrstats.data.columns import Level
 from lrstats.effects.comparisons import Effect, Ratio, effects
 from lrstats.effects.counts import class_counts
 from lrstats.effects.subjects import Comparison, Subject, amount, counted_at
@@ -67,7 +68,7 @@ def _sentence(naming: Naming, effect: Effect, ratio: Ratio, alpha: float, adjust
             f"{_sizes(naming.model, comparison)}"
         )
     estimate, lower, upper = naming.scale.numbers(ratio.estimate, ratio.lower, ratio.upper)
-    predictor = _predictor(naming, event)
+    predictor = _predictor(naming, event, effect.outcome)
     if naming.scale.is_ratio:
         change = (
             f"{'rise' if ratio.estimate > 0 else 'fall'} of {rounding.number(abs(ratio.estimate))} "
@@ -89,11 +90,12 @@ def _sentence(naming: Naming, effect: Effect, ratio: Ratio, alpha: float, adjust
     )
 
 
-def _predictor(naming: Naming, event: str) -> str:
+def _predictor(naming: Naming, event: str, cut: Level | None) -> str:
     """Of ordered classes, the link is of the lower ones, and need not hold for the higher."""
     model = naming.model
     if model.has("ordered") and not model.has("odds"):
-        return f"{naming(model.outcome.name)}, on its latent {model.family.link.scale} scale"
+        at = "" if cut is None else f" at the cutpoint {cut}"
+        return f"{naming(model.outcome.name)}, on its latent {model.family.link.scale} scale{at}"
     return f"the {model.family.link.scale} of {event}"
 
 

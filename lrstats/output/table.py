@@ -189,11 +189,12 @@ def _effect_columns(name: str, scale: Scale, lines: Sequence[Line], alpha: float
 def _count_columns(name: str, models: Models, lines: Sequence[Line]) -> _Columns:
     model, counts, cells = models[0], list(map(class_counts, models)), {}
     header = ["Trials" if model.outcome.response.is_count else "N"]
-    header += [] if model.has("ordered") else ["Events"]
+    header += [] if model.has("ordered") or model.family.has_shares else ["Events"]
     for line in lines:
         if line.ratio and (found := _counted_at(model, line)) and found[0] in counts[0]:
             classes = np.mean([each[found[0]][found[1]] for each in counts], axis=0)
-            event = 1 if line.outcome is None else model.outcome.classes.index(line.outcome)
+            by_class = model.family.has_effects_by_class
+            event = model.outcome.classes.index(line.outcome) if by_class else 1
             cells[line.key] = [f"{n:,.0f}" for n in (classes.sum(), classes[event])][: len(header)]
     return _Columns(name, header, cells)
 

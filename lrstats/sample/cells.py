@@ -25,7 +25,8 @@ def collapsed(tables: Parts[Table], batcher: Batcher, rows: int) -> Batch | None
     """One batch with the same likelihood as all the tables, if it would be much smaller."""
     design, outcome = batcher.design, batcher.outcome
     has_groups = batcher.roles.groups or batcher.grouping.columns
-    if rows < _FEWEST_ROWS or design.offsets or outcome.response.is_count or has_groups:
+    has_trials = outcome.response.is_count or outcome.response.is_share
+    if rows < _FEWEST_ROWS or design.offsets or has_trials or has_groups:
         return None
     most = min(rows // 3, _MOST_CELLS)
     # A number takes at least two values, which may rule this out before its range is sought.

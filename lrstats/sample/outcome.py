@@ -17,7 +17,7 @@ from lrstats.data.labels import (
     spelt_like,
     unplaced,
 )
-from lrstats.errors import DataError, listed, suggestion
+from lrstats.errors import DataError, listed, quoted, suggestion
 from lrstats.formula.functions import numeric
 from lrstats.formula.interpreter import OwnFunctions, blaming, evaluate
 from lrstats.formula.tree import Node, Ref, columns_of
@@ -64,6 +64,7 @@ class Response:
     failures: Node | None
     trials: str | None
     own: OwnFunctions
+    is_share: bool = False  # then it is read as a part of one trial
 
     @property
     def is_count(self) -> bool:
@@ -80,6 +81,8 @@ class Response:
         with blaming(self.name):
             if isinstance(outcome, Numbers) and outcome.values.ndim > 1:
                 raise ValueError("an outcome must be one column")
+            if self.is_share:
+                return Numbers(numeric(outcome)), Numbers(np.ones(len(table)))
             if not self.is_count:
                 return outcome, None
             successes = numeric(outcome)
@@ -92,6 +95,13 @@ class Response:
 
     def check_counts(self, successes: Column, trials: Numbers, rows: np.ndarray | None) -> None:
         yes, n = (numeric(each)[... if rows is None else rows] for each in (successes, trials))
+        if self.is_share:
+            for wrong in yes[(yes < 0) | (yes > 1)]:
+                raise DataError(
+                    f"{self.name} has the value {wrong:g}, and fractional=True needs shares from 0 "
+                    f"to 1. For percentages, write I({quoted(self.name)} / 100) ~ ..."
+                )
+            return
         are_whole = (yes == np.floor(yes)) & (n == np.floor(n)) & (n < np.inf)
         possible = are_whole & (yes >= 0) & (yes <= n)
         if not possible.all():
@@ -99,7 +109,7 @@ class Response:
             raise DataError(
                 f"In {listed(self.columns)}, a row has {yes[row]:g} successes in {n[row]:g} "
                 "trials. Both must be whole numbers, with the successes between 0 and the trials. "
-                "Give counts, not proportions."
+                "Give counts, not proportions; for shares with no trials, pass fractional=True."
             )
 
 
@@ -149,7 +159,8 @@ def two_classes(name: str, labels: Labels, totals: Totals, choice: ClassChoice) 
         raise DataError(
             f"The outcome {name} has {len(levels):,} values ({listed(map(repr, levels))}), and "
             f"this model needs two. Recode it, as in I({name} == {levels[-1]!r}) ~ ...; for counts "
-            "pass trials=; for more classes use mlogit or ologit."
+            "pass trials=; for shares from 0 to 1 pass fractional=True; for more classes use "
+            "mlogit or ologit."
         )
     if choice.event is not None:
         place = _chosen("event", choice.event, name, only_levels(labels, levels))

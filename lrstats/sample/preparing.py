@@ -43,6 +43,9 @@ class OutcomeRules(Protocol):
     @property
     def has_one_prediction(self) -> bool: ...
 
+    @property
+    def has_shares(self) -> bool: ...
+
     def class_rule(
         self, name: str, labels: Labels, totals: Totals, choice: ClassChoice, /
     ) -> list[Level]: ...
@@ -69,7 +72,12 @@ def prepare(
     teacher = Teacher(known, lambda table: RowWeights.of(table, roles).for_learning(), spec.own)
     spec = spec.settled(teacher, parent.spec if parent else None)
     response = Response(
-        spec.syntax.response.name, spec.response, spec.failures, roles.trials, spec.own
+        spec.syntax.response.name,
+        spec.response,
+        spec.failures,
+        roles.trials,
+        spec.own,
+        kind.has_shares,
     )
     screened = tables.map(Screen(spec, roles, response, grouping.columns)).cached()
     found = _findings(screened, teacher)

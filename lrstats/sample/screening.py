@@ -161,11 +161,12 @@ class Screen:
         assert isinstance(outcome, Numbers)
         n, yes = trials.floats(), outcome.floats()
         no, each = n - yes, np.ones(rows) if total is None else total
+        ways = gammaln(n + 1) - gammaln(yes + 1) - gammaln(no + 1)
         totals: dict[Level, float] = {0: each @ no, 1: each @ yes}
         return sums | {
             "outcome": Seen(name, Labels(np.zeros(0, np.int8), (0, 1)), totals),
             "saturated": each @ (xlogy(yes, yes / n) + xlogy(no, no / n)),
-            "coefficients": each @ (gammaln(n + 1) - gammaln(yes + 1) - gammaln(no + 1)),
+            "coefficients": each @ ways if self.response.is_count else 0.0,
         }
 
 
@@ -268,5 +269,6 @@ def _check_level_count(name: str, count: int, doubt: str | None) -> None:
             doubt
             or f"{name} has more than the limit of {limits.LEVELS:,} different values to treat as "
             "categories. If it identifies people or sets, pass it as cluster=, or use clogit with "
-            "groups=; if it is a measurement, use it as a number."
+            "groups=; if it is a measurement, use it as a number; if it is the outcome, and a "
+            "share, pass fractional=True."
         )

@@ -9,8 +9,7 @@ from lrstats.estimators.firth import Firth
 from lrstats.estimators.gee.estimator import EstimatingEquations
 from lrstats.estimators.likelihood.estimator import MaximumLikelihood
 from lrstats.estimators.penalised.estimator import Penalised
-from lrstats.families import FAMILIES
-from lrstats.families.links import LINKS
+from lrstats.families import family_of
 from lrstats.model import Plan
 from lrstats.sample.roles import Roles
 from lrstats.variance.base import Information
@@ -26,7 +25,7 @@ _VARIANCES = {each.kind: each for each in (Information, Sandwich, Jackknife, Lin
 
 def plan_content(plan: Plan) -> dict[str, Any]:
     return {
-        "family": {"kind": plan.family.kind, "link": plan.family.link.name},
+        "family": {"kind": plan.family.kind, "link": plan.family.link.name, **plan.family.keywords},
         "estimator": {"kind": plan.estimator.kind, **_fields(plan.estimator.for_other_terms())},
         "variance": {"kind": plan.variance.kind, **_fields(plan.variance)},
         "roles": _fields(plan.roles),
@@ -36,7 +35,7 @@ def plan_content(plan: Plan) -> dict[str, Any]:
 def read_plan(content: dict[str, Any]) -> Plan:
     family, estimator, variance = (content[key] for key in ("family", "estimator", "variance"))
     plan = Plan(
-        FAMILIES[family["kind"]](link=LINKS[family["link"]]),
+        family_of(family["kind"], family),
         _built(_ESTIMATORS[estimator["kind"]], estimator),
         _built(_VARIANCES[variance["kind"]], variance),
         _built(Roles, content["roles"]),

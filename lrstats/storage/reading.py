@@ -17,9 +17,8 @@ from lrstats.formula.factors import Factor, Term
 from lrstats.formula.functions import FUNCTIONS
 from lrstats.formula.interpreter import OwnFunctions
 from lrstats.formula.tree import Call, Constant, Node, Ref, calls_in
-from lrstats.model import Model
+from lrstats.model import Model, Plan
 from lrstats.sample.outcome import Outcome, Response
-from lrstats.sample.roles import Roles
 from lrstats.sample.sample import Tally
 from lrstats.storage.extras import EXTRAS
 from lrstats.storage.plans import read_plan
@@ -36,11 +35,12 @@ def own_names(model: Model) -> set[str]:
 
 def read_model(content: dict[str, Any], own: OwnFunctions) -> Model:
     plan = read_plan(content)
-    outcome, design = _outcome(content["outcome"], plan.roles, own), _design(content["design"], own)
+    outcome, design = _outcome(content["outcome"], plan, own), _design(content["design"], own)
     dates = frozenset(each["name"] for each in content["variables"] if each["stored"] == "date")
     design = replace(design, dates=dates.union(content.get("dates", ())))
-    family = replace(plan.family, classes=outcome.classes)
-    parameters = Parameters(design, family, _basis(content["basis"], design.width))
+    basis = _basis(content["basis"], design.width)
+    family = replace(plan.family, classes=outcome.classes).for_columns(design, basis.kept)
+    parameters = Parameters(design, family, basis)
     estimate = _estimate(content["estimate"])
     if parameters.report.shape != (len(parameters.names), len(estimate.theta)):
         raise ValueError("its estimates do not match its terms")
@@ -61,9 +61,10 @@ def read_model(content: dict[str, Any], own: OwnFunctions) -> Model:
     )
 
 
-def _outcome(saved: dict[str, Any], roles: Roles, own: OwnFunctions) -> Outcome:
+def _outcome(saved: dict[str, Any], plan: Plan, own: OwnFunctions) -> Outcome:
     failures = saved["failures"] and _tree(saved["failures"])
-    response = Response(saved["name"], _tree(saved["expression"]), failures, roles.trials, own)
+    tree, is_share = _tree(saved["expression"]), plan.family.has_shares
+    response = Response(saved["name"], tree, failures, plan.roles.trials, own, is_share)
     return Outcome(response, tuple(_constant(saved["classes"])))
 
 

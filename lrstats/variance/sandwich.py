@@ -16,6 +16,7 @@ from lrstats.variance.shortcuts import none_can_collapse
 from lrstats.variance.units import KeyedSums, SomeUnits, over_units, take_census
 
 RowFactor = Callable[[Batch], np.ndarray]
+CORRECTED = "HC0 times n/(n - 1)"  # the default for shares
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class Sandwich(Variance):
             sizes = [len(census.keys) for census in censuses]
         else:
             meats, sizes = [observations.batches.reduce(scores.of_rows)], [observations.nobs]
-        lost = 1 if clusters or roles.sampling_weights else 0  # degrees of freedom
+        is_corrected = clusters or roles.sampling_weights or self.cov_type == CORRECTED
+        lost = 1 if is_corrected else 0  # degrees of freedom
         if self.cov_type == "HC1":
             lost = equations.size
         if min(sizes) <= lost:

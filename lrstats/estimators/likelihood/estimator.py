@@ -38,7 +38,7 @@ class MaximumLikelihood(Solver, Estimator):
         )
         basis = basis.without_intercept() if sample.roles.groups else basis
         columns = already_sound(pilot, basis) if pilot else None
-        columns = columns or condition(sample.sums, design.r_order, basis)
+        columns = columns or condition(sample.sums, family.column_order(design), basis)
         problem = Problem(sample, family, columns, pilot, self, self.penalised)
         solution = self.solve(problem)
         if _rests_on_few_rows(problem, solution):

@@ -37,6 +37,7 @@ class Problem:
         if family.absorbs_intercept:
             basis, sizes = basis.without_intercept(), sizes[basis.kept > 0]
         self.solver, design = solver, sample.batcher.design
+        family = family.for_columns(design, basis.kept)
         self.is_penalised = penalised is not None
         self.sample = sample.through(basis.rebase)
         self.pilot = pilot and pilot.map(basis.rebase).cached()
@@ -109,7 +110,7 @@ class Problem:
 
     def _information_from_gram(self) -> Cholesky | None:
         """For a binary outcome, every row has the same expected curvature under the null model."""
-        if "binary" not in self.total.family.traits:
+        if "binomial" not in self.total.family.traits:
             return None
         link, (q, p) = (
             self.total.family.link,

@@ -100,6 +100,8 @@ def _to_the_limit(
         left = max_iter - max(len(values) - 1, 0)
         if limit is None:
             ascent = newton.newton(objective, theta, guess, tol, left, patience)
+            if not np.isfinite(ascent.value):  # a pilot's slopes may cross in the other rows
+                ascent = newton.newton(objective, problem.null, None, tol, left, patience)
         else:
             objective, ascent = _at_limit(problem.total, limit, theta, tol, left, patience)
         values, guess = values[:-1] + ascent.values, None

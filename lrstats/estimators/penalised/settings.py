@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from lrstats.errors import LrstatsError
@@ -14,6 +14,10 @@ _OWN_SOLVER = "a penalised fit has its own solver"
 _CONFLICTS = {
     "firth": "Firth's method is a penalty too",
     "correlation": "estimating equations have no likelihood to penalise",
+    "unequal": "penalised slopes are the same at every cutpoint",
+    "fractional": "a penalty is chosen by how well it predicts events",
+    "replicate_weights": "a penalised fit has no standard errors",
+    "fpc": "a penalised fit has no standard errors",
     "cov_type": "a penalised fit has no standard errors",
     "method": _OWN_SOLVER,
     "learning_rate": _OWN_SOLVER,
@@ -40,7 +44,7 @@ def penalised_of(given: Mapping[str, Any]) -> Penalised | None:
         strength=_strength(given.get("strength", Penalised.strength)),
         folds=_folds(given.get("folds", Penalised.folds)),
         seed=_seed(given.get("seed", Penalised.seed)),
-        unpenalised=_names(given.get("unpenalised", ())),
+        unpenalised=given.get("unpenalised", ()),
         max_iter=given.get("max_iter", Penalised.max_iter),
         tol=given.get("tol", Penalised.tol),
     )
@@ -86,11 +90,3 @@ def _seed(value: Any) -> int:
     if isinstance(value, numbers.Integral) and int(value) >= 0:
         return int(value)
     raise LrstatsError(f"seed= takes a whole number from 0 up, not {value!r:.40}.")
-
-
-def _names(value: Any) -> tuple[str, ...]:
-    is_several = isinstance(value, Iterable) and not isinstance(value, str)
-    names = tuple(value) if is_several else (value,)
-    if not all(isinstance(name, str) for name in names):
-        raise LrstatsError(f"unpenalised= takes the names of terms, not {value!r:.40}.")
-    return tuple(map(str, names))

@@ -106,7 +106,8 @@ def draw(
         else:
             handles.append(_band(ax, _as_shown(subject, x), curve, colour))
     label = naming(name)
-    style.finish(ax, label, f"Probability of {naming.event()}" if has_one else "Probability")
+    predicted = naming.predicted.capitalize()
+    style.finish(ax, label, f"{predicted} of {naming.event()}" if has_one else predicted)
     if is_factor:
         _name_levels(ax, subject, label)
     elif subject.stored == "date":

@@ -315,12 +315,12 @@ class Fit:
     @public
     def wald_test(self, hypotheses: str | Sequence[str]) -> Test:
         """The joint Wald test of equations in the coefficients, such as "age = 0, lwt = 0"."""
-        return wald.wald_test(self._model, hypotheses)
+        return wald.wald_test([self._model], hypotheses)
 
     @public
     def nonlinearity_test(self, variable: str) -> Test:
         """The Wald test that a variable's curve is straight, in every group it interacts with."""
-        return nonlinearity.nonlinearity_test(self._model, variable)
+        return nonlinearity.nonlinearity_test([self._model], variable)
 
     @public
     def proportional_odds_test(self) -> pd.DataFrame:
@@ -332,7 +332,7 @@ class Fit:
     @public
     def contrast(self, expression: str | Sequence[str], alpha: float = 0.05) -> pd.DataFrame:
         """A sum of coefficients, such as "smoke + 30 * smoke:age", with its odds ratio."""
-        return wald.contrast(self._model, expression, alpha)
+        return wald.contrast([self._model], expression, alpha)
 
     @public
     def odds_ratios_for(

@@ -1,24 +1,69 @@
-"""The result of pooling fits to imputed data."""
+"""The result of pooling fits to imputed data. Each method is a docstring and one call."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
-from lrstats.inference import coefficients, pooling
+from lrstats.data.columns import Level
+from lrstats.data.files import file_options
+from lrstats.effects import margins, nonlinearity, odds
+from lrstats.effects.pooled_prediction import pooled_predictions
+from lrstats.errors import LrstatsError
+from lrstats.fit import Fit, Settings
+from lrstats.inference import anova, coefficients, pooling, wald
+from lrstats.inference.distributions import Test
 from lrstats.model import Model
 from lrstats.output.summary import Summary, pooled_summary
 from lrstats.public import public
 
 
 class Pooled:
-    """Estimates combined by Rubin's rules, from `lrstats.pool`."""
+    """Estimates combined by Rubin's rules, from `lrstats.pool`.
+
+    Each is pooled on the scale of its interval: a ratio as its log, and a probability as log-odds.
+    """
 
     def __init__(self, models: Sequence[Model]) -> None:
         pooling.check_poolable(models)
         self._models = tuple(models)
 
     def __repr__(self) -> str:
-        return f"<lrstats pool of {len(self._models)} fits of {self._models[0].formula!r}>"
+        return f"<lrstats pool of {len(self._models)} fits of {self.formula!r}>"
+
+    # What was fitted
+
+    @property
+    def fits(self) -> list[Fit]:
+        """The fit to each copy, for checks that Rubin's rules do not cover."""
+        return list(map(Fit, self._models))
+
+    @property
+    def formula(self) -> str:
+        """The formula, as it was given."""
+        return self._models[0].formula
+
+    @property
+    def event(self) -> Level | None:
+        """As `Fit.event`."""
+        return self.fits[0].event
+
+    @property
+    def classes(self) -> list[Level]:
+        """As `Fit.classes`."""
+        return self.fits[0].classes
+
+    @property
+    def nobs(self) -> int:
+        """The number of rows in each fit."""
+        return self._models[0].tally.nobs
+
+    @property
+    def n_dropped(self) -> int:
+        """The number of rows dropped because a value, such as the outcome, was still missing."""
+        return self._models[0].tally.dropped
+
+    # Coefficients
 
     @property
     def params(self) -> pd.Series:
@@ -31,9 +76,19 @@ class Pooled:
         return self.tidy()["std_error"]
 
     @property
+    def zvalues(self) -> pd.Series:
+        """Each estimate over its standard error."""
+        return self.tidy()["z"]
+
+    @property
     def pvalues(self) -> pd.Series:
         """Two-sided p-values from t, on Barnard and Rubin's degrees of freedom."""
         return self.tidy()["p_value"]
+
+    @public
+    def cov_params(self) -> pd.DataFrame:
+        """The estimates' covariance, within and between the fits together."""
+        return pooling.total_covariance(self._models)
 
     @public
     def tidy(self, alpha: float = 0.05) -> pd.DataFrame:
@@ -51,6 +106,97 @@ class Pooled:
         """As `Fit.odds_ratios`."""
         self._models[0].require("odds_ratios()", "odds")
         return coefficients.odds_ratios(self.tidy(alpha), per)
+
+    @public
+    def crude(self, alpha: float = 0.05, per: Mapping[str, float] | None = None) -> pd.DataFrame:
+        """As `Fit.crude`."""
+        return coefficients.odds_ratios(pooling.crude_table(self._models, alpha), per)
+
+    @public
+    def predict(
+        self,
+        new: Any = None,
+        scale: str = "probability",
+        interval: bool = False,
+        alpha: float = 0.05,
+        unseen: str = "raise",
+        **reading: Any,
+    ) -> Any:
+        """As `Fit.predict`. Without `new`, each fitted row's is pooled over its imputed values."""
+        files = file_options(reading, "scale", "interval", "alpha", "unseen")
+        return pooled_predictions(self._models, new, scale, interval, alpha, unseen, files)
+
+    # Tests
+
+    @public
+    def anova(self, type: int = 2, test: str | None = None) -> pd.DataFrame:
+        """As `Fit.anova`, by the pooled Wald test, D1."""
+        if test not in (None, "wald"):
+            raise LrstatsError("Pooled fits have only Wald's test, D1. Leave out test=.")
+        return anova.pooled_anova(self._models, type)
+
+    @public
+    def wald_test(self, hypotheses: str | Sequence[str]) -> Test:
+        """As `Fit.wald_test`, by D1."""
+        return wald.wald_test(self._models, hypotheses)
+
+    @public
+    def nonlinearity_test(self, variable: str) -> Test:
+        """As `Fit.nonlinearity_test`, by D1."""
+        return nonlinearity.nonlinearity_test(self._models, variable)
+
+    # Effects
+
+    @public
+    def contrast(self, expression: str | Sequence[str], alpha: float = 0.05) -> pd.DataFrame:
+        """As `Fit.contrast`."""
+        return wald.contrast(self._models, expression, alpha)
+
+    @public
+    def odds_ratios_for(
+        self,
+        variable: str,
+        values: Any = None,
+        reference: Any = None,
+        by: str | None = None,
+        at: Settings = None,
+        alpha: float = 0.05,
+        per: Mapping[str, float] | None = None,
+        pairwise: bool = False,
+        adjust: str | None = "auto",
+    ) -> pd.DataFrame:
+        """As `Fit.odds_ratios_for`. Quartiles are those of the first copy."""
+        return odds.odds_ratios_for(
+            self._models, variable, values, reference, by, at, alpha, per, pairwise, adjust
+        )
+
+    @public
+    def margins(
+        self,
+        variables: str | Sequence[str] | None = None,
+        by: str | None = None,
+        at: Settings = None,
+        scale: str = "difference",
+        alpha: float = 0.05,
+        pairwise: bool = False,
+        adjust: str | None = "auto",
+    ) -> pd.DataFrame:
+        """As `Fit.margins`. Each fit is averaged over its own copy's rows."""
+        return margins.margins(self._models, variables, by, at, scale, alpha, pairwise, adjust)
+
+    @public
+    def adjusted_probabilities(
+        self,
+        variable: str,
+        values: Any = None,
+        by: str | None = None,
+        at: Settings = None,
+        alpha: float = 0.05,
+    ) -> pd.DataFrame:
+        """As `Fit.adjusted_probabilities`."""
+        return margins.adjusted_probabilities(self._models, variable, values, by, at, alpha)
+
+    # Output
 
     @public
     def summary(self, alpha: float = 0.05) -> Summary:

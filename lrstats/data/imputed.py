@@ -31,7 +31,8 @@ class Imputation:
     """The settings that the copies of one call share."""
 
     outcome: str
-    terms: list[list[str]]  # of the outcome's model, with which the values are compatible
+    terms: list[list[str]]  # the columns of each term in the outcome's model
+    straight: list[str]  # the filled numbers that it has only as straight lines
     auxiliary: list[str]
     counts: dict[str, int]  # of the values filled, by column
     rows: int

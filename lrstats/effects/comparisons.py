@@ -21,9 +21,8 @@ from lrstats.effects.variables import featured_variables, variable_design, varia
 from lrstats.engine.progress import track
 from lrstats.formula.factors import Term
 from lrstats.inference import coefficients
-from lrstats.inference.distributions import wald_columns
 from lrstats.inference.estimability import binding_relations, breaks
-from lrstats.inference.pooling import rubins_rules
+from lrstats.inference.pooling import interval_columns
 from lrstats.inference.refit import with_terms
 from lrstats.model import Model
 from lrstats.numerics.matrix import Matrix
@@ -113,16 +112,6 @@ def estimated(models: Models, source: Model, chosen: Sequence[Comparison], alpha
         change, offset = every[0]
         _take_profile(first, change * subject.multiple, offset, alpha, columns)
     return columns
-
-
-def interval_columns(
-    models: Models, estimates: np.ndarray, errors: np.ndarray, alpha: float
-) -> Columns:
-    """Those of `wald_columns`, from each fit's estimates and errors along the first axis."""
-    if len(models) == 1:
-        return wald_columns(estimates[0], errors[0], alpha, models[0].uncertainty.df)
-    pooled = rubins_rules(models[0], estimates, errors, alpha)
-    return {name: each for name, each in pooled.items() if name not in ("df", "fmi")}
 
 
 def changes(

@@ -16,7 +16,7 @@ from lrstats.effects.chosen_values import (
     subgroup_values,
     usual_contrast,
 )
-from lrstats.effects.comparisons import Models, interval_columns
+from lrstats.effects.comparisons import Models
 from lrstats.effects.entangled import check_free_to_vary
 from lrstats.effects.jumps import is_indicator, tells_missing
 from lrstats.effects.mean_errors import Estimands, Estimated, estimated_means
@@ -26,6 +26,7 @@ from lrstats.effects.variables import featured_variables, variable, variable_des
 from lrstats.errors import DataError, LrstatsError, check_choice
 from lrstats.inference.arguments import as_list
 from lrstats.inference.coefficients import offered
+from lrstats.inference.pooling import interval_columns
 from lrstats.model import Model
 
 Pair = tuple[Scenario, Scenario | None]  # a scenario, and the one that it is measured from

@@ -10,13 +10,14 @@ from lrstats.errors import LrstatsError
 from lrstats.formula.design import Design
 from lrstats.inference.distributions import Test
 from lrstats.inference.estimability import testable
-from lrstats.inference.wald import joint_test, pooled_p_value
+from lrstats.inference.wald import check_testable, pooled_test
 from lrstats.model import Model
 
 _NOISE = 1e-11
 
 
-def nonlinearity_test(model: Model, name: str) -> Test:
+def nonlinearity_test(models: Sequence[Model], name: str) -> Test:
+    model = models[0]
     varied = variable(model, name)
     if varied.kind == "factor":
         raise LrstatsError(f"{name} is a factor, so it has no curve to test. Use anova().")
@@ -26,7 +27,9 @@ def nonlinearity_test(model: Model, name: str) -> Test:
             f"{name} enters the model as a straight line only. To test that, fit a curve such as "
             f"rcs({name}, 4)."
         )
-    return joint_test(model, model.parameters.in_every_equation(bends))
+    rows = [each.parameters.in_every_equation(bends) for each in models]
+    check_testable(model, rows[0])
+    return pooled_test(models, rows)
 
 
 def curve_p_values(models: Sequence[Model], source: Model, name: str) -> dict[str, list[float]]:
@@ -39,7 +42,7 @@ def curve_p_values(models: Sequence[Model], source: Model, name: str) -> dict[st
     for test, weights in tests.items():
         if len(weights):
             equations = zip(*(m.parameters.by_equation(weights) for m in models), strict=True)
-            found[test] = [pooled_p_value(models, rows) for rows in equations]
+            found[test] = [pooled_test(models, rows).p_value for rows in equations]
     return found
 
 

@@ -58,10 +58,11 @@ def imputed_copies(
     check_formula(spec, gaps)
     columns = [Incomplete.of(name, table.columns[name]) for name in gaps]
     filled = [each for each in columns if each.name not in auxiliary]
-    rounds = _rounds(wide, table)
+    rounds = _rounds(_columns_by_term(wide), table)
     settings = Imputation(
         outcome=spec.syntax.response.name,
-        terms=[sorted(term) for term in wide.syntax.terms],
+        terms=_columns_by_term(wide),
+        straight=[],
         auxiliary=auxiliary,
         counts={each.name: int(each.is_missing.sum()) for each in filled},
         rows=len(frame),
@@ -76,6 +77,13 @@ def imputed_copies(
     if not filled:
         warn("No predictor in the formula has a missing value, so the copies are all the same.")
         return [frame.copy() for _ in streams]
+    straight = [
+        each.name
+        for each in filled
+        if all(factor.is_plain_number for factor in batcher.design.factors_with(each.name))
+        and len(each.values) > 2
+    ]
+    settings = replace(settings, straight=straight)
     family = replace(plan.family, classes=batcher.outcome.classes)
     y = batcher.outcome.encode(table)[0]
     shared = Chain(batcher.design, family, table, y, columns, choices)
@@ -103,18 +111,21 @@ def _widened(
 
     An auxiliary column is in the outcome's model too, or it would be taken to have no effect there.
     """
-    trees = [[spec.predictors[name].expression for name in term] for term in spec.syntax.terms]
-    alone = {used[0] for each in trees if len(used := columns_of(*each)) == 1}
+    alone = {used[0] for used in _columns_by_term(spec) if len(used) == 1}
     outcome = columns_of(spec.response, *filter(None, [spec.failures]))
     added = [name for name in [*spec.columns, *auxiliary] if name not in {*alone, *outcome}]
     right = " + ".join([replace(spec.syntax, intercept=True).spelt(), *map(quoted, added)])
     return specify(f"{spec.syntax.response.text} ~ {right}", names, scope, (), plan.roles.offset)
 
 
-def _rounds(spec: Specification, table: Table) -> int:
-    """A round keeps about as much of the last one's variance as a term has rows with gaps."""
+def _columns_by_term(spec: Specification) -> list[list[str]]:
     trees = ([spec.predictors[name].expression for name in term] for term in spec.syntax.terms)
-    gaps = (any_missing(table.columns[name] for name in columns_of(*each)) for each in trees)
+    return [columns_of(*each) for each in trees]
+
+
+def _rounds(terms: Sequence[Sequence[str]], table: Table) -> int:
+    """A round keeps about as much of the last one's variance as a term has rows with gaps."""
+    gaps = (any_missing(table.columns[name] for name in term) for term in terms)
     share = min(max((each.mean() for each in gaps if each.any()), default=_MEMORY), 1 - _MEMORY)
     return int(np.clip(math.ceil(math.log(_MEMORY) / math.log(share)), *_ROUNDS))
 

@@ -23,11 +23,12 @@ _REASONS = {
 }
 _UNKNOWN = "it has no such model of the outcome. Leave it out."
 _RANDOM_EFFECT = re.compile(r"[~+]\s*\((?:[^()|]|\([^()]*\))*\|")
+_SETS = re.compile(r"(?<![\w.])strata\s*\(")
 _ABOUT_GAPS = ("fillna", "isna", "isnull", "notna", "notnull", "is.na", "isnan", "nan_to_num")
 
 
 def check_model(model: object, formula: object) -> None:
-    if model == "clogit":
+    if model == "clogit" or _SETS.search(str(formula)):
         raise LrstatsError(
             "impute() cannot take matched sets, since each has a risk of its own. Impute with "
             'model="logit" and the matching variables as auxiliary columns, and then fit clogit.'

@@ -1,16 +1,18 @@
 """A test for each term: likelihood ratio, Wald or score."""
 
 import functools
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import qr
 
 from lrstats.engine.progress import track
 from lrstats.errors import check_choice, listed, warn
 from lrstats.formula.factors import Term
-from lrstats.inference.distributions import table_of_tests, wald_result
+from lrstats.inference.distributions import Test, table_of_tests, wald_result
 from lrstats.inference.estimability import testable
-from lrstats.inference.wald import wald_statistic
+from lrstats.inference.wald import pooled_test, wald_statistic
 from lrstats.model import Model
 from lrstats.numerics.linalg import Cholesky, solutions
 from lrstats.numerics.objective import Restricted
@@ -33,14 +35,52 @@ def anova(model: Model, type: int = 2, test: str | None = None) -> pd.DataFrame:
         model.require(f'anova(test="{test}")', "likelihood", "rows")
     if test == "score":
         model.require("The score test", "plain maximum")
-    statistics, terms, results = _Statistics(model), model.design.effects, {}
+    statistics, results = _Statistics(model), {}
     statistic = {"lr": statistics.lr, "wald": statistics.wald, "score": statistics.score}[test]
-    for place, term in enumerate(track(terms, "terms")):
-        absent = {1: terms[place + 1 :], 2: [t for t in terms if t.contains(term)], 3: []}[type]
-        few, more = frozenset(absent), frozenset([*absent, term])
+    for term, few, more in _comparisons(model, type):
         df = len(statistics.rows(more)) - len(statistics.rows(few))
         value = statistic(few, more) if df else np.nan
         results[term.name] = wald_result(value, df, model.uncertainty)
+    return _table(results)
+
+
+def pooled_anova(models: Sequence[Model], type: int = 2) -> pd.DataFrame:
+    """D1 of each term, as each fit would estimate it without the terms that are absent."""
+    check_choice("type", type, (1, 2, 3))
+    first, results = models[0], {}
+    for term, few, more in _comparisons(first, type):
+        absent, tested = testable(first, list(few)), testable(first, list(more))
+        if len(absent):
+            tested = tested[_beyond(tested, absent)]
+        results[term.name] = pooled_test(models, [_given(m, tested, absent) for m in models])
+    return _table(results)
+
+
+def _beyond(more: np.ndarray, few: np.ndarray) -> np.ndarray:
+    """The places of the rows of `more` that, with those of `few`, span it."""
+    left = more - more @ np.linalg.pinv(few) @ few
+    order = qr(left.T, mode="r", pivoting=True)[1]
+    return np.sort(order[: len(more) - len(few)])
+
+
+def _given(model: Model, tested: np.ndarray, absent: np.ndarray) -> np.ndarray:
+    """Weights on the design's columns as functions of theta, less their regression on others."""
+    rows, others = (model.parameters.in_every_equation(w) for w in (tested, absent))
+    if not (len(rows) and len(others)):
+        return rows
+    shared = others @ model.uncertainty.matrix
+    return np.asarray(rows - Cholesky.of(shared @ others.T).solve(rows @ shared.T) @ others)
+
+
+def _comparisons(model: Model, type: int) -> Iterator[tuple[Term, Terms, Terms]]:
+    """Each term, with those absent from both of the models compared, and the same with it."""
+    terms = model.design.effects
+    for place, term in enumerate(track(terms, "terms")):
+        absent = {1: terms[place + 1 :], 2: [t for t in terms if t.contains(term)], 3: []}[type]
+        yield term, frozenset(absent), frozenset([*absent, term])
+
+
+def _table(results: Mapping[str, Test]) -> pd.DataFrame:
     undefined = [name for name, each in results.items() if each.df and np.isnan(each.statistic)]
     if undefined:
         warn(

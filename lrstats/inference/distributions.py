@@ -19,14 +19,14 @@ class Test:
     statistic: float
     df: int
     p_value: float
-    df_denominator: int | None = None
+    df_denominator: float | None = None
 
     __test__ = False  # not for pytest to collect
 
     @property
     def distribution(self) -> str:
         below = self.df_denominator
-        return f"chi-square({self.df})" if below is None else f"F({self.df}, {below})"
+        return f"chi-square({self.df})" if below is None else f"F({self.df}, {round(below, 1)})"
 
     def __repr__(self) -> str:
         return f"{self.distribution} = {self.statistic:.4g}, p = {self.p_value:.4g}"

@@ -5,12 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from lrstats.engine.progress import track
 from lrstats.errors import LrstatsError, listed, warn
 from lrstats.estimators.likelihood.culprits import remedy
-from lrstats.inference.coefficients import errors
+from lrstats.inference.coefficients import covariance, errors
 from lrstats.inference.compare import fingerprints
+from lrstats.inference.compatibility import mismatches
 from lrstats.inference.distributions import wald_columns
 from lrstats.inference.goodness import Goodness
+from lrstats.inference.refit import crude
 from lrstats.model import Model
 
 
@@ -43,6 +46,8 @@ def check_poolable(models: Sequence[Model]) -> None:
             f"The knots or scale of {listed(moved)} differ between the imputed data sets, so its "
             "coefficients do not mean quite the same in each. Give the knots or scale as numbers."
         )
+    for notice in mismatches(first):
+        warn(notice)
 
 
 def _check_copies(a: Model, b: Model) -> None:
@@ -90,21 +95,75 @@ def _kind(model: Model) -> tuple[object, ...]:
 
 def pooled_table(models: Sequence[Model], alpha: float = 0.05) -> pd.DataFrame:
     estimates = np.array([model.coefficients for model in models])
-    columns = rubins_rules(models[0], estimates, np.array(list(map(errors, models))), alpha)
+    std_errors = np.array(list(map(errors, models)))
+    return _table(models[0], estimates, std_errors, alpha, models[0].parameters.names)
+
+
+def crude_table(models: Sequence[Model], alpha: float) -> pd.DataFrame:
+    tables = [crude(model, alpha, "wald") for model in track(models, "copies")]
+    estimates, std_errors = (np.array([t[k] for t in tables]) for k in ("estimate", "std_error"))
+    return _table(models[0], estimates, std_errors, alpha, tables[0].index)
+
+
+def _table(
+    first: Model, estimates: np.ndarray, std_errors: np.ndarray, alpha: float, names: pd.Index
+) -> pd.DataFrame:
+    columns = rubins_rules(complete_df(first), estimates, std_errors, alpha)
     columns["z"] = columns["estimate"] / columns["std_error"]
     order = ("estimate", "std_error", "z", "p_value", "lower", "upper", "df", "fmi")
-    return pd.DataFrame({name: columns[name] for name in order}, models[0].parameters.names)
+    return pd.DataFrame({name: columns[name] for name in order}, names)
+
+
+def total_covariance(models: Sequence[Model]) -> pd.DataFrame:
+    between = np.cov([model.coefficients for model in models], rowvar=False)
+    within = np.mean([covariance(model) for model in models], axis=0)
+    names = models[0].parameters.names
+    return pd.DataFrame(within + (1 + 1 / len(models)) * between, names, names)
+
+
+def interval_columns(
+    models: Sequence[Model], estimates: np.ndarray, errors: np.ndarray, alpha: float
+) -> dict[str, np.ndarray]:
+    """Those of `wald_columns`, from each fit's estimates and errors along the first axis."""
+    if len(models) == 1:
+        return wald_columns(estimates[0], errors[0], alpha, models[0].uncertainty.df)
+    pooled = rubins_rules(complete_df(models[0]), estimates, errors, alpha)
+    return {name: each for name, each in pooled.items() if name not in ("df", "fmi")}
+
+
+def complete_df(model: Model) -> int:
+    """The degrees of freedom that there would be with nothing missing."""
+    return max(model.uncertainty.df or Goodness(model).df_resid, 1)
+
+
+def d1_df(restrictions: int, count: int, rise: float, complete: float) -> float:
+    """The denominator's, for `count` fits whose variance the gaps raise by the share `rise`.
+
+    It is Reiter's, as R's mice. With few copies or clusters that has no meaning, and Li,
+    Raghunathan and Rubin's is combined with `complete` in Barnard and Rubin's way.
+    """
+    t, known = restrictions * (count - 1), (complete + 1) / (complete + 3) * complete
+    if t > 4:
+        a = rise * t / (t - 2)
+        c1, c2 = known - 2 * (1 + a), known - 4 * (1 + a)
+        if c2 > 0:
+            first = c1 / ((1 + a) ** 2 * c2) + 8 * c1 / ((1 + a) * c2**2) + 4 / ((1 + a) * c2)
+            second = 4 / (c2 * c1) + 16 * c1 / c2**3 + 8 / c2**2
+            return 4 + 1 / (1 / c2 + a**2 * (first + second) / (t - 4))
+        large = 4 + (t - 4) * (1 + 1 / a) ** 2
+    else:
+        large = t * (1 + 1 / restrictions) * (1 + 1 / rise) ** 2 / 2
+    return 1 / (1 / large + (1 + rise) / known)
 
 
 def rubins_rules(
-    first: Model, estimates: np.ndarray, std_errors: np.ndarray, alpha: float
+    complete: float, estimates: np.ndarray, std_errors: np.ndarray, alpha: float
 ) -> dict[str, np.ndarray]:
     """Over the first axis, with Barnard and Rubin's degrees of freedom, as R's mice."""
     count = len(estimates)
     between = (1 + 1 / count) * estimates.var(axis=0, ddof=1)
     total = (std_errors**2).mean(axis=0) + between
     share = between / total
-    complete = max(first.uncertainty.df or Goodness(first).df_resid, 1)
     observed = (complete + 1) / (complete + 3) * complete * (1 - share)
     df = 1 / (share**2 / (count - 1) + 1 / observed)
     columns = wald_columns(estimates.mean(axis=0), np.sqrt(total), alpha, df)

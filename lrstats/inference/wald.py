@@ -11,8 +11,9 @@ from scipy.linalg import qr, solve_triangular
 from scipy.special import fdtrc
 
 from lrstats.errors import LrstatsError, listed, warn
-from lrstats.inference.distributions import Test, as_odds_ratios, wald_columns, wald_result
+from lrstats.inference.distributions import Test, as_odds_ratios, wald_result
 from lrstats.inference.estimability import is_estimable
+from lrstats.inference.pooling import complete_df, d1_df, interval_columns
 from lrstats.model import Model
 from lrstats.numerics.linalg import Cholesky, independent, sandwich
 from lrstats.variance.base import Uncertainty, variances_of
@@ -45,43 +46,48 @@ def squared_distance(gaps: np.ndarray, covariance: np.ndarray) -> float:
 
 
 def joint_test(model: Model, rows: np.ndarray, targets: np.ndarray | None = None) -> Test:
+    check_testable(model, rows)
+    return pooled_test([model], [rows], targets)
+
+
+def check_testable(model: Model, rows: np.ndarray) -> None:
     model.require("A Wald test", "errors")
     if not np.isfinite(model.estimate.linear(rows)).all():
         raise LrstatsError(
             "Separation leaves a tested coefficient infinite, so it has no Wald test. Merge the "
             "separated levels or, with model-based errors, use anova() or a profile interval."
         )
-    return wald_result(wald_statistic(model, rows, targets), len(rows), model.uncertainty)
 
 
-def pooled_p_value(models: Sequence[Model], rows: Sequence[np.ndarray]) -> float:
-    """That each fit's rows are zero: Wald's for one fit, and Li, Raghunathan and Rubin's D1."""
-    count, df = len(models), len(rows[0])
+def pooled_test(
+    models: Sequence[Model], rows: Sequence[np.ndarray], targets: np.ndarray | None = None
+) -> Test:
+    """That each fit's rows have the targets: Wald's for one fit, and D1 for pooled ones."""
+    first, count, df = models[0], len(models), len(rows[0])
     if count == 1:
-        statistic = wald_statistic(models[0], rows[0])
-        return wald_result(statistic, df, models[0].uncertainty).p_value
+        return wald_result(wald_statistic(first, rows[0], targets), df, first.uncertainty)
     pairs = list(zip(models, rows, strict=True))
     values = np.array([model.estimate.linear(each) for model, each in pairs])
+    if not (df and np.isfinite(values).all()) or any(
+        is_collapsed(model.uncertainty, each) for model, each in pairs
+    ):
+        return Test(np.nan, df, np.nan, np.nan)
     within = np.mean([sandwich(each, model.uncertainty.matrix) for model, each in pairs], axis=0)
     mean = values.mean(axis=0)
     between = sum(squared_distance(each - mean, within) for each in values) / (count - 1)
-    rise, t = max((1 + 1 / count) * between / df, 1e-8), df * (count - 1)
-    if t > 4:
-        below = 4 + (t - 4) * (1 + (1 - 2 / t) / rise) ** 2
-    else:
-        below = t * (1 + 1 / df) * (1 + 1 / rise) ** 2 / 2
-    if any(is_collapsed(model.uncertainty, each) for model, each in pairs):
-        return np.nan
-    statistic = squared_distance(mean, within) / (1 + rise)
-    complete = wald_result(statistic, df, models[0].uncertainty)
-    if complete.df_denominator is None:
-        return float(fdtrc(df, min(below, models[0].tally.nobs), statistic / df))
-    return float(fdtrc(df, min(below, complete.df_denominator), complete.statistic))
+    rise = max((1 + 1 / count) * between / df, 1e-12)
+    distance = squared_distance(mean - (0 if targets is None else targets), within) / (1 + rise)
+    complete = wald_result(distance, df, first.uncertainty)  # Hotelling's, with clusters
+    if np.isnan(complete.statistic):
+        return Test(np.nan, df, np.nan, np.nan)
+    f = complete.statistic if complete.df_denominator else complete.statistic / df
+    below = d1_df(df, count, rise, complete.df_denominator or complete_df(first))
+    return Test(f, df, float(fdtrc(df, below, f)), below)
 
 
-def wald_test(model: Model, hypotheses: str | Sequence[str]) -> Test:
-    weights, targets = _constraints(model, hypotheses)
-    if not is_estimable(model, weights).all():
+def wald_test(models: Sequence[Model], hypotheses: str | Sequence[str]) -> Test:
+    weights, targets = _constraints(models[0], hypotheses)
+    if not all(is_estimable(model, weights).all() for model in models):
         raise LrstatsError(
             "The data do not determine what is tested: its value depends on which aliased column "
             "was dropped, as when another term is nested in it. anova() tests what can be tested."
@@ -89,7 +95,9 @@ def wald_test(model: Model, hypotheses: str | Sequence[str]) -> Test:
     kept = independent(weights)
     if len(independent(np.column_stack([weights, targets]))) > len(kept):
         raise LrstatsError("The hypotheses contradict one another. Remove one.")
-    test = joint_test(model, weights[kept] @ model.parameters.report, targets[kept])
+    rows = [weights[kept] @ model.parameters.report for model in models]
+    check_testable(models[0], rows[0])
+    test = pooled_test(models, rows, targets[kept])
     if np.isnan(test.statistic):
         warn(
             "There is no such Wald test: a coefficient has no error, or there are fewer clusters "
@@ -98,18 +106,23 @@ def wald_test(model: Model, hypotheses: str | Sequence[str]) -> Test:
     return test
 
 
-def contrast(model: Model, expression: str | Sequence[str], alpha: float = 0.05) -> pd.DataFrame:
-    model.require("A contrast", "errors")
-    weights, targets = _constraints(model, expression)
-    rows, estimate = weights @ model.parameters.report, model.estimate
-    found = estimate.linear(rows) - targets, model.errors(rows)
-    values, errors = np.where(is_estimable(model, weights), found, np.nan)
-    wald = wald_columns(values, errors, alpha, model.uncertainty.df)
+def contrast(
+    models: Sequence[Model], expression: str | Sequence[str], alpha: float = 0.05
+) -> pd.DataFrame:
+    models[0].require("A contrast", "errors")
+    weights, targets = _constraints(models[0], expression)
+
+    def of_fit(model: Model) -> np.ndarray:
+        rows = weights @ model.parameters.report
+        found = model.estimate.linear(rows) - targets, model.errors(rows)
+        return np.where(is_estimable(model, weights), found, np.nan)
+
+    values, errors = np.stack(list(map(of_fit, models)), axis=1)
+    columns = wald = interval_columns(models, values, errors, alpha)
     names = [expression] if isinstance(expression, str) else list(expression)
-    columns = wald
-    if model.has("odds"):
+    if models[0].has("odds"):
         columns = {name: wald[name] for name in ("estimate", "std_error")} | as_odds_ratios(wald)
-    return pd.DataFrame(columns, names if len(names) == len(rows) else None)
+    return pd.DataFrame(columns, names if len(names) == len(weights) else None)
 
 
 def _constraints(model: Model, given: str | Sequence[str]) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,68 @@
+"""Predictions of pooled fits: each fit's, combined on the scale of their intervals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from lrstats.data.columns import Table
+from lrstats.data.files import FileOptions
+from lrstats.effects.prediction import Prediction, predict
+from lrstats.errors import LrstatsError
+from lrstats.families.links import LOGIT
+from lrstats.inference.pooling import complete_df, rubins_rules
+from lrstats.model import Model
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Pooling(Prediction):
+    each: Sequence[Prediction]  # the fits' own, with intervals of one standard error
+    df: float
+    alpha: float
+
+    def for_new_rows(self, model: Model) -> "_Pooling":
+        return self
+
+    def of_table(self, table: Table) -> tuple[np.ndarray, tuple[tuple[str, int], ...]]:
+        values, doubts = zip(*(each.of_table(table) for each in self.each), strict=True)
+        return self.pooled(np.array(values)), doubts[0]
+
+    def pooled(self, values: np.ndarray) -> np.ndarray:
+        """From (fits, columns, rows), where each estimate is followed by its two ends."""
+        is_by_class = self.each[0].scale == "probability"
+        link = LOGIT if is_by_class else self.predictor.family.link
+        values = link.link(values, 1 - values) if is_by_class else values
+        estimates = values[:, ::3]
+        columns = rubins_rules(self.df, estimates, estimates - values[:, 1::3], self.alpha)
+        names = ["estimate"] if self.uncertainty is None else ["estimate", "lower", "upper"]
+        found = np.stack([columns[name] for name in names], axis=1)
+        found = found.reshape(len(found) * len(names), -1)
+        return link.inverse(found) if self.scale == "probability" else found
+
+
+def pooled_predictions(
+    models: Sequence[Model],
+    new: Any,
+    scale: str,
+    interval: bool,
+    alpha: float,
+    unseen: str,
+    files: FileOptions,
+) -> Any:
+    first = models[0]
+    asked = Prediction.of(first, scale, interval, alpha, unseen)
+    own = "link" if asked.has_one else scale
+    each = [replace(Prediction.of(m, own, True, alpha, unseen), multiplier=1.0) for m in models]
+    pooling = _Pooling(**vars(asked), each=each, df=complete_df(first), alpha=alpha)
+    if new is not None:
+        each = [kind.for_new_rows(model) for kind, model in zip(each, models, strict=True)]
+        return predict(first, replace(pooling, each=each), new, files)
+    pairs = zip(models, each, strict=True)
+    values, indexes = zip(
+        *(predict(model, kind, None, files, lambda *both: both) for model, kind in pairs),
+        strict=True,
+    )
+    if not all(indexes[0].equals(index) for index in indexes):
+        raise LrstatsError("The copies' rows differ in their order or index. Pass new=.")
+    return pooling.frame(pooling.pooled(np.array(values)), indexes[0])

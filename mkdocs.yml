@@ -11,6 +11,7 @@ nav:
   - Using it:
       - guide.md
       - analyses.md
+      - prediction.md
       - models.md
       - formulas.md
       - troubles.md

@@ -12,9 +12,8 @@ import pandas as pd
 from lrstats.api import fitted_model
 from lrstats.data.labels import places
 from lrstats.engine.threads import working
-from lrstats.errors import DataError, LrstatsError, missing_extra, quoted, unknown_keyword
+from lrstats.errors import DataError, LrstatsError, missing_extra, quoted
 from lrstats.fit import Fit
-from lrstats.keywords import KEYWORDS
 from lrstats.public import caller_scope, warned
 
 try:
@@ -56,16 +55,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
         for name, value in params.items():
             if name in _OWN_PARAMETERS:
                 setattr(self, name, value)
-            elif name in KEYWORDS:
+            else:  # scikit-learn leaves all checks to fit
                 self._keywords = self._keywords | {name: value}
-            else:
-                raise unknown_keyword(name, [*_OWN_PARAMETERS, *KEYWORDS])
         self._scope = _named_in(params.get("terms")) | self._scope
         return self
 
     def __getattr__(self, name: str) -> Any:
-        if name in KEYWORDS:
-            return self._keywords.get(name)
+        if name in vars(self).get("_keywords", ()):
+            return self._keywords[name]
         raise AttributeError(f"'Classifier' object has no attribute {name!r}")
 
     def __sklearn_clone__(self) -> Self:
@@ -100,6 +97,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         with working("fit"):
             found = fitted_model(model, f"{quoted(name)} ~ {self.terms}", data, given, scope)
         self.classes_, self.fit_ = classes, Fit(warned(found))
+        self.n_iter_ = max(len(found.estimate.costs) - 1, 1)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:

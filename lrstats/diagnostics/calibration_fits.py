@@ -152,7 +152,7 @@ class Calibration:
         chunks: InMemory[slice] = InMemory(row_chunks(len(rows.y), 1, _CHUNK))
         batches = chunks.map(partial(_batch, rows, columns)).cached()
         ascent = Total(_FAMILY, batches, sizes).refit(start, tol=tol)
-        return ascent and Correction(rows, columns, batches, ascent)
+        return Correction(rows, columns, batches, ascent) if ascent else None
 
 
 def _with_intercept(columns: np.ndarray) -> np.ndarray:

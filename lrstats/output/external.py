@@ -6,14 +6,18 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from lrstats.data.labels import places
 from lrstats.diagnostics import decisions
 from lrstats.diagnostics.calibration import risk_groups
 from lrstats.diagnostics.entries import Entries, NewRows, entries_of, open_rows
 from lrstats.diagnostics.performance import measures
 from lrstats.diagnostics.scored import Scored, scored
 from lrstats.effects.case_mix import Spread, case_mix
+from lrstats.effects.counts import class_counts
+from lrstats.effects.expressions import without_coding
 from lrstats.effects.subjects import level_text, point_of
-from lrstats.effects.variables import Variable, variables
+from lrstats.effects.variables import Variable, variable_design, variables
+from lrstats.formula.tree import Ref
 from lrstats.inference.distributions import critical
 from lrstats.model import Model
 from lrstats.output import document as doc
@@ -105,8 +109,16 @@ def _participants(naming: Naming, rows: Entries, new: NewRows) -> doc.Grid:
 
 
 def _saved_spread(model: Model, variable: Variable) -> Spread | None:
-    found = model.remembered.get(f"quartiles {variable.name}")
-    return None if found is None or variable.kind == "factor" else Spread(found, 0)
+    if variable.kind != "factor":
+        found = model.remembered.get(f"quartiles {variable.name}")
+        return None if found is None else Spread(found, 0)
+    counts = class_counts(model)
+    for factor in variable_design(model).factors_with(variable.name):
+        is_counted = factor.name in counts and not model.outcome.response.is_count
+        if is_counted and without_coding(factor.expression) == Ref(variable.name):
+            rows = counts[factor.name].sum(axis=1)
+            return Spread(rows[places(variable.levels, factor.levels or (0, 1))] / rows.sum(), 0)
+    return None
 
 
 def _variable_rows(

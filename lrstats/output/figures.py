@@ -77,8 +77,9 @@ def effect_curves(naming: Naming, every: list[str]) -> doc.Figure:
 
 def performance(rows: Scored) -> doc.Figure:
     figure, axes = _panels(3, 3, 2.7)
-    for ax, draw in zip(axes, (risks.roc, risks.calibration, risks.decision), strict=True):
-        draw(ax, rows)
+    risks.roc(axes[0], rows)
+    risks.calibration(axes[1], rows)
+    risks.decision(axes[2], rows)
     alt = f"ROC curve with an area of {area(rows.totals):.2f}, calibration plot and decision curve."
     caption = (
         "Left: the ROC curve. Middle: observed against predicted risk, in groups and as a smooth "

@@ -69,7 +69,8 @@ def draw(ax: Axes | None, naming: Naming) -> Axes:
 
 def _additive_groups(model: Model) -> list[tuple[list[str], list[Term]]]:
     """Variables that share terms, with those terms."""
-    design, groups = variable_design(model), []
+    design = variable_design(model)
+    groups: list[tuple[list[str], list[Term]]] = []
     for term in design.effects:
         names, terms = design.variables_of(term), [term]
         for other in [group for group in groups if set(group[0]).intersection(names)]:
@@ -162,8 +163,8 @@ def _laid_out(scale: _Scale) -> list[_Scale]:
         if (lane := next((each for each in lanes if _has_room(each, mark)), None)) is None:
             lanes.append(lane := [])
         lane.append(mark)
-    pairs = itertools.zip_longest(lanes[::2], lanes[1::2], fillvalue=[])
-    return [scale._replace(marks=[*above, *below]) for above, below in pairs]
+    pairs = (itertools.chain(*lanes[k : k + 2]) for k in range(0, len(lanes), 2))
+    return [scale._replace(marks=list(pair)) for pair in pairs]
 
 
 def _has_room(lane: list[_Mark], mark: _Mark) -> bool:

@@ -53,7 +53,7 @@ def calibration(ax: Axes | None, rows: Scored, groups: int = 10, label: str | No
         ax.vlines(predicted, lower, upper, color=colour, linewidth=0.7, alpha=0.6)
         top = max(top, upper.max())
     if curve := Calibration(rows).curve:
-        risks = np.linspace(*curve.rows.risks[[0, -1]].clip(1e-9, 1 - 1e-9), 200)
+        risks = np.linspace(curve.rows.risks[0], curve.rows.risks[-1], 200).clip(1e-9, 1 - 1e-9)
         middle, lower, upper = curve.risks(np.log(risks / (1 - risks)), 0.05)
         ax.fill_between(risks, lower, upper, color=colour, alpha=0.15, linewidth=0)
         ax.plot(risks, middle, color=colour, linewidth=1.3)

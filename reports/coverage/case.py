@@ -11,6 +11,7 @@ class Verdict(NamedTuple):
 
     ours: float
     theirs: float = np.nan  # where statsmodels has the model
+    error: float = np.nan  # the estimate's, as a share of the truth, where bias is in question
 
 
 class Case(NamedTuple):

@@ -26,8 +26,8 @@ ROW = re.compile(r"^\| `(.+?)` \|.*$", re.MULTILINE)
 
 
 def row(case: Case, verdicts: np.ndarray) -> str:
-    ours, theirs = verdicts.T
-    cells = [f"`{case.name}`", case.description, f"{len(ours):,}", share(ours)]
+    ours, theirs, errors = verdicts.T
+    cells = [f"`{case.name}`", case.description + bias(errors), f"{len(ours):,}", share(ours)]
     return f"| {' | '.join([*cells, f'{np.isnan(ours).sum():,}', share(theirs)])} |"
 
 
@@ -36,6 +36,12 @@ def share(verdicts: np.ndarray) -> str:
     if not len(answers):
         return "-"
     return f"{answers.mean():.1%} ± {100 * answers.std() / np.sqrt(len(answers)):.1f}"
+
+
+def bias(errors: np.ndarray) -> str:
+    if not len(found := errors[~np.isnan(errors)]):
+        return ""
+    return f"; its bias is {found.mean():+.1%} ± {100 * found.std() / np.sqrt(len(found)):.1f}"
 
 
 def write(path: Path, names: list[str], rows: dict[str, str]) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar, Unpack
 
 import pandas as pd
@@ -16,6 +17,7 @@ from lrstats.errors import DataError, LrstatsError, suggestion
 from lrstats.fit import Fit
 from lrstats.fitting import fit
 from lrstats.formula.specification import specify
+from lrstats.formula.strata import without_strata
 from lrstats.formula.tokens import words
 from lrstats.imputation import imputed_copies, refusals
 from lrstats.inference import compare as comparison
@@ -27,6 +29,7 @@ from lrstats.output.table import PaperTable, table_for
 from lrstats.planning import filled, plan_of
 from lrstats.pooled import Pooled
 from lrstats.public import caller_scope, public, warned
+from lrstats.sample.replicates import with_replicates_named
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -74,7 +77,7 @@ def ologit(
 def clogit(
     formula: str, data: Any, groups: str | None = None, **given: Unpack[keywords.CaseControl]
 ) -> Fit:
-    """Fit matched sets, named by the column `groups`, by the exact conditional likelihood.
+    """Fit matched sets, named by `groups` or by strata(set), by the exact conditional likelihood.
 
     A set may have any number of cases. `data` is as for `logit`.
     """
@@ -190,17 +193,21 @@ def fitted_model(
     model: str, formula: str, data: Any, given: Mapping[str, Any], scope: Mapping[str, Any]
 ) -> Model:
     given = keywords.checked(model, given)
-    plan = plan_of(model, given)
-    columns, files = plan.roles.columns, filled(FileOptions, given)
-    reader = open_reader(data, {*words(formula), *columns}, files, plan.roles.identifiers)
+    terms, sets = without_strata(formula) if model == "clogit" else (formula, None)
+    if sets and given.setdefault("groups", sets) != sets:
+        raise LrstatsError(f"strata({sets}) and groups= name different sets. Keep one of them.")
+    plan, files, used = plan_of(model, given), filled(FileOptions, given), words(formula)
+    reader = open_reader(data, {*used, *plan.roles.columns}, files, plan.roles.identifiers)
+    plan = replace(plan, roles=with_replicates_named(plan.roles, reader.names, used))
+    columns = plan.roles.columns
     for name, keyword in columns.items():
         if name not in reader.names:
             raise DataError(
                 f"{keyword}={name!r} is not a column of the data. {suggestion(name, reader.names)}"
             )
     most = plan.estimator.most_coefficients
-    spec = specify(formula, reader.names, scope, columns, plan.roles.offset, most=most)
-    return fit(spec, plan, reader)
+    spec = specify(terms, reader.names, scope, columns, plan.roles.offset, most=most)
+    return replace(fit(spec, plan, reader), formula=formula)
 
 
 def imputed(

@@ -23,6 +23,7 @@ from lrstats.diagnostics import (
 )
 from lrstats.diagnostics.entries import new_rows
 from lrstats.effects import margins, nonlinearity, odds, prediction
+from lrstats.effects.choices import choices
 from lrstats.effects.term_parts import term_parts
 from lrstats.estimators.estimate import history_of
 from lrstats.habits import no_such_name
@@ -264,6 +265,7 @@ class Fit:
         """Predictions for `new`, on its index, or for the fitted rows. NaN if a value is missing.
 
         `scale` may be "log_odds" or, with any link, "link"; "terms" gives each term's part of it.
+        For `clogit`, "choice" gives each row's chance of being the one case in its set.
         `interval` gives the columns `estimate`, `lower` and `upper`.
         `mlogit` and `ologit` give a column for each class. `unseen="missing"` gives NaN for a
         level that the fit never saw. A Dask frame gives a Dask result, which is not yet computed.
@@ -271,6 +273,8 @@ class Fit:
         """
         if isinstance(scale, str) and scale == "terms":
             return term_parts(self._model, new, interval, unseen, file_options(reading))
+        if isinstance(scale, str) and scale == "choice":
+            return choices(self._model, new, interval, unseen, file_options(reading))
         kind = prediction.Prediction.of(self._model, scale, interval, alpha, unseen)
         return prediction.predict(
             self._model, kind, new, file_options(reading, "scale", "interval", "alpha", "unseen")

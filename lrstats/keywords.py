@@ -4,6 +4,8 @@ import numbers
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict, get_args, get_origin
 
+import pandas as pd
+
 from lrstats.errors import LrstatsError, check_choice, listed, unknown_keyword
 
 
@@ -92,6 +94,15 @@ class Errors(TypedDict, total=False):
         str | Sequence[str] | None, About("one or two columns of independent groups", "COLUMNS")
     ]
     strata: Annotated[Column, About("a survey's strata", "COLUMN")]
+    fpc: Annotated[
+        Column, About("the units in the stratum's population, or the fraction sampled", "COLUMN")
+    ]
+    replicate_weights: Annotated[
+        str | Sequence[str] | None, About("their columns, or a regular expression", "COLUMNS")
+    ]
+    replicate_scale: Annotated[
+        Any, About("jackknife, brr, sdr, bootstrap, or what multiplies their squares", "VALUE")
+    ]
     lonely: Annotated[Literal["raise", "adjust"], About("for a stratum with one sampling unit")]
 
 
@@ -228,7 +239,8 @@ def _checked_value(name: str, value: Any) -> Any:
             raise LrstatsError(f"{name}= takes the names of terms, not {value!r:.40}.")
         return tuple(map(str, terms))
     elif takes in ("COLUMN", "COLUMNS"):
-        names = tuple(value) if takes == "COLUMNS" and isinstance(value, list | tuple) else (value,)
+        is_several = takes == "COLUMNS" and isinstance(value, list | tuple | pd.Index)
+        names = tuple(value) if is_several else (value,)
         for wrong in (each for each in names if not isinstance(each, str)):
             raise LrstatsError(
                 f"{name}= takes the name of a column, not a value of the type "

@@ -23,6 +23,7 @@ ORDERED_CLASSES = 1_000
 AR1_ROWS = 1_000  # of a cluster, since its correlation is fitted to every pair of them
 AR1_GAPS = 100_000  # different gaps between two times of a cluster
 UNSTRUCTURED_TIMES = 50
+HELD_REPLICATE_WEIGHTS = 50_000_000  # of partitioned data, while their risks are ranked
 SUBGROUPS = 1_000  # values of a `by` variable
 PAIRED_LEVELS = 100  # of a factor whose every pair is compared
 TABULATED_GROUPS = 30  # of a column that splits Table 1 or a subgroup analysis

@@ -18,6 +18,7 @@ from lrstats.sample.outcome import ClassChoice
 from lrstats.sample.roles import Roles
 from lrstats.variance.base import Information, Variance
 from lrstats.variance.jackknife import Jackknife
+from lrstats.variance.replicates import Replicates
 from lrstats.variance.sandwich import CORRECTED, Sandwich
 from lrstats.variance.survey import Linearised
 
@@ -28,7 +29,10 @@ Given = Mapping[str, Any]  # as keywords.checked leaves them
 def plan_of(model: str, given: Given) -> Plan:
     family, roles = family_of(model, given), filled(Roles, given)
     if model == "clogit" and not roles.groups:
-        raise LrstatsError("clogit needs groups=, the column that names each row's matched set.")
+        raise LrstatsError(
+            "clogit needs groups=, the column that names each row's matched set, or "
+            "strata(set) in its formula."
+        )
     if len(roles.cluster) > 2 or len(set(roles.cluster)) < len(roles.cluster):
         raise LrstatsError("cluster= takes one column, or a list of two different ones.")
     if not isinstance(roles.folds, str):  # a number of folds is no column
@@ -72,18 +76,28 @@ def _estimator(family: Family, variance: Variance, given: Given) -> Estimator:
     if variance.is_robust:
         raise LrstatsError(
             "Firth's intervals and tests need independent rows and a true likelihood, so "
-            "firth=True cannot go with cov_type=, cluster=, strata= or sampling_weights=. Leave "
-            "out one or the other."
+            "firth=True cannot go with cov_type=, cluster=, strata=, fpc= or sampling_weights=. "
+            "Leave out one or the other."
         )
     if method == "irls":
         raise LrstatsError('Firth\'s penalty is not a least-squares problem. Use method="newton".')
     return filled(Firth, given)
 
 
+def _replicates(given: Given) -> Variance:
+    if "sampling_weights" not in given:
+        raise LrstatsError("replicate_weights= needs sampling_weights=, the full sample's weights.")
+    for name in filter(given.__contains__, ("strata", "cluster", "fpc")):
+        raise LrstatsError(f"Replicate weights hold the whole design. Leave out {name}=.")
+    return Replicates.of(given.get("replicate_scale"))
+
+
 def _variance(family: Family, roles: Roles, given: Given) -> Variance:
     cov_type = given.get("cov_type", "model")
     if given.get("lonely") == "adjust" and not roles.strata:
         raise LrstatsError('lonely="adjust" is a rule for strata. Pass strata= too.')
+    if "replicate_scale" in given and not roles.replicate_weights:
+        raise LrstatsError("replicate_scale= is for replicate_weights=. Name their columns too.")
     if roles.is_survey and len(roles.cluster) > 1:
         raise LrstatsError(
             "A survey has one kind of sampling unit. Pass only the first stage's as cluster=."
@@ -91,7 +105,7 @@ def _variance(family: Family, roles: Roles, given: Given) -> Variance:
     if roles.is_survey:
         if cov_type != "model":
             raise LrstatsError("A survey's errors come from its design. Leave out cov_type=.")
-        return filled(Linearised, given)
+        return _replicates(given) if roles.replicate_weights else filled(Linearised, given)
     if roles.cluster or roles.sampling_weights:
         if cov_type in ("HC1", "HC2"):
             raise LrstatsError(

@@ -146,8 +146,8 @@ def _add_prediction(command: argparse.ArgumentParser) -> None:
     add("--output", metavar="FILE", help="write here in place of standard output")
     add(
         "--scale",
-        choices=("probability", "log_odds", "link"),
-        help="default: probability; for clogit, log_odds",
+        choices=("probability", "log_odds", "link", "choice"),
+        help="default: probability; for clogit log_odds, or choice for the chance within a set",
     )
     add("--interval", action="store_true", help="add the ends of confidence intervals")
     add("--alpha", type=float, default=0.05, help="of the intervals (default: 0.05, for 95%%)")

@@ -15,6 +15,7 @@ from lrstats.atomic import replacing
 from lrstats.cli.outputs import check_outputs
 from lrstats.data.files import FileOptions
 from lrstats.data.opening import open_reader
+from lrstats.effects.choices import Choices
 from lrstats.effects.prediction import Prediction
 from lrstats.effects.predictor import warn_of_doubts
 from lrstats.engine.progress import track
@@ -37,13 +38,20 @@ def run_predict(arguments: Namespace) -> int:
 def _csv_blocks(arguments: Namespace) -> Iterator[bytes]:
     model, keep = storage.load(arguments.model), list(dict.fromkeys(arguments.keep))
     scale = arguments.scale or ("probability" if model.has("probabilities") else "log_odds")
-    prediction = Prediction.of(model, scale, arguments.interval, arguments.alpha, arguments.unseen)
-    inputs, results = model.design.inputs, list(_result_names(prediction))
+    kind = Choices if scale == "choice" else Prediction
+    prediction = kind.of(model, scale, arguments.interval, arguments.alpha, arguments.unseen)
+    results = list(_result_names(prediction))
     if clashes := [name for name in keep if name in results]:
         raise DataError(f"--keep {clashes[0]} has the name of a result. Rename that column.")
     reading = filled(FileOptions, vars(arguments))
-    chunks = open_reader(arguments.data, inputs or keep, reading).chunks(inputs, keep)
-    names, prediction = keep + results, prediction.for_new_rows(model)
+    if isinstance(prediction, Choices):
+        choices, reader = prediction.opened(model, arguments.data, reading)
+        tables = (table for table, _ in reader.chunks(choices.inputs, []))
+        prediction = choices.among(lambda function: map(function, tables))
+    else:
+        reader = open_reader(arguments.data, prediction.inputs or keep, reading)
+        prediction = prediction.for_new_rows(model)
+    chunks, names = reader.chunks(prediction.inputs, keep), keep + results
     doubts: list[tuple[str, int]] = []
     # The header waits for the first rows, so that an error in those leaves no output.
     header = _header(names)

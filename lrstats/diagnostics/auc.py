@@ -14,7 +14,9 @@ from lrstats.inference.distributions import critical, two_sided
 from lrstats.model import Model
 from lrstats.numerics.matrix import Matrix
 from lrstats.sample.batch import Batch
+from lrstats.sample.replicates import replicate_values
 from lrstats.variance.equations import Equations, Observations, squared_weights
+from lrstats.variance.replicates import Replicates
 from lrstats.variance.sandwich import Sandwich
 
 _ROUNDING = 1e-13
@@ -66,8 +68,19 @@ def influence_on_area(rows: Scored) -> np.ndarray:
     return np.asarray(shares[rows.y, rows.ranking.places])
 
 
-def area_error(rows: Scored, influence: np.ndarray) -> tuple[float, int | None]:
-    """DeLong's; with clusters or strata the design's, of the same influences, and its df."""
+def _area_moves(rows: Scored) -> np.ndarray:
+    """From the full sample's area to each replicate's."""
+    weights = (replicate_values(rows.units, name) for name in rows.roles.replicate_weights)
+    found = [area(rows.ranking.totals(rows.y, rows.counts * each)) for each in weights]
+    return np.array(found) - area(rows.totals)
+
+
+def area_error(rows: Scored, less: Scored | None = None) -> tuple[float, int | None]:
+    """Of an area or of a difference: DeLong's, or else the design's with its df."""
+    if isinstance(rows.variance, Replicates):
+        moves = _area_moves(rows) - (_area_moves(less) if less else 0)
+        return float(np.sqrt(moves**2 @ rows.variance.scales(rows.roles))), len(moves) - 1
+    influence = influence_on_area(rows) - (influence_on_area(less) if less else 0)
     x, sizes = Matrix.of(influence[None]), np.bincount(rows.y, rows.counts)
     batch = Batch(x, rows.y, None, rows.weights, rows.counts, table=rows.units)
     if not (rows.survey or rows.roles.cluster):
@@ -89,7 +102,7 @@ def area_with_interval(rows: Scored, alpha: float) -> tuple[float, float, float]
     if not _ROUNDING < auc < 1 - _ROUNDING:
         return auc, np.nan, np.nan
     if rows.variance.is_robust:
-        error, df = area_error(rows, influence_on_area(rows))
+        error, df = area_error(rows)
         sizes = np.bincount(rows.y, rows.counts)
     else:  # entries with one class and one log-odds have one influence
         shares -= auc
@@ -110,6 +123,7 @@ def compare_auc(a: Model, b: Model, new: Any = None) -> AucComparison:
         and not (new is None and _are_reordered(a, b))
         and np.allclose(first.weights, second.weights)
         and (a.roles.cluster, a.roles.strata) == (b.roles.cluster, b.roles.strata)
+        and (a.roles.fpc, a.roles.replicate_weights) == (b.roles.fpc, b.roles.replicate_weights)
     ):
         raise LrstatsError(
             "compare_auc() needs both fits to score the same rows, in the same order, with the "
@@ -119,7 +133,7 @@ def compare_auc(a: Model, b: Model, new: Any = None) -> AucComparison:
     if new is None:
         _warn_if_nested(a, b)
     difference = area(first.totals) - area(second.totals)
-    error, df = area_error(first, influence_on_area(first) - influence_on_area(second))
+    error, df = area_error(first, second)
     z = difference / error if error else 0.0
     return AucComparison(difference, error, z, float(two_sided(z, df)))
 

@@ -21,6 +21,7 @@ from lrstats.numerics.matrix import Matrix
 from lrstats.sample.batch import Batch
 from lrstats.variance.base import Uncertainty
 from lrstats.variance.equations import Equations, Observations
+from lrstats.variance.refits import Refits
 
 
 def proportional_odds_test(model: Model) -> pd.DataFrame:
@@ -40,7 +41,10 @@ def proportional_odds_test(model: Model) -> pd.DataFrame:
         _Fits(family, np.array([theta for theta, _ in found])),
         block_diag(*(b for _, b in found)),
     )
-    if model.variance.is_robust:
+    if replicated := model.uncertainty.replicated:
+        moves = [_moves(model, family, cut, *each) for cut, each in enumerate(found)]
+        uncertainty = replicated._replace(moves=np.hstack(moves)).uncertainty()
+    elif model.variance.is_robust:
         equations = Equations(fits.scores, bread, fits.curvature, fits.information)
         uncertainty = model.variance.estimate(Observations.of(model.sample), equations)
     else:
@@ -80,6 +84,14 @@ def _binary_fit(model: Model, family: Binomial, cut: int) -> tuple[np.ndarray, n
             "test is undefined. Merge rare classes or levels."
         )
     return ascent.theta, ascent.factor.inverse()
+
+
+def _moves(
+    model: Model, family: Binomial, cut: int, theta: np.ndarray, bread: np.ndarray
+) -> np.ndarray:
+    """Of one binary fit, in each of a survey's replicates."""
+    observations = Observations.of(model.sample.through(lambda batch: _at_cut(batch, cut)))
+    return Refits(observations, Equations.of(family, theta, bread)).moves()
 
 
 @dataclass(frozen=True, eq=False)

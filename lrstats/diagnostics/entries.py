@@ -7,15 +7,18 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
+from lrstats import limits
 from lrstats.data.columns import Numbers, Table
 from lrstats.data.files import FileOptions, file_options
 from lrstats.data.labels import keys
 from lrstats.data.opening import open_reader
+from lrstats.data.readers import Reader
 from lrstats.effects.predictor import DesignRows, Predictor, warn_of_doubts
 from lrstats.engine.parts import Parts
 from lrstats.errors import DataError, LrstatsError, check_choice, warn
 from lrstats.model import Model
 from lrstats.sample.outcome import Outcome
+from lrstats.sample.replicates import replicate_values
 from lrstats.sample.roles import Roles
 from lrstats.sample.survey import Survey, survey_of
 from lrstats.sample.weights import RowWeights
@@ -35,7 +38,7 @@ class Entries:
     y: np.ndarray
     counts: np.ndarray
     weights: np.ndarray  # counts times sampling weights, which have a mean of 1
-    units: Table = _NO_UNITS  # the keys of clusters and strata
+    units: Table = _NO_UNITS  # the keys of clusters and strata, and any replicate weights
     roles: Roles = field(default_factory=Roles)
     survey: Survey | None = None
     variance: Variance = field(default_factory=Information)  # for any model of these entries
@@ -56,7 +59,7 @@ class _Columns(NamedTuple):
     predicted: np.ndarray
     y: np.ndarray
     counts: np.ndarray
-    sampling: np.ndarray  # (1, entries), or (0, entries) without such weights
+    sampling: np.ndarray  # (1 + replicates, entries), or (0, entries) without such weights
     keys: np.ndarray  # (clusters and strata, entries)
 
     def take(self, rows: np.ndarray) -> "_Columns":
@@ -96,14 +99,15 @@ def entries_of(model: Model, new: NewRows | None, what: str) -> Entries:
     predictor, outcome, roles = Predictor.of(model), model.outcome, model.roles
     if new is None:
         model.require(f"{what} without new=", "rows")
+        _check_room(model, what)
         survey = model.sample.survey
         pieces = model.sample.batches.collect(
             lambda b: piece_of(b.table, DesignRows(b.x, b.offset), predictor, outcome, roles)
         )
     else:
-        (tables, roles), is_lenient = open_rows(model, new), new.unseen_is_missing
+        (tables, roles, reader), is_lenient = open_rows(model, new), new.unseen_is_missing
         predictor = Predictor.for_new_rows(model)
-        survey = survey_of(tables, roles) if roles.is_survey else None
+        survey = survey_of(tables, roles, reader) if roles.is_survey else None
         pieces = tables.collect(
             lambda t: piece_of(t, predictor.rows(t, is_lenient), predictor, outcome, roles)
         )
@@ -115,12 +119,21 @@ def entries_of(model: Model, new: NewRows | None, what: str) -> Entries:
     return joined(pieces, roles, survey, model.variance)
 
 
-def open_rows(model: Model, new: NewRows) -> tuple[Parts[Table], Roles]:
+def _check_room(model: Model, what: str) -> None:
+    cells = model.sample.rows * len(model.roles.replicate_weights)
+    if cells > limits.HELD_REPLICATE_WEIGHTS and not model.has("memory"):
+        raise DataError(
+            f"{what} would hold {cells:,} replicate weights in memory; the limit for partitioned "
+            f"data is {limits.HELD_REPLICATE_WEIGHTS:,}. Pass a part of the rows as new=."
+        )
+
+
+def open_rows(model: Model, new: NewRows) -> tuple[Parts[Table], Roles, Reader]:
     """The columns that the model needs, and those of its roles that the rows have."""
     needed = [*model.design.inputs, *model.outcome.response.columns]
     reader = open_reader(new.data, needed, new.files, model.roles.identifiers)
     roles = applicable(model.roles, reader.names)
-    return reader.tables(list(dict.fromkeys([*needed, *roles.columns]))), roles
+    return reader.tables(list(dict.fromkeys([*needed, *roles.columns]))), roles, reader
 
 
 def joined(
@@ -133,6 +146,8 @@ def joined(
     if roles.sampling_weights:
         weights = counts * sampling[0] * (counts.sum() / (counts @ sampling[0]))
     named = dict(zip(roles.identifiers, unit_keys, strict=True))
+    if roles.replicate_weights:
+        named |= dict(zip(_weight_columns(roles), sampling, strict=True))
     units = Table({name: Numbers(key) for name, key in named.items()}, pd.RangeIndex(len(y)))
     if not survey:  # the rows of a single hospital are judged as that hospital's
         varying = (name for name in roles.cluster if (named[name] != named[name][:1]).any())
@@ -148,7 +163,9 @@ def piece_of(
     table = whole if rows.kept is None else whole.take(rows.kept)
     (y, trials), weights = outcome.encode(table), RowWeights.of(table, roles)
     predicted, names, size = _predicted(predictor, rows), roles.identifiers, len(table)
-    known = (y >= 0) & ~np.isnan(predicted).any(axis=0)
+    weight_columns = [replicate_values(table, name) for name in _weight_columns(roles)]
+    sampling = np.reshape(weight_columns, (len(weight_columns), size))
+    known = (y >= 0) & ~np.isnan(predicted).any(axis=0) & ~np.isnan(sampling).any(axis=0)
     for each in (each for each in weights if each is not None):
         known &= ~np.isnan(each)
     for name in (*names, *filter(None, [roles.trials])):
@@ -156,7 +173,6 @@ def piece_of(
     counts = known.astype(float)
     for each in (each for each in (weights.counts, weights.inside) if each is not None):
         counts *= each
-    sampling = np.empty((0, size)) if weights.sampling is None else weights.sampling[None]
     unit_keys = np.array([keys(table.columns[name], name) for name in names], np.int64)
     columns = _Columns(predicted, y, counts, sampling, unit_keys.reshape(len(names), size))
     if trials is not None:
@@ -164,11 +180,15 @@ def piece_of(
         columns = columns.take(np.tile(np.arange(size), 2))
         outcomes = np.repeat(np.array([0, 1], np.int8), size)
         columns = columns._replace(y=outcomes, counts=columns.counts * np.append(trials - y, y))
-    counted = (columns.counts > 0) & (columns.sampling > 0).all(axis=0)
+    counted = (columns.counts > 0) & (columns.sampling[:1] > 0).all(axis=0)
     unusable = np.ones(len(whole), bool)
     unusable[slice(None) if rows.kept is None else rows.kept] = ~known
     columns = columns if counted.all() else columns.take(counted)
     return Piece(columns, whole.index[unusable], rows.doubts)
+
+
+def _weight_columns(roles: Roles) -> list[str]:
+    return [roles.sampling_weights, *roles.replicate_weights] if roles.sampling_weights else []
 
 
 def applicable(roles: Roles, names: Sequence[str]) -> Roles:
@@ -176,13 +196,17 @@ def applicable(roles: Roles, names: Sequence[str]) -> Roles:
     keywords = ("freq_weights", "sampling_weights", "strata", "subpop")
     absent: dict[str, Any] = {key: None for key in keywords if getattr(roles, key) not in names}
     clusters = tuple(each for each in roles.cluster if each in names)
+    if not {*filter(None, (roles.fpc, roles.strata, *roles.cluster))} <= {*names}:
+        absent["fpc"] = None
+    if not {*_weight_columns(roles)} <= {*names}:
+        absent["replicate_weights"] = ()
     return replace(roles, cluster=clusters, time=None, **absent)
 
 
 def variance_for(roles: Roles, own: Variance) -> Variance:
     """For another model of rows with these roles. `own` is the fit's."""
     if roles.is_survey:
-        return Linearised("adjust")
+        return own if roles.replicate_weights else Linearised("adjust")
     if roles.cluster or roles.sampling_weights:
         return own if isinstance(own, Sandwich) else Jackknife()
     return Information()

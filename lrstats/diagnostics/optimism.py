@@ -23,6 +23,7 @@ from lrstats.model import Model
 from lrstats.numerics.linalg import Cholesky
 from lrstats.numerics.stacked import CELLS, Stacked, logistic
 from lrstats.sample.folds import generator
+from lrstats.sample.replicates import refuse_resampling
 
 _MEASURES = ["auc", "brier", "calibration_slope"]
 _LAST_STEP = 0.01  # in log-odds. It leaves an error of its square, far below the bootstrap's noise.
@@ -154,6 +155,7 @@ def _check(model: Model, n: int) -> None:
             "The data are separated, so no resample has a finite fit. "
             + remedy(model.family, model.roles)
         )
+    refuse_resampling(model.roles, "optimism()")
     if len(model.roles.cluster) > 1:
         raise LrstatsError(
             "A bootstrap draws whole clusters of one kind. Fit with one cluster= column."

@@ -57,7 +57,7 @@ class Averages:
         names = model.sample.reader.names
         if by is not None and (not isinstance(by, str) or by not in [*names, *variables(model)]):
             raise LrstatsError(f"by={by!r} is not a column of the data. {suggestion(by, names)}")
-        self.model, self.by, self.sums = model, by, _Sums.of(model, scenarios, at)
+        self.model, self.by, self.sums = model, by, Sums.of(model, scenarios, at)
         self.tables = variable_tables(model, [] if by is None or by in self.sums.known else [by])
         sums, roles, response = self.sums, model.roles, model.outcome.response
 
@@ -83,7 +83,7 @@ class Averages:
 
 def at_one_row(model: Model, scenarios: Sequence[Scenario], row: Mapping[str, Level]) -> Means:
     """With every variable given, which needs none of the fitted rows."""
-    sums = replace(_Sums.of(model, scenarios, {}), fixed=row)
+    sums = replace(Sums.of(model, scenarios, {}), fixed=row)
     return _means(model, *sums(Table({}, pd.RangeIndex(1)), np.ones(1)), 1.0)
 
 
@@ -143,7 +143,7 @@ class _Slope:
 
 
 @dataclass(frozen=True, eq=False)
-class _Sums:
+class Sums:
     predictors: dict[str, Predictor]  # by variable: they differ in the aliasing that matters
     known: dict[str, Variable]
     scenarios: Sequence[Scenario]
@@ -152,7 +152,7 @@ class _Sums:
     slack: Slack | None
 
     @classmethod
-    def of(cls, model: Model, scenarios: Sequence[Scenario], fixed: Mapping[str, Level]) -> "_Sums":
+    def of(cls, model: Model, scenarios: Sequence[Scenario], fixed: Mapping[str, Level]) -> "Sums":
         design, predictors = variable_design(model), {}
         also = {name for each in scenarios for name, _ in each.also}
         for name in {each.variable for each in scenarios}:

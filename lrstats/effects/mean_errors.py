@@ -1,7 +1,8 @@
 """Means, or their differences or log ratios, with standard errors by the delta method.
 
 With sampling weights or in a survey the rows stand for a population, so the errors also allow for
-which rows were drawn, as Stata's vce(unconditional).
+which rows were drawn, as Stata's vce(unconditional). With replicate weights, each replicate has
+its own means.
 """
 
 from collections.abc import Callable, Mapping
@@ -12,12 +13,13 @@ import numpy as np
 
 from lrstats.data.columns import Level, Table
 from lrstats.effects.averages import Averages, Means, subgroups
+from lrstats.effects.replicated_means import replicated_means
 from lrstats.effects.slack import of_weighted_sum
 from lrstats.engine.progress import track
 from lrstats.model import Model
 from lrstats.numerics.matrix import row_chunks
 from lrstats.sample.batch import Batch
-from lrstats.variance.base import variances_of
+from lrstats.variance.base import Replicated, variances_of
 from lrstats.variance.equations import Equations, Observations
 
 _SLACK = 0.25  # a bias of this many standard errors takes coverage from 95% to 94%
@@ -50,7 +52,10 @@ def estimated_means(averages: Averages, estimands: Estimands) -> dict[Level | No
     combined = {group: _combined(means, estimands) for group, means in averages.means.items()}
     if not (model.has("errors") and (model.roles.sampling_weights or model.roles.is_survey)):
         return {group: _conditional(model, means) for group, means in combined.items()}
-    variances = _unconditional(averages, estimands, combined)
+    if replicated := model.uncertainty.replicated:
+        variances = _by_replicates(averages, estimands, combined, replicated)
+    else:
+        variances = _unconditional(averages, estimands, combined)
     return {group: _checked(model, means, variances[group]) for group, means in combined.items()}
 
 
@@ -89,6 +94,21 @@ def _combined(means: Means, estimands: Estimands) -> Means:
         (signs[..., None] * terms(gradients)).sum(axis=0),
         of_weighted_sum(signs * terms(steepness), terms(slack)),
     )
+
+
+def _by_replicates(
+    averages: Averages,
+    estimands: Estimands,
+    combined: Mapping[Level | None, Means],
+    replicated: Replicated,
+) -> dict[Level | None, np.ndarray]:
+    found = {}
+    for group, means in replicated_means(averages, replicated.moves).items():
+        means = np.log(means) if estimands.in_logs else means
+        terms = np.concatenate([means, np.zeros_like(means[:1])])[estimands.places.T]
+        moves = np.tensordot(estimands.signs, terms, 1) - combined[group].values[..., None]
+        found[group] = moves**2 @ replicated.scales
+    return found
 
 
 def _unconditional(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ import pandas as pd
 from lrstats.data.columns import Level, Table
 from lrstats.data.files import FileOptions
 from lrstats.data.opening import is_dask_frame, open_reader
+from lrstats.data.readers import Reader
 from lrstats.effects.predictor import DesignRows, Predictor, warn_of_doubts
 from lrstats.errors import LrstatsError, check_choice
 from lrstats.families.base import ends
@@ -51,7 +52,7 @@ class Prediction:
         uncertainty = model.uncertainty if interval else None
         return cls(Predictor.of(model), scale, uncertainty, multiplier, unseen == "missing")
 
-    def for_new_rows(self, model: Model) -> "Prediction":
+    def for_new_rows(self, model: Model) -> Self:
         return replace(self, predictor=Predictor.for_new_rows(model))
 
     def of_table(self, table: Table) -> tuple[np.ndarray, tuple[tuple[str, int], ...]]:
@@ -76,6 +77,10 @@ class Prediction:
         if self.uncertainty is None:
             return p
         return _interleaved(p, *family.bounds(rows.x, state, self._half_widths))
+
+    @property
+    def inputs(self) -> list[str]:
+        return self.predictor.design.inputs
 
     @property
     def has_one(self) -> bool:
@@ -114,9 +119,13 @@ def predict(
         return present(
             *model.sample.by_row(lambda b: prediction.of_rows(DesignRows(b.x, b.offset)))
         )
-    inputs, prediction = model.design.inputs, prediction.for_new_rows(model)
-    reader = open_reader(new, inputs, files)
-    if is_dask_frame(new):
+    reader = open_reader(new, prediction.inputs, files)
+    return predict_rows(prediction.for_new_rows(model), reader, is_dask_frame(new), present)
+
+
+def predict_rows(prediction: Prediction, reader: Reader, is_lazy: bool, present: Presenter) -> Any:
+    inputs = prediction.inputs
+    if is_lazy:
         partitioned: Any = reader  # naming its class would import Dask
 
         def of_partition(table: Table) -> Any:

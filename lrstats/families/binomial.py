@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from lrstats.families.base import Change, Family, HalfWidths, Piece, curve_sums, ends
-from lrstats.families.links import RowTerms
+from lrstats.families.links import LOGIT, RowTerms
 from lrstats.numerics.matrix import Matrix
 from lrstats.numerics.objective import Evaluation
 from lrstats.sample.batch import Batch
@@ -49,6 +49,14 @@ class Binomial(Family):
         if batch.trials is None:
             return self.link.summed(eta, batch.sign, order)
         return self.rows(batch, eta, order)
+
+    def residuals(self, batch: Batch, eta: np.ndarray) -> np.ndarray:
+        """Those of `rows` alone, for any number of fits: (fits, rows). `eta` is overwritten."""
+        if self.link != LOGIT:
+            return self.rows(batch, eta, 1).residual
+        total = np.add(np.exp(np.negative(eta, out=eta), out=eta), 1, out=eta)
+        expected = np.divide(1.0 if batch.trials is None else batch.trials, total, out=eta)
+        return np.subtract(batch.y.astype(float), expected, out=eta)
 
     def expected_curvature(self, batch: Batch, theta: np.ndarray) -> np.ndarray:
         """For one copy of each row, whatever its outcome. For the logit it is the observed one."""

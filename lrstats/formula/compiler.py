@@ -57,7 +57,7 @@ _LIBRARIES = {
 _R_PACKAGES = ("base", "stats", "splines", "rms", "Hmisc", "mgcv", "survival")
 _R_VECTORS = ("c", "seq", ":", "quantile")
 _ADVICE = {
-    "strata": "For matched sets use clogit with groups=; for a survey pass strata=.",
+    "strata": "It names the sets in a call of clogit; for a survey pass strata=.",
     "cluster": "Pass cluster= beside the formula.",
     "s": "For a smooth curve write rcs(x, 4) or ns(x, df=3).",
 }

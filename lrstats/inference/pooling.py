@@ -89,7 +89,7 @@ def _share_observed_cells(a: Model, b: Model) -> bool:
 def _kind(model: Model) -> tuple[object, ...]:
     """What decides the meaning of a fit's estimates and errors."""
     roles, outcome, names = model.roles, model.outcome, list(model.parameters.names)
-    errors = (model.variance, roles.cluster, roles.strata, bool(roles.sampling_weights))
+    errors = (model.variance, roles.cluster, roles.strata, roles.fpc, bool(roles.sampling_weights))
     return model.family, model.estimator.kind, model.wording.title, errors, outcome.name, names
 
 

@@ -80,7 +80,8 @@ def _trouble(model: Model, rows: Entries, found: pd.Series) -> str:
 
 def _participants(naming: Naming, rows: Entries, new: NewRows) -> doc.Grid:
     model, known = naming.model, variables(naming.model)
-    there = case_mix(model, *open_rows(model, new))
+    tables, roles, _ = open_rows(model, new)
+    there = case_mix(model, tables, roles)
     here = case_mix(model, model.sample.tables, model.roles) if model.has("rows") else {}
     old = np.array(model.tally.class_totals)
     totals = (old, np.bincount(rows.y, rows.weights, len(old)))

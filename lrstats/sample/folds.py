@@ -10,6 +10,7 @@ import pandas as pd
 from lrstats.data.columns import Level, Table, code_type, sort_key
 from lrstats.data.labels import as_labels, keys
 from lrstats.errors import DataError, LrstatsError
+from lrstats.sample.replicates import refuse_resampling
 from lrstats.sample.sample import Sample
 from lrstats.sample.survey import unit_keys
 from lrstats.sample.weights import RowWeights
@@ -53,6 +54,7 @@ def deal(sample: Sample, folds: int | str, seed: int | None = None) -> Folds:
             "Random folds keep whole clusters of one kind. Fit with one cluster= column, or name a "
             "column of folds with folds=."
         )
+    refuse_resampling(sample.roles, "Random folds")
     rng = generator(seed)
     rows = _Rows(*_in_order(sample.tables.collect(lambda table: _rows(sample, table))))
     is_alone = not sample.roles.unit_columns and (np.diff(rows.row) > 0).all()

@@ -98,7 +98,7 @@ def prepare(
     notices += _uncovered_rows(spec, found)
     survey = None
     if roles.is_survey:
-        survey = parent.survey if parent else survey_of(tables, roles)
+        survey = parent.survey if parent else survey_of(tables, roles, reader)
     # Streamed data would be screened again on every pass, and mostly for nothing.
     is_whole = tables.streamed and found.kept == found.rows
     complete = tables if is_whole else screened.map(Screened.complete)

@@ -13,6 +13,8 @@ class Roles:
     sampling_weights: str | None = None
     offset: str | None = None
     strata: str | None = None
+    fpc: str | None = None
+    replicate_weights: tuple[str, ...] = ()  # until the data are opened, perhaps one pattern
     subpop: str | None = None
     cluster: tuple[str, ...] = ()
     time: str | None = None  # within a cluster
@@ -30,7 +32,7 @@ class Roles:
     @property
     def is_survey(self) -> bool:
         """Whether errors and degrees of freedom come from the whole design, unfitted rows too."""
-        return bool(self.strata)
+        return bool(self.strata or self.fpc or self.replicate_weights)
 
     @property
     def unit_columns(self) -> tuple[str, ...]:

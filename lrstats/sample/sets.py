@@ -53,7 +53,7 @@ class Sets:
     def check_whole(self, table: Table, roles: Roles) -> None:
         """A set is one observation, so it has one cluster, one stratum and one sampling weight."""
         for name, keyword in roles.columns.items():
-            is_of_sets = keyword in ("cluster", "strata", "sampling_weights")
+            is_of_sets = keyword in ("cluster", "strata", "sampling_weights", "replicate_weights")
             if is_of_sets and self.from_first(keys(table.columns[name], name)).any():
                 raise DataError(
                     f"Column {name!r} varies within a matched set, but {keyword}= applies to whole "

@@ -14,13 +14,16 @@ from lrstats.model import Plan
 from lrstats.sample.roles import Roles
 from lrstats.variance.base import Information
 from lrstats.variance.jackknife import Jackknife
+from lrstats.variance.replicates import Replicates
 from lrstats.variance.sandwich import Sandwich
 from lrstats.variance.survey import Linearised
 
 _ESTIMATORS = {
     each.kind: each for each in (MaximumLikelihood, Firth, Penalised, EstimatingEquations)
 }
-_VARIANCES = {each.kind: each for each in (Information, Sandwich, Jackknife, Linearised)}
+_VARIANCES = {
+    each.kind: each for each in (Information, Sandwich, Jackknife, Linearised, Replicates)
+}
 
 
 def plan_content(plan: Plan) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,17 @@ def variances_of(rows: LinearMap) -> Callable[[np.ndarray], np.ndarray]:
     return lambda covariance: (rows * (rows @ covariance)).sum(axis=-1)
 
 
+class Replicated(NamedTuple):
+    """Some estimates under each of a survey's replicate weights."""
+
+    moves: np.ndarray  # (replicates, estimates), from those of the full sample
+    scales: np.ndarray
+
+    def uncertainty(self) -> "Uncertainty":
+        matrix = (self.moves.T * self.scales) @ self.moves
+        return Uncertainty(matrix, len(self.scales) - 1, replicated=self)
+
+
 @dataclass(frozen=True, eq=False)
 class Uncertainty:
     matrix: np.ndarray  # the covariance of the working parameters, then of any further totals
@@ -28,6 +39,7 @@ class Uncertainty:
     # The model-based covariance: in the directions that one unit alone determines, and in all.
     collapsed: tuple[np.ndarray, np.ndarray] | None = None
     is_hotelling: bool = True  # format 1 of saved models has F = W/q on `df`
+    replicated: Replicated | None = None  # a saved model has none
 
     def errors(self, variances: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Of any quantities, from their `variances` as a function of a covariance matrix."""

@@ -47,12 +47,17 @@ class Equations:
     # Further totals, wanted beside the parameters. From a whole batch, it gives (totals, rows).
     own: Callable[[Batch], np.ndarray] | None = None
     own_count: int = 0
+    maximum: tuple[Family, np.ndarray] | None = None  # of one likelihood, which can be refitted
 
     @classmethod
     def of(cls, family: Family, theta: np.ndarray, bread: np.ndarray) -> "Equations":
         scores = partial(family.scores, theta=theta)
         curvature = partial(family.curvature, theta=theta)
-        return cls(scores, bread, curvature, lambda b: family.evaluate(b, theta, True).information)
+
+        def information(batch: Batch) -> np.ndarray:
+            return family.evaluate(batch, theta, True).information
+
+        return cls(scores, bread, curvature, information, maximum=(family, theta))
 
     @property
     def size(self) -> int:

@@ -21,13 +21,14 @@ class Linearised(Variance):
     lonely: str = "raise"
 
     def covariance(self, observations: Observations, equations: Equations) -> Uncertainty:
-        """The sum over strata of n/(n - 1) times the scatter of their n units, fitted or not.
+        """Over strata: (1 - f) n/(n - 1) times the scatter of their n units, fitted or not.
 
         A lonely unit is measured from the grand mean, which is zero at the maximum.
         """
         batches, roles, survey, count = observations
         assert survey
-        factors, units = survey.units / np.maximum(survey.units - 1, 1), _units(roles)
+        factors = survey.unsampled * survey.units / np.maximum(survey.units - 1, 1)
+        units = _units(roles)
 
         def factor(batch: Batch) -> np.ndarray:
             return factors.take(places_in(survey.strata, stratum_keys(batch.table, roles)))
@@ -49,8 +50,8 @@ class Linearised(Variance):
                 "The fitted rows lie in one sampling unit of each of their strata, which leaves no "
                 "degrees of freedom for their variance. Widen subpop=, or merge strata."
             )
-        sizes = survey.units[places_in(survey.strata, strata)]
-        meat = meat - (sums.T * (sizes > 1) / np.maximum(sizes - 1, 1)) @ sums
+        centring = np.where(survey.units > 1, factors / survey.units, 0)
+        meat = meat - (sums.T * centring[places_in(survey.strata, strata)]) @ sums
         return Uncertainty(equations.mapped(equations.bread, meat), count - len(strata))
 
     def estimate(self, observations: Observations, equations: Equations) -> Uncertainty:
@@ -60,6 +61,7 @@ class Linearised(Variance):
     def wording(self, roles: Roles, uncertainty: Uncertainty) -> str:
         parts = [f"strata {roles.strata}"] if roles.strata else []
         parts += [f"sampling units {listed(roles.cluster)}"] if roles.cluster else []
+        parts += [f"finite population correction {roles.fpc}"] if roles.fpc else []
         parts += ["lonely units centred at the grand mean"] if self.lonely == "adjust" else []
         return "design-based, by linearisation" + (f" ({', '.join(parts)})" if parts else "")
 

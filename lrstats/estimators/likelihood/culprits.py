@@ -59,6 +59,6 @@ def remedy(family: Family, roles: Roles) -> str:
             "Merge levels or classes, or drop the term; firth=True is for binary logistic fits "
             "only."
         )
-    if roles.cluster or roles.strata or roles.sampling_weights:
+    if roles.cluster or roles.is_survey or roles.sampling_weights:
         return "For finite estimates merge levels or drop the term."
     return "For finite estimates use firth=True, merge levels or drop the term."

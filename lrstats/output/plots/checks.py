@@ -32,7 +32,8 @@ def residuals(ax: Axes | None, model: Model, kind: str = "deviance") -> Axes:
         ax.fill_between(risk, centre - half, centre + half, label=band, **look)
         ax.plot(risk, mean, "o", color=style.ORANGE, markersize=3.5, label="Mean of a bin")
         style.legend(ax, loc="upper right")
-    return style.finish(ax, "Predicted risk", f"{kind.capitalize()} residual")
+    predicted = "Predicted share" if model.family.has_shares else "Predicted risk"
+    return style.finish(ax, predicted, f"{kind.capitalize()} residual")
 
 
 def row_labels(index: pd.Index) -> str:

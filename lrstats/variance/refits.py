@@ -1,0 +1,157 @@
+"""The maximum under each set of replicate weights.
+
+All start from the full fit and move together, so one pass over the rows is a step for them all.
+Each keeps the information that it has at the start. The few that stray are fitted alone.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from lrstats.engine.progress import track
+from lrstats.errors import DataError
+from lrstats.families.base import Family
+from lrstats.families.binomial import Binomial
+from lrstats.families.total import Total
+from lrstats.numerics.linalg import Cholesky, selection
+from lrstats.numerics.matrix import row_chunks
+from lrstats.numerics.newton import newton
+from lrstats.numerics.objective import Restricted
+from lrstats.sample.batch import Batch
+from lrstats.sample.replicates import replicate_columns
+from lrstats.sample.roles import Roles
+from lrstats.variance.equations import Equations, Observations
+
+_ACCURACY = 1e-7  # of a replicate's distance from the full fit
+_ROUNDING = 1e-10  # of a standard error
+_SLOW = 0.5  # a step that keeps more of the last one is not on its way to a near maximum
+_FAINT = 1e-8  # of the full fit's information
+_HELD_CELLS = 2_000_000  # of the informations that are held at once
+_STACKED_WIDTH = 40  # up to here, products of dense columns beat a pass for each replicate
+_ITERATIONS = 50  # only separation takes more
+
+
+class Refits:
+    def __init__(self, observations: Observations, equations: Equations) -> None:
+        assert equations.maximum
+        self.family, self.theta = equations.maximum
+        self.batches, self.roles = observations.batches, observations.roles
+        self.free = equations.free
+        self.errors = np.sqrt(equations.bread.diagonal()[self.free])
+        self.scales = 1 / (self.errors * np.sqrt(observations.nobs))
+
+    def moves(self) -> np.ndarray:
+        """(replicates, parameters): from the full fit to each one's maximum."""
+        every = np.arange(len(self.roles.replicate_weights))
+        found = np.zeros((len(every), len(self.theta)))
+        lots = row_chunks(len(every), len(self.theta) ** 2, _HELD_CELLS, fewest=1)
+        for lot in track(lots if len(self.free) else [], "sets of replicates"):
+            found[lot, self.free] = self._together(every[lot])
+        for stray in track(np.flatnonzero(np.isnan(found).any(axis=1)).tolist(), "replicates"):
+            found[stray, self.free] = self._alone(stray)
+        return found
+
+    def _together(self, chosen: np.ndarray) -> np.ndarray:
+        """NaN for those that stray."""
+        free, stack = self.free, _Stack(self.family, self.roles, chosen)
+        scores, informations = self.batches.reduce(partial(stack.at_start, self.theta))
+        factors = [Cholesky.of(each[free[:, None], free]) for each in informations]
+        inverses = np.array([factor.inverse() for factor in factors])
+        moves, sizes = np.zeros((len(chosen), len(free))), np.full(len(chosen), np.inf)
+        moves[[self._is_faint(factor) for factor in factors]] = np.nan
+        moving = np.arange(len(chosen))
+        while True:
+            steps = np.einsum("rij,rj->ri", inverses[moving], scores[:, free])
+            moves[moving] += steps
+            size, whole = (np.abs(a / self.errors).max(axis=1) for a in (steps, moves[moving]))
+            rate = np.where(np.isinf(sizes[moving]), _SLOW, size / sizes[moving])
+            is_done = size * np.minimum(2 * rate, 1) <= _ACCURACY * whole + _ROUNDING
+            is_on_course = (rate <= _SLOW) & np.isfinite(whole)
+            moves[moving[~is_done & ~is_on_course]] = np.nan
+            sizes[moving], moving = size, moving[~is_done & is_on_course]
+            if not len(moving):
+                return moves
+            thetas = np.tile(self.theta, (len(moving), 1))
+            thetas[:, free] += moves[moving]
+            scores = self.batches.reduce(partial(replace(stack, chosen=chosen[moving]).at, thetas))
+
+    def _alone(self, place: int) -> np.ndarray:
+        size, stack = len(self.theta), _Stack(self.family, self.roles, np.array([place]))
+        scales = np.ones(size)
+        scales[self.free] = self.scales
+        total = Total(
+            self.family, self.batches.map(lambda batch: next(stack.in_turn(batch))), scales
+        )
+        objective = Restricted(total, self.theta, selection(self.free, size))
+        ascent = newton(objective, np.zeros(len(self.free)), max_iter=_ITERATIONS, patience=None)
+        if ascent.status != "converged" or self._is_faint(ascent.factor):
+            raise DataError(
+                f"The replicate {self.roles.replicate_weights[place]!r} has no finite estimate: "
+                "in the rows that it keeps, some level or class is absent, or predicts the outcome "
+                "perfectly. Merge rare levels or classes, or drop the term."
+            )
+        return ascent.theta
+
+    def _is_faint(self, factor: Cholesky) -> bool:
+        """Far along a direction of separation the score rounds to zero, as at a maximum."""
+        return not factor.pivot or bool((factor.remainders() * self.errors**2 < _FAINT).any())
+
+
+@dataclass(frozen=True, eq=False)
+class _Stack:
+    """The sums of some replicates over one batch. It travels to Dask's workers."""
+
+    family: Family
+    roles: Roles
+    chosen: np.ndarray
+
+    def at_start(self, theta: np.ndarray, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+        """The scores and the informations, where all have the same parameters."""
+        size = len(theta)
+        if not self._is_stacked(batch):
+            found = [self.family.evaluate(each, theta, True) for each in self.in_turn(batch)]
+            return np.array([e.score for e in found]), np.array([e.information for e in found])
+        assert isinstance(self.family, Binomial)
+        first, second = np.triu_indices(size)
+        scores, pairs = np.zeros((len(self.chosen), size)), np.zeros((len(self.chosen), len(first)))
+        for part, x, weights in self._chunks(batch, len(first)):
+            terms = self.family.rows(part, part.eta(theta))
+            scores += np.dot(weights, (x * part.weighted(terms.residual)).T)
+            bent = x * part.weighted(terms.curvature)
+            pairs += np.dot(weights, np.concatenate([bent[k] * x[k:] for k in range(size)]).T)
+        informations = np.empty((len(self.chosen), size, size))
+        informations[:, first, second] = informations[:, second, first] = pairs
+        return scores, informations
+
+    def at(self, thetas: np.ndarray, batch: Batch) -> np.ndarray:
+        """The scores, each at its own parameters. NaN where those are impossible."""
+        if not self._is_stacked(batch):
+            pairs = zip(self.in_turn(batch), thetas, strict=True)
+            found = (self.family.evaluate(each, theta, False) for each, theta in pairs)
+            return np.array([np.where(np.isfinite(e.value), e.score, np.nan) for e in found])
+        assert isinstance(self.family, Binomial)
+        scores = np.zeros(thetas.shape)
+        for part, x, weights in self._chunks(batch, 1):
+            eta = np.dot(thetas, x)
+            if part.offset is not None:
+                eta += part.offset
+            weights *= self.family.residuals(part, eta)
+            scores += np.dot(weights, part.weighted(x).T)
+        return scores
+
+    def _is_stacked(self, batch: Batch) -> bool:
+        return isinstance(self.family, Binomial) and batch.x.width <= _STACKED_WIDTH
+
+    def in_turn(self, batch: Batch) -> Iterator[Batch]:
+        columns, factor = replicate_columns(batch, self.roles)
+        return (replace(batch, weights=columns[k] * factor) for k in self.chosen)
+
+    def _chunks(self, batch: Batch, width: int) -> Iterator[tuple[Batch, np.ndarray, np.ndarray]]:
+        """Some rows, weighted by what all replicates share; their matrix; and the rest."""
+        columns, factor = replicate_columns(batch, self.roles)
+        columns, batch = [columns[k] for k in self.chosen], replace(batch, weights=factor)
+        for rows in row_chunks(len(batch), max(width, len(columns)), 1 << 17, fewest=256):
+            part = batch.take(rows)
+            yield part, part.x.toarray(), np.array([column[rows] for column in columns])

@@ -41,7 +41,8 @@ class CrossValidation:
 
 
 def cross_validate(model: Model, folds: int | str, seed: int | None) -> CrossValidation:
-    model.require("cross_validate()", "probabilities", "predictions", "residuals", "rows", "memory")
+    model.require("cross_validate()", "probabilities", "classes", "predictions", "residuals")
+    model.require("cross_validate()", "rows", "memory")
     sample, found = model.sample, deal(model.sample, folds, seed)
     dealt = sample.batches.collect(lambda batch: (batch, found.of(batch.table)))
     _warn_of_folds(model, dealt, folds)

@@ -201,3 +201,18 @@ def test_a_loaded_model_describes_its_rows_as_the_fit_does(tmp_path):
         text = (tmp_path / "report.md").read_text(encoding="utf-8")
         tables.append(text[text.index("| Development") : text.index("Numbers are median")])
     assert tables[0] == tables[1]
+
+
+def test_what_has_no_answer_is_refused():
+    shares = lrstats.logit("I(successes / n) ~ a + b", DATA, fractional=True)
+    unequal, matched = lrstats.ologit("k ~ a + b", DATA, unequal=["b"]), DATA.eval("y = visit == 0")
+    for call in (
+        shares.cross_validate,
+        shares.performance,
+        lambda: shares.recalibrate(NEW),
+        lambda: unequal.predict(scale="terms"),
+        lrstats.clogit("y ~ a", matched, "unit").cross_validate,
+        lrstats.logit("y ~ a * b", DATA).plot.nomogram,
+    ):
+        with pytest.raises(lrstats.LrstatsError):
+            call()

@@ -21,7 +21,7 @@ _MOST_POINTS = 5_000
 
 def draw(ax: Axes | None, naming: Naming, x: str, y: str) -> Axes:
     model = naming.model
-    model.require("plot.boundary()", "probabilities", "predictions", "residuals", "rows")
+    model.require("plot.boundary()", "probabilities", "classes", "predictions", "residuals", "rows")
     pair = [variable(model, name) for name in (x, y)]
     if x == y or any(each.kind == "factor" or each.stored == "date" for each in pair):
         raise LrstatsError(

@@ -25,7 +25,9 @@ def residuals(ax: Axes | None, model: Model, kind: str = "deviance") -> Axes:
     ax = style.axes(ax)
     ax.axhline(0, **style.GUIDE)
     _scatter(ax, risks, values)
-    if not model.outcome.response.is_count:  # the rows alone are two fixed curves
+    if (
+        model.has("binary") and not model.outcome.response.is_count
+    ):  # the rows alone are two fixed curves
         risk, mean, centre, spread = by_row.binned_residuals(model, kind).to_numpy().T
         half, look = critical(0.05) * spread, {"color": style.GREY, "alpha": 0.25, "linewidth": 0}
         band = "95% band, if rows are independent" if model.roles.cluster else "95% band"

@@ -30,6 +30,7 @@ _MANY = 16 * _BINS  # entries, from which a fit starts at that of their bins
 _ONE_STEP = 1e-4  # from there, a step this small leaves an error of its square
 _CHUNK = 32_768
 _KNOT_SHARES = np.linspace(0.05, 0.95, 4)
+_MANY_RISKS = 100
 _NOTHING = np.full(3, np.nan)
 
 
@@ -175,9 +176,10 @@ def _knots(rows: Scored) -> list[float]:
         rows.totals if rows.weights is rows.counts else rows.ranking.totals(rows.y, rows.counts)
     )
     distinct, counts = rows.distinct, totals[0] + totals[1]
-    if len(distinct) == counts.sum() >= _MANY:  # no ties, so none of rms's special cases
-        ranks, parts = np.divmod(_KNOT_SHARES * (len(distinct) - 1), 1)
-        low, high = (distinct[ranks.astype(int) + step] for step in (0, 1))
+    ends = np.cumsum(counts)
+    if counts.max() * _MANY_RISKS < ends[-1]:  # no value is common, so rms has no special case
+        ranks, parts = np.divmod(_KNOT_SHARES * (ends[-1] - 1), 1)
+        low, high = (distinct[ends.searchsorted(ranks + step, "right")] for step in (0, 1))
         return list(low + parts * (high - low))
     try:
         return harrell_knots(Distribution(InMemory([(distinct, counts)])), 4)

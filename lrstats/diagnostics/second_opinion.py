@@ -47,7 +47,7 @@ def obstacle(model: Model) -> str | None:
     """Why statsmodels cannot judge this fit, if it cannot."""
     refit = _REFITS.get(model.family.kind)
     takes_weights = refit is _binary  # the others need each row repeated
-    rows = model.sample.rows if model.has("binary") else model.tally.nobs
+    rows = model.sample.rows if takes_weights else model.tally.nobs
     if refit is None or model.family.unequal_terms:
         return "this model has no counterpart there"
     if has_correlation(model):
@@ -88,7 +88,7 @@ def _rows(model: Model) -> _Rows:
         )
 
     rows = _Rows(*map(np.concatenate, zip(*model.sample.batches.collect(arrays), strict=True)))
-    if roles.freq_weights and not model.has("binary"):
+    if roles.freq_weights and not model.has("binomial"):
         return _Rows(*(each.repeat(rows.weights.astype(np.intp), axis=0) for each in rows))
     return rows
 
@@ -102,7 +102,7 @@ def _binary(model: Model, rows: _Rows) -> Opinion:
     link = model.family.link.name
     if model.family.has_shares:
         glm = GLM(rows.y, rows.x, Binomial(_curve(model)), rows.offset, freq_weights=rows.weights)
-        is_robust = model.variance == Sandwich(CORRECTED)
+        is_robust = model.variance == Sandwich(CORRECTED) and not roles.freq_weights
         errors_asked = "HC0" if is_robust else "nonrobust"
         found = glm.fit(start_params=glm.fit().params, cov_type=errors_asked, **_NEWTON)
         opinion = _opinion("GLM", found, value=model.tally.saturated - found.deviance / 2)

@@ -45,10 +45,6 @@ class _Parts(Prediction):
 
 def term_parts(model: Model, new: Any, interval: bool, unseen: str, files: FileOptions) -> Any:
     require_parts(model, _WHAT)
-    if model.family.unequal_terms:
-        raise LrstatsError(
-            f'{_WHAT} gives a term one part, and unequal= gives it several. Use scale="link".'
-        )
     if interval:
         raise LrstatsError(f"{_WHAT} has no intervals. For a variable's, use odds_ratios_for().")
     if not model.has("rows") and "term centres" not in model.remembered:

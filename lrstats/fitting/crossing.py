@@ -20,16 +20,18 @@ def check_inner_classes(sample: Sample, family: Family) -> None:
     part = design.only(
         term
         for term in family.unequal_terms
-        if len(term.factors) == 1 and design.factors[term.name].levels
+        if len(term.factors) == 1 and design.factors[term.name].width == 1
     )
-    levels = {name: factor.levels or () for name, factor in part.factors.items()}
+    levels = {name: factor.levels or (0, 1) for name, factor in part.factors.items()}
 
     def cells(table: Table) -> dict[str, np.ndarray]:
-        y = outcome.encode(table)[0]
-        return {
-            name: np.bincount(codes * np.intp(count) + y, minlength=len(levels[name]) * count)
-            for name, codes in part.values(table).items()
-        }
+        y, found = outcome.encode(table)[0], {}
+        for name, codes in part.values(table).items():
+            size = len(levels[name]) * count
+            found[name] = np.full(size, np.nan)  # a number has levels only if it is 0 or 1
+            if part.factors[name].levels or ((codes == 0) | (codes == 1)).all():
+                found[name] = np.bincount(codes.ravel().astype(np.intp) * count + y, minlength=size)
+        return found
 
     for name, found in sample.tables.reduce(cells).items() if levels else ():
         rows = found.reshape(-1, count)

@@ -1,0 +1,56 @@
+import dask.dataframe as dd
+import numpy as np
+import pytest
+from design_data import people
+from numpy.testing import assert_allclose
+
+import lrstats
+
+DATA = people().eval("stratum = set % 3")
+DESIGN = {"strata": "stratum", "cluster": "set", "sampling_weights": "w"}
+
+
+def test_each_stratum_keeps_its_unsampled_part():
+    data = DATA.assign(size=DATA.stratum.map({0: 50, 1: 100, 2: 500}))
+    fit = lrstats.logit("y ~ x", data, fpc="size", **DESIGN)
+    x, p = np.column_stack([np.ones(len(data)), data.x]), fit.predict()
+    bread = np.linalg.inv((x.T * (data.w * p * (1 - p)).to_numpy()) @ x)
+    scores = data.assign(a=data.w * (data.y - p)).eval("b = a * x")
+    totals = scores.groupby(["stratum", "set"])[["a", "b"]].sum()
+    meat = sum(50 * rest * totals.loc[k].cov().to_numpy() for k, rest in enumerate([0, 0.5, 0.9]))
+    assert_allclose(fit.cov_params(), bread @ meat @ bread, rtol=1e-6)
+    streamed = dd.from_pandas(data.eval("size = 50 / size"), npartitions=3)
+    assert_allclose(lrstats.logit("y ~ x", streamed, fpc="size", **DESIGN).bse, fit.bse)
+    assert "correction size" in str(fit.summary())
+
+
+def test_one_fraction_scales_every_error():
+    data = DATA.assign(f=0.36, one=1)
+    fit, plain = (
+        lrstats.logit("y ~ x", data, **each) for each in ({"fpc": "f"}, {"strata": "one"})
+    )
+    assert_allclose(fit.bse, 0.8 * plain.bse)
+    assert_allclose(fit.margins()["std_error"], 0.8 * plain.margins()["std_error"])
+    assert fit.performance()["auc_lower"] > plain.performance()["auc_lower"]
+
+
+def test_a_stratum_taken_whole_may_have_one_unit():
+    data = DATA.assign(stratum=DATA.stratum.mask(DATA.set == 0, 9))
+    fit = lrstats.logit("y ~ x", data.eval("f = 1 * (set == 0)"), fpc="f", **DESIGN)
+    assert fit.bse.notna().all()
+    with pytest.raises(lrstats.DataError, match="only one sampling unit"):
+        lrstats.logit("y ~ x", data.assign(f=0.5), fpc="f", **DESIGN)
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        (DATA.stratum.map({0: 99, 1: 49, 2: 99}), "'f' is 49 in the stratum 1 of stratum"),
+        (DATA.stratum.map({0: 99, 1: 0.5, 2: 99}), "'f' is 0.5 in the stratum 1"),
+        (99 + (DATA.index == 9), "'f' varies within the stratum 2"),
+        (1, "whole population"),
+    ],
+)
+def test_impossible_populations_are_named(values, message):
+    with pytest.raises(lrstats.DataError, match=message):
+        lrstats.logit("y ~ x", DATA.assign(f=values), fpc="f", **DESIGN)

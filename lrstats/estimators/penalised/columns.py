@@ -4,12 +4,13 @@ Each differs from the design's only by the intercept and by other columns of its
 terms that this contains. So no term's part in the log-odds changes.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
 
 from lrstats.estimators.basis import Basis, condition
+from lrstats.estimators.penalised.empty_cells import extended
 from lrstats.estimators.penalised.moments import Stack
 from lrstats.estimators.penalised.rows import Folded, FoldedRows, by_fold, some_columns
 from lrstats.families.base import Family
@@ -29,6 +30,8 @@ class WorkingColumns:
     basis: Basis  # it keeps every column, and replaces the nearly aliased
     origins: np.ndarray  # what is then taken from each of the design's columns
     is_dense: bool
+    # Recipes that are the same in the fitted rows, and also right in cells that have none.
+    extensions: dict[int, np.ndarray] = field(default_factory=dict)
 
     @classmethod
     def of(cls, sample: Sample, family: Family) -> "WorkingColumns":
@@ -47,21 +50,25 @@ class WorkingColumns:
 
     def conditioned(self, sample: Sample, weak: list[Stack]) -> "WorkingColumns":
         """With these terms' weak columns replaced: by what is left of them, or else by zeros."""
-        recipes, width = {}, self.basis.width
+        recipes, extensions, width = {}, {}, self.basis.width
         for stack in weak:
             for each in stack.columns:
                 columns = np.append(0, each)
                 batches = sample.sums.map(partial(_with_columns, columns))
                 start = Basis.identity(len(columns))
                 start = start.without_intercept() if sample.roles.groups else start
-                found = condition(batches, np.arange(len(columns)), start).basis
+                sound = condition(batches, np.arange(len(columns)), start)
+                found = sound.basis
                 empty = dict.fromkeys(found.relations, np.zeros(len(columns)))
                 for place, recipe in (found.recipes | empty).items():
                     if place > stack.inner:
                         recipes[int(columns[place])] = np.bincount(columns, recipe, width)
+                for place, recipe in extended(sample, columns, stack.inner, sound).items():
+                    extensions[int(columns[place])] = np.bincount(columns, recipe, width)
         origins = self.origins.copy()
         origins[list(recipes)] = 0
-        return replace(self, basis=replace(self.basis, recipes=recipes), origins=origins)
+        basis = replace(self.basis, recipes=recipes)
+        return replace(self, basis=basis, origins=origins, extensions=extensions)
 
     def rows(self, sample: Sample, folds: Folds | None) -> FoldedRows:
         batches = sample.sums if folds is None else sample.batches  # counted rows have no one fold
@@ -77,7 +84,8 @@ class WorkingColumns:
         kept, width = self.basis.kept, self.basis.width
         moved = np.flatnonzero(self.origins[kept])
         entries = np.zeros_like(moved), moved, self.origins[kept[moved]]
-        return self.family.reported(self.basis.map - linear_map(*entries, (width, len(kept))))
+        basis = replace(self.basis, recipes=self.basis.recipes | self.extensions)
+        return self.family.reported(basis.map - linear_map(*entries, (width, len(kept))))
 
     def _folded(self, folds: Folds | None, batch: Batch) -> list[Folded]:
         pieces = by_fold(batch, None if folds is None else folds.of(batch.table))

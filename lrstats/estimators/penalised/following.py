@@ -38,12 +38,11 @@ class Follower:
         return found
 
     def _guess(self) -> np.ndarray:
-        """As far again as the last step, except in groups that would enter or leave."""
+        """As far again as the last step, but no group passes 0."""
         groups, (before, last) = self._solver.team.groups, self._optima
         guess = 2 * last - before
-        is_steady = groups.total((guess * before).ravel()) > 0
-        is_steady &= groups.total((guess * last).ravel()) > 0
-        return np.where(groups.spread(is_steady).reshape(last.shape), guess, last)
+        stays = groups.total((guess * last).ravel()) > 0
+        return np.where(groups.spread(stays).reshape(last.shape), guess, 0)
 
     def _expected(self, strength: float) -> Position:
         """The last passes, extrapolated to this strength by Lagrange's polynomial.
@@ -61,7 +60,9 @@ class Follower:
     def _is_safe(self, leap: float) -> bool:
         """Whether a prediction needs no pass, to judge by the last that had one."""
         solver, here = self._solver, self._solver.here
-        if solver.is_screened or not 0 < leap < min(2 * self._leap, _LONGEST_LEAP):
+        if solver.is_screened:  # only a pass can find the groups that it leaves out
+            return False
+        if not 0 < leap < min(2 * self._leap, _LONGEST_LEAP):
             return False
         growth = leap / self._leap
         # The cost's slope: in the fitted rows it is the score, and in others noise is added.

@@ -1,6 +1,7 @@
 """The sums, by fold, from which each fit learns how its terms vary."""
 
 import itertools
+import operator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -79,7 +80,7 @@ class FoldMoments:
         if fold == NO_FOLD:
             return self.whole
         whole, own = self.whole, self.folds[fold]
-        plain: list[Any] = list(map(np.subtract, whole[:-1], own[:-1]))
+        plain: list[Any] = list(map(operator.sub, whole[:-1], own[:-1]))
         return Moments._make([*plain, tuple(map(np.subtract, whole.products, own.products))])
 
 

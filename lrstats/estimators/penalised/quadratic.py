@@ -2,7 +2,7 @@
 
 Away from 0 the penalty is smooth, so this is Newton's method on the groups that are in. At first
 every group that wants in is admitted, and every one that crosses 0 is dropped. That mostly ends in
-two rounds, but it can cycle. Later rounds admit one group, and stop at the first crossing.
+a few rounds, but it can cycle. Later rounds admit one group, and stop at the first crossing.
 """
 
 from typing import NamedTuple
@@ -12,7 +12,7 @@ import numpy as np
 from lrstats.estimators.penalised.curvature import Curvature, System
 from lrstats.estimators.penalised.penalty import Penalty
 
-_BOLD_ROUNDS = 8
+_BOLD_ROUNDS = 12
 _SETTLED = 0.02  # of the first imbalance; the caller's next pass sees to the rest
 _HALVINGS = 30
 
@@ -45,6 +45,7 @@ class Quadratic:
         """From a point and the pull there. It also says whether every fit got there."""
         groups, first = self._groups, _Place(start, pull)
         here, has_moved, goal = first, np.ones(groups.count, bool), None
+        is_upset = np.zeros(len(groups.fits), bool)
         for turn in range(100 + 4 * len(groups.fits) // groups.count):
             if turn == _BOLD_ROUNDS:
                 is_better = (self._gain(first, here) > 0).take(groups.owners)
@@ -60,8 +61,11 @@ class Quadratic:
             if not len(pending):
                 return here.point, True
             if turn < _BOLD_ROUNDS:
-                step = self._step(balance, balance.wants_in, pending)
-                here = self._moved(here, step, self._crossings(balance, step) <= 1)
+                # A drop upsets the others' pulls, so they count only once the rest has settled.
+                step = self._step(balance, balance.wants_in & ~is_upset, pending)
+                is_dropped = self._crossings(balance, step) <= 1
+                here = self._moved(here, step, is_dropped)
+                is_upset = (groups.by_fit(is_dropped) > 0).take(groups.fits)
             else:
                 admitted = self._keenest(balance, np.flatnonzero(is_settled & has_moved))
                 step = self._step(balance, admitted, pending)

@@ -48,7 +48,7 @@ class Solver:
         for _ in range(precision.iterations):
             point = self.here.point
             is_far = lengths(point - self._renewed_at).max() > _STALE
-            is_fresh = is_far or is_slow.any() or self._lacks_groups(penalty)
+            is_fresh = bool(is_far or is_slow.any() or self._lacks_groups(penalty))
             if is_fresh:
                 self._is_apart |= is_slow & was_fresh
                 self._renew(penalty)

@@ -39,13 +39,15 @@ class Whitening:
     origins: np.ndarray
 
     def weak(self) -> list[Stack]:
-        """The terms with a column that is nearly or wholly determined, though not constant."""
+        """The terms with a column that the others nearly or wholly determine."""
         found = []
         for stack, (scales, correlations) in zip(self.terms.stacks, self._scaled, strict=True):
             correlations = correlations + (scales == 0)[:, None] * np.eye(scales.shape[1])
             least = np.linalg.eigvalsh(_remainder(correlations, stack.inner, _NOTHING)[2])[:, 0]
-            if (least < _WEAK).any():
-                found.append(stack._replace(columns=stack.columns[least < _WEAK]))
+            is_constant = scales[:, stack.inner :] == 0
+            has_empty_cell = is_constant.any(axis=1) & ~is_constant.all(axis=1) & (stack.inner > 0)
+            if (is_weak := (least < _WEAK) | has_empty_cell).any():
+                found.append(stack._replace(columns=stack.columns[is_weak]))
         return found
 
     def coordinates(self, held: int) -> Coordinates:

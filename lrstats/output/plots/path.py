@@ -48,15 +48,15 @@ def _sizes(ax: style.Axes, naming: Naming, found: Shrinkage) -> style.Axes:
     strength, colours = found.path["strength"], style.colours(_NAMED)
     for place, (name, sizes) in enumerate(found.sizes.items()):
         if place < _NAMED:
-            label = style.literal(plain(naming(name)), 28, 2)
-            ax.plot(strength, sizes, color=colours[place], label=f" {label}", zorder=3)
+            label = style.literal(plain(naming(name)), 28, 2).lstrip("_")  # or it is not listed
+            ax.plot(strength, sizes, color=colours[place], label=label, zorder=3)
         else:
             count = len(found.sizes) - _NAMED
-            label = f" The next {count}" if place == _NAMED else ""
+            label = f"The next {count}" if place == _NAMED else ""
             ax.plot(strength, sizes, color="#c8c8c8", linewidth=0.7, label=label)
     ax.axvline(found.strength, **style.GUIDE)
     ax.set_ylim(0, 1.05 * float(np.max([0, *map(np.max, found.sizes.values())])) or 1)
-    return _finished(ax, f"SD of the term's part in the {naming.model.family.link.scale}")
+    return _finished(ax, "SD of each term's part")
 
 
 def _finished(ax: style.Axes, y: str) -> style.Axes:

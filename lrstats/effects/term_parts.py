@@ -45,12 +45,16 @@ class _Parts(Prediction):
 
 def term_parts(model: Model, new: Any, interval: bool, unseen: str, files: FileOptions) -> Any:
     require_parts(model, _WHAT)
+    if model.family.unequal_terms:
+        raise LrstatsError(
+            f'{_WHAT} gives a term one part, and unequal= gives it several. Use scale="link".'
+        )
     if interval:
         raise LrstatsError(f"{_WHAT} has no intervals. For a variable's, use odds_ratios_for().")
     if not model.has("rows") and "term centres" not in model.remembered:
         raise LrstatsError(f"{_WHAT} needs means that this file lacks. Fit and save it again.")
     columns: pd.Index = pd.Index([term.name for term in model.design.effects])
-    if len(model.parameters.slopes) > 1 or model.family.has_effects_by_class:
+    if model.family.has_effects_by_class:
         columns = pd.MultiIndex.from_product([model.family.equation_names(), columns])
     link = Prediction.of(model, "link", False, 0.05, unseen)
     kind = _Parts(**vars(link), parts=_parts(model), centres=term_centres(model), columns=columns)

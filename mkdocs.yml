@@ -11,6 +11,7 @@ nav:
   - Using it:
       - guide.md
       - analyses.md
+      - surveys.md
       - penalties.md
       - prediction.md
       - models.md

@@ -107,6 +107,9 @@ def cases_with_options() -> Iterator[Case]:
     for formula in ["y ~ rcs(age, 4) + poly(dose, 2)", "y ~ age + months", "y ~ stamp + dose"]:
         yield Case("2,000 rows", data, formula, {})
     yield Case("star98", real("star98"), "cbind(NABOVE, NBELOW) ~ LOWINC + PERASIAN + PTRATIO", {})
+    for link in ("logit", "probit", "cloglog"):
+        shares = {"fractional": True, "link": link}
+        yield Case("star98", real("star98"), "I(LOWINC / 100) ~ AVSALK + PTRATIO", shares)
 
 
 def other_models() -> Iterator[Case]:

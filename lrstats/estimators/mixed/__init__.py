@@ -1,0 +1,1 @@
+"""Random effects: eta = Xb + ZLu, with u standard normal and L triangular."""

@@ -1,0 +1,120 @@
+"""Predictions with random effects: for a row's own groups, for a median group, or over all groups."""
+
+import itertools
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lrstats.data.columns import Table
+from lrstats.effects.prediction import Prediction, interleaved
+from lrstats.effects.predictor import DesignRows
+from lrstats.effects.spread import Spread, beside
+from lrstats.errors import DataError, LrstatsError, check_choice, listed
+from lrstats.estimators.mixed.groups import GroupEffects
+from lrstats.estimators.mixed.structure import Structure
+from lrstats.families.base import ends, probability_bounds
+from lrstats.formula.design import encode
+from lrstats.formula.factors import Factor
+from lrstats.formula.tree import Ref
+from lrstats.inference.random_effects import effects_by_grouping
+from lrstats.model import Model
+from lrstats.numerics.matrix import Matrix
+from lrstats.sample.batch import Batch
+from lrstats.variance.base import Uncertainty
+
+
+def prediction_of(
+    model: Model, scale: str, interval: bool, alpha: float, unseen: str, random: str
+) -> Prediction:
+    """Without random effects, the three choices of `random` are one."""
+    check_choice("random", random, ("fitted", "average", "zero"))
+    plain = Prediction.of(model, scale, interval, alpha, unseen, "mean risks")
+    if not model.design.random or random == "zero":
+        return plain
+    spread = Spread.of(model)
+    if random == "average":
+        uncertainty = Uncertainty(spread.found.covariance) if interval else None
+        return _Averaged(**vars(replace(plain, uncertainty=uncertainty)), spread=spread)
+    if interval:
+        raise LrstatsError(
+            'Predictions for particular groups have no intervals. Pass random="average" or '
+            'random="zero"; random_effects() has the error of each group\'s effect.'
+        )
+    effects = effects_by_grouping(model, "A prediction for particular groups")
+    columns = Structure(model.design.random).columns
+    return _Fitted(**vars(plain), spread=spread, groupings=list(zip(columns, effects, strict=True)))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _WithEffects(Prediction):
+    spread: Spread
+
+    def inputs(self, model: Model) -> list[str]:
+        return list(dict.fromkeys([*model.design.inputs, *self.spread.inputs, *self.identifiers]))
+
+    def of_batch(self, batch: Batch) -> np.ndarray:
+        return self.of_complete(DesignRows(batch.x, batch.offset), batch.table)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Fitted(_WithEffects):
+    groupings: list[tuple[tuple[str, ...], GroupEffects]]
+
+    @property
+    def identifiers(self) -> list[str]:
+        return [name for names, _ in self.groupings for name in names]
+
+    def of_complete(self, rows: DesignRows, table: Table) -> np.ndarray:
+        modes = np.vstack([self._modes(*each, table) for each in self.groupings])
+        own = (self.spread.z(table, self.unseen_is_missing) * modes).sum(axis=0)
+        own = own if rows.kept is None else own[rows.kept]
+        return self.of_rows(rows._replace(offset=own if rows.offset is None else rows.offset + own))
+
+    def _modes(self, names: tuple[str, ...], known: GroupEffects, table: Table) -> np.ndarray:
+        """(effects, rows), NaN where the group is missing or unseen."""
+        pairs = zip(names, known.levels, strict=True)
+        factors = [Factor(name, Ref(name), levels=tuple(levels)) for name, levels in pairs]
+        codes = [encode(f, table.columns[f.name], unseen_is_missing=True) + np.intp(1) for f in factors]
+        shape = [len(levels) + 1 for levels in known.levels]
+        keys, wanted = np.ravel_multi_index(tuple(known.codes + 1), shape), np.ravel_multi_index(codes, shape)
+        places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+        is_known = keys[places] == wanted
+        is_missing = np.any([table.columns[name].missing() for name in names], axis=0)
+        if not self.unseen_is_missing and (count := np.count_nonzero(~is_known & ~is_missing)):
+            raise DataError(
+                f"In {count:,} of the rows, {listed(names)} is a group that the fit never saw. "
+                'Pass random="average" to average over all groups, random="zero" for a median '
+                'group, or unseen="missing".'
+            )
+        return np.where(is_known, known.modes[:, places], np.nan)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Averaged(_WithEffects):
+    def of_complete(self, rows: DesignRows, table: Table) -> np.ndarray:
+        family, link = self.predictor.family, self.predictor.family.link
+        z = self.spread.z(table, self.unseen_is_missing)
+        deviations, gradients = self.spread.deviations(z if rows.kept is None else z[:, rows.kept])
+        median = self.predictor.eta(rows)
+        below, above, density, tilt = np.zeros((4, *median.shape))
+        for node, weight in self.spread.nodes(deviations):
+            moved = median + node * deviations
+            below += weight * link.inverse(moved)
+            above += weight * link.complement(moved)
+            if self.uncertainty:
+                steepness = weight * link.density(moved)
+                density, tilt = density + steepness, tilt + node * steepness
+        eta = link.link(below, above)  # at which the link gives the average
+        p = family.probabilities(eta)
+        if self.uncertainty is None:
+            return p[family.reported_classes] if self.scale == "probability" else eta
+        parts = zip(family.equations(rows.x), density, tilt, strict=True)
+        curves = [beside(x.scaled(slope), gradients * pull) for x, slope, pull in parts]
+        if self.scale == "probability" and not self.has_one:
+            none = Matrix([], rows.x.rows, curves[0].width)
+            classes = (b + a.scaled(-1.0) for a, b in itertools.pairwise([none, *curves, none]))
+            return interleaved(p, *probability_bounds(p, np.array(list(map(self._half_widths, classes)))))
+        bounds = ends(eta, np.array(list(map(self._half_widths, curves))) / link.density(eta))
+        if self.scale == "probability":
+            return interleaved(p[family.reported_classes], *link.inverse(bounds))
+        return interleaved(eta, *bounds)

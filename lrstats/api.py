@@ -16,8 +16,10 @@ from lrstats.diagnostics.entries import new_rows
 from lrstats.errors import DataError, LrstatsError, suggestion
 from lrstats.fit import Fit
 from lrstats.fitting import fit
+from lrstats.fitting.random_terms import suited
 from lrstats.formula.specification import specify
 from lrstats.formula.strata import without_strata
+from lrstats.formula.terms import group_columns
 from lrstats.formula.tokens import words
 from lrstats.imputation import imputed_copies, refusals
 from lrstats.inference import compare as comparison
@@ -197,7 +199,8 @@ def fitted_model(
     if sets and given.setdefault("groups", sets) != sets:
         raise LrstatsError(f"strata({sets}) and groups= name different sets. Keep one of them.")
     plan, files, used = plan_of(model, given), filled(FileOptions, given), words(formula)
-    reader = open_reader(data, {*used, *plan.roles.columns}, files, plan.roles.identifiers)
+    identifiers = [*plan.roles.identifiers, *group_columns(formula)]
+    reader = open_reader(data, {*used, *plan.roles.columns}, files, identifiers)
     plan = replace(plan, roles=with_replicates_named(plan.roles, reader.names, used))
     columns = plan.roles.columns
     for name, keyword in columns.items():
@@ -207,6 +210,7 @@ def fitted_model(
             )
     most = plan.estimator.most_coefficients
     spec = specify(terms, reader.names, scope, columns, plan.roles.offset, most=most)
+    plan = suited(plan, spec, given.get("quadrature"))
     return replace(fit(spec, plan, reader), formula=formula)
 
 
@@ -231,6 +235,11 @@ def imputed(
     columns = plan.roles.columns
     reader = open_reader(data, {*words(formula), *columns, *extra}, filled(FileOptions, given))
     spec = specify(formula, reader.names, scope, columns, plan.roles.offset)
+    if spec.syntax.random:
+        raise LrstatsError(
+            "impute() takes the rows as independent, so it cannot suit random effects. Impute "
+            "with a multilevel method, such as R's jomo, and pool() the fits to its copies."
+        )
     if not isinstance(reader, MemoryReader):
         raise DataError("impute() needs the data in memory. Pass a pandas frame or one file.")
     if not isinstance(data, pd.DataFrame):

@@ -24,10 +24,11 @@ from lrstats.diagnostics import (
 from lrstats.diagnostics.entries import new_rows
 from lrstats.effects import margins, nonlinearity, odds, prediction
 from lrstats.effects.choices import choices
+from lrstats.effects.group_prediction import prediction_of
 from lrstats.effects.term_parts import term_parts
 from lrstats.estimators.estimate import history_of
 from lrstats.habits import no_such_name
-from lrstats.inference import anova, coefficients, penalty, refit, wald, working
+from lrstats.inference import anova, coefficients, penalty, random_effects, refit, wald, working
 from lrstats.inference.distributions import Test
 from lrstats.inference.goodness import Goodness
 from lrstats.model import Model
@@ -260,6 +261,7 @@ class Fit:
         interval: bool = False,
         alpha: float = 0.05,
         unseen: str = "raise",
+        random: str = "fitted",
         **reading: Any,
     ) -> Any:
         """Predictions for `new`, on its index, or for the fitted rows. NaN if a value is missing.
@@ -269,15 +271,20 @@ class Fit:
         `interval` gives the columns `estimate`, `lower` and `upper`.
         `mlogit` and `ologit` give a column for each class. `unseen="missing"` gives NaN for a
         level that the fit never saw. A Dask frame gives a Dask result, which is not yet computed.
+        With random effects, `random` is "fitted" for each row's own groups, "average" for the mean
+        over all groups, or "zero" for a median group.
         `reading` says how to read a file, as in `logit`.
         """
         if isinstance(scale, str) and scale == "terms":
             return term_parts(self._model, new, interval, unseen, file_options(reading))
         if isinstance(scale, str) and scale == "choice":
             return choices(self._model, new, interval, unseen, file_options(reading))
-        kind = prediction.Prediction.of(self._model, scale, interval, alpha, unseen)
+        kind = prediction_of(self._model, scale, interval, alpha, unseen, random)
         return prediction.predict(
-            self._model, kind, new, file_options(reading, "scale", "interval", "alpha", "unseen")
+            self._model,
+            kind,
+            new,
+            file_options(reading, "scale", "interval", "alpha", "unseen", "random"),
         )
 
     @public
@@ -305,6 +312,23 @@ class Fit:
     def validate(self) -> validation.Validation:
         """Refit our own matrix with statsmodels. Has `.passed`, `.reason` and `.table`."""
         return validation.validate(self._model)
+
+    # Random effects
+
+    @public
+    def variance_components(self, interval: bool = False, alpha: float = 0.05) -> pd.DataFrame:
+        """The random effects' standard deviations and correlations, perhaps with profile intervals."""
+        return random_effects.variance_components(self._model, interval, alpha)
+
+    @public
+    def random_effects(self) -> pd.DataFrame:
+        """Each group's own effects: the conditional mode, and its `std_error`."""
+        return random_effects.random_effects(self._model)
+
+    @public
+    def icc(self) -> pd.DataFrame:
+        """For random intercepts: the latent intraclass correlation, and the median odds ratio."""
+        return random_effects.icc(self._model)
 
     # Tests
 
@@ -514,6 +538,9 @@ class Fit:
         report(self._model, path, labels, per, title, crude, rows)
 
     @public
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model, without its rows, as a JSON file that `lrstats.load` reads."""
-        storage.save(self._model, path)
+    def save(self, path: str | os.PathLike[str], groups: bool = False) -> None:
+        """Write the model, without its rows, as a JSON file that `lrstats.load` reads.
+
+        With random effects, `groups` adds each group's label, which may name a person, and effect.
+        """
+        storage.save(self._model, path, groups)

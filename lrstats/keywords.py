@@ -30,6 +30,9 @@ class LinkChoice(TypedDict, total=False):
     """logit and ologit"""
 
     link: Annotated[Literal["logit", "probit", "cloglog"], About("the curve of the probability")]
+    quadrature: Annotated[
+        int | None, About("points for random effects; 1 is Laplace's, and by default enough", "N")
+    ]
 
 
 class LogitAlone(TypedDict, total=False):

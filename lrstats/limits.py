@@ -27,3 +27,7 @@ HELD_REPLICATE_WEIGHTS = 50_000_000  # of partitioned data, while their risks ar
 SUBGROUPS = 1_000  # values of a `by` variable
 PAIRED_LEVELS = 100  # of a factor whose every pair is compared
 TABULATED_GROUPS = 30  # of a column that splits Table 1 or a subgroup analysis
+CROSSED_EFFECTS = 5_000  # random effects that are tied together, beside the largest grouping's
+QUADRATURE_POINTS = 300  # in one dimension
+QUADRATURE_NODES = 170_000  # in all dimensions
+QUADRATURE_CELLS = 30_000_000  # nodes times the rows of the largest group

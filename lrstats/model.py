@@ -1,7 +1,7 @@
 """The `Model`: a fit as the statistics see it, and the one guard that states every refusal."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, get_args
 
@@ -18,7 +18,7 @@ from lrstats.formula.design import Design
 from lrstats.formula.factors import Term
 from lrstats.needs import NOT_CONVERGED, REFUSALS, EstimatorNeed, Need
 from lrstats.numerics.linalg import LinearMap, inverse_within
-from lrstats.numerics.restriction import Supremum, highest, supremum
+from lrstats.numerics.restriction import Supremum, highest
 from lrstats.sample.outcome import ClassChoice, Outcome
 from lrstats.sample.roles import Roles
 from lrstats.sample.sample import Sample, Tally
@@ -111,6 +111,8 @@ class Model:
     def _offers(self) -> set[Need]:
         offers: set[Need] = {*self.family.offers, *self.estimator.offers}
         offers -= {*self.variance.withdraws(self.roles), *self.family.refusals}
+        if "predictions" in offers:
+            offers.add("mean risks")
         if self.estimate.converged:
             offers.add("estimates")
         else:
@@ -166,6 +168,24 @@ class Model:
         found = self.uncertainty.errors(variances_of(rows))
         return np.where(np.isfinite(self.estimate.linear(rows)), found, np.nan)
 
+    @property
+    def least_df(self) -> int | None:
+        """For t, where what is estimated rests on all the parameters, as a probability does."""
+        extra = self.estimate.extra
+        return self.uncertainty.df or (extra.least_df if extra else None)
+
+    def degrees(self, rows: LinearMap) -> Any:
+        """For t, of each of some linear functions of theta. None is for z."""
+        own = self.estimate.extra.degrees(rows) if self.estimate.extra else None
+        return self.uncertainty.df if own is None else own
+
+    def uncertainty_of(self, rows: np.ndarray) -> Uncertainty:
+        """With the degrees of freedom of a joint test of these functions."""
+        own = self.estimate.extra.degrees(rows) if self.estimate.extra else None
+        if own is None or not np.isfinite(own).any():
+            return self.uncertainty
+        return replace(self.uncertainty, df=int(own.min()), is_hotelling=False)
+
     def held(self, constraints: np.ndarray, targets: np.ndarray | None = None) -> Supremum:
         """The best fit with `constraints @ theta` at `targets`, or at zero."""
         estimate = self.estimate
@@ -178,10 +198,10 @@ class Model:
         if estimate.peaks:
             return highest(self.objective, constraints, targets, estimate.peaks, cold)
         if not np.isfinite(estimate.linear(constraints)).all():
-            return supremum(self.objective, constraints, targets, [cold])
+            return self.objective.supremum(constraints, targets, [cold])
         if limit := estimate.limit:  # the same rows stay separated, so they stay at their limit
             constraints = np.vstack([constraints, limit.pinned[:, None] == np.arange(len(null))])
             targets, cold = np.append(targets, estimate.point[limit.pinned]), cold + limit.push
-        return supremum(
-            self.objective, constraints, targets, [estimate.point, cold], self.information
+        return self.objective.supremum(
+            constraints, targets, [estimate.point, cold], self.information
         )

@@ -16,6 +16,7 @@ FamilyNeed = Literal[
 ]
 EstimatorNeed = Literal[
     "predictions",  # a row's risk follows from the coefficients
+    "mean risks",  # at least its mean over random effects does; "predictions" implies it
     "errors",  # a covariance, and so Wald's tests and intervals
     "likelihood",  # ratios of the objective are chi-square
     "criteria",  # AIC and BIC

@@ -19,7 +19,7 @@ from lrstats.keywords import KEYWORDS
 _COMMANDS = {"fit": run_fit, "predict": run_predict, "demo": run_demo}
 _KEYWORDS = [
     *KEYWORDS,
-    *("model", "weights", "unseen", "scale", "alpha", "per", "crude"),
+    *("model", "weights", "unseen", "random", "scale", "alpha", "per", "crude"),
 ]
 _KEYWORD = re.compile(rf"(?<![\w(])({'|'.join(_KEYWORDS)})=(True)?")
 _CALL = re.compile(r"\w\([^()]*$")  # text that ends inside a function's brackets

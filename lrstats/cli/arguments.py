@@ -115,6 +115,7 @@ def _add_output(command: argparse.ArgumentParser) -> None:
         help="in --table and --report, an odds ratio per so many units; may be repeated",
     )
     add("--save", metavar="FILE", help="save the model, for lrstats predict")
+    add("--save-groups", action="store_true", help="also save each group's label and random effect")
     add("--validate", action="store_true", help="refit with statsmodels and compare")
 
 
@@ -151,6 +152,12 @@ def _add_prediction(command: argparse.ArgumentParser) -> None:
     )
     add("--interval", action="store_true", help="add the ends of confidence intervals")
     add("--alpha", type=float, default=0.05, help="of the intervals (default: 0.05, for 95%%)")
+    add(
+        "--random",
+        choices=("fitted", "average", "zero"),
+        default="fitted",
+        help="with random effects: a row's own groups (default), the mean of all, or a median one",
+    )
     add(
         "--unseen",
         choices=("raise", "missing"),

@@ -87,7 +87,7 @@ def _deliver(fit: Fit, arguments: Namespace) -> int:
         text = str(fit.summary()) + (f"\n\n{validation.reason}" if validation else "")
     # Files first: a reader that closes the pipe, as head does, ends the program.
     if arguments.save:
-        fit.save(arguments.save)
+        fit.save(arguments.save, arguments.save_groups)
     if arguments.report:
         with working("report"):
             report(fit._model, arguments.report, labels, per, None, arguments.crude)

@@ -16,6 +16,7 @@ from lrstats.cli.outputs import check_outputs
 from lrstats.data.files import FileOptions
 from lrstats.data.opening import open_reader
 from lrstats.effects.choices import Choices
+from lrstats.effects.group_prediction import prediction_of
 from lrstats.effects.prediction import Prediction
 from lrstats.effects.predictor import warn_of_doubts
 from lrstats.engine.progress import track
@@ -38,8 +39,10 @@ def run_predict(arguments: Namespace) -> int:
 def _csv_blocks(arguments: Namespace) -> Iterator[bytes]:
     model, keep = storage.load(arguments.model), list(dict.fromkeys(arguments.keep))
     scale = arguments.scale or ("probability" if model.has("probabilities") else "log_odds")
-    kind = Choices if scale == "choice" else Prediction
-    prediction = kind.of(model, scale, arguments.interval, arguments.alpha, arguments.unseen)
+    asked = (model, scale, arguments.interval, arguments.alpha, arguments.unseen)
+    prediction = (
+        Choices.of(*asked) if scale == "choice" else prediction_of(*asked, arguments.random)
+    )
     results = list(_result_names(prediction))
     if clashes := [name for name in keep if name in results]:
         raise DataError(f"--keep {clashes[0]} has the name of a result. Rename that column.")
@@ -49,7 +52,9 @@ def _csv_blocks(arguments: Namespace) -> Iterator[bytes]:
         tables = (table for table, _ in reader.chunks(choices.inputs, []))
         prediction = choices.among(lambda function: map(function, tables))
     else:
-        reader = open_reader(arguments.data, prediction.inputs or keep, reading)
+        reader = open_reader(
+            arguments.data, prediction.inputs or keep, reading, prediction.identifiers
+        )
         prediction = prediction.for_new_rows(model)
     chunks, names = reader.chunks(prediction.inputs, keep), keep + results
     doubts: list[tuple[str, int]] = []

@@ -16,7 +16,14 @@ from lrstats.data.labels import as_labels, level_counts
 from lrstats.effects.chosen_values import assigned, part_with
 from lrstats.effects.predictor import DesignRows, Predictor
 from lrstats.effects.slack import PARTS, Slack
-from lrstats.effects.variables import Variable, variable_design, variable_tables, variables
+from lrstats.effects.spread import Spread
+from lrstats.effects.variables import (
+    Variable,
+    stand_ins,
+    variable_design,
+    variable_tables,
+    variables,
+)
 from lrstats.engine.progress import track
 from lrstats.errors import DataError, LrstatsError, suggestion, warn
 from lrstats.families.base import TIE, Change
@@ -150,6 +157,7 @@ class Sums:
     slopes: dict[str, _Slope]
     fixed: Mapping[str, Level]
     slack: Slack | None
+    spread: Spread | None  # of random effects, which are averaged over
 
     @classmethod
     def of(cls, model: Model, scenarios: Sequence[Scenario], fixed: Mapping[str, Level]) -> "Sums":
@@ -160,7 +168,8 @@ class Sums:
             relations = tuple(binding_relations(model, changed).values())
             predictors[name] = replace(Predictor.of(model), design=design, relations=relations)
         slopes = {s.variable: _Slope.of(model, s.variable) for s in scenarios if s.value is None}
-        return cls(predictors, variables(model), scenarios, slopes, fixed, Slack.of(model))
+        spread = Spread.of(model, stand_ins(model)) if design.random else None
+        return cls(predictors, variables(model), scenarios, slopes, fixed, Slack.of(model), spread)
 
     def __call__(
         self, table: Table, weights: np.ndarray
@@ -183,7 +192,10 @@ class Sums:
                     # A row on the edge of separation would jump, and a jump has no slope.
                     is_open = bool(np.isfinite(predictor.eta(rows))[pushed].any())
             kept = weights if rows.kept is None else weights[rows.kept]
-            values, gradients = predictor.family.sums(rows.x, state, kept, change)
+            if self.spread:
+                values, gradients = self._over_groups(scenario, table, rows, state, kept, change)
+            else:
+                values, gradients = predictor.family.sums(rows.x, state, kept, change)
             slack = np.zeros((len(values), PARTS))
             if self.slack and change:
                 slack = self.slack.of_slopes(predictor, rows, change, pushed, kept)
@@ -194,6 +206,23 @@ class Sums:
             found.append((values * np.nan if is_open else values, gradients, slack))
         values, gradients, slacks = map(np.array, zip(*found, strict=True))
         return values, gradients, slacks
+
+    def _over_groups(
+        self,
+        scenario: Scenario,
+        table: Table,
+        rows: DesignRows,
+        state: np.ndarray,
+        weights: np.ndarray,
+        change: Change | None,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Changing a variable changes Z too."""
+        assert self.spread is not None
+        table, name = assigned(table, scenario.settings, self.known), scenario.variable
+        table = table if rows.kept is None else table.take(rows.kept)
+        z = self.spread.z(table, scenario.may_be_undefined)
+        slopes = self.spread.slopes(table, name, STEP * self.slopes[name].span) if change else None
+        return self.spread.sums(rows.x, z, state, weights, change, slopes)
 
     def by_row(self, table: Table, place: int) -> np.ndarray:
         """What one scenario's sums add up, for the classes that are reported: (classes, rows)."""

@@ -106,7 +106,10 @@ def estimated(models: Models, source: Model, chosen: Sequence[Comparison], alpha
     ]
     estimates, errors = np.stack(found, axis=1)
     estimates, errors = estimates * subject.multiple, errors * abs(subject.multiple)
-    columns = interval_columns(models, estimates, errors, alpha)
+    rows = (
+        first.parameters.by_equation(np.nan_to_num(every[0][0]))[0] if first.design.random else None
+    )
+    columns = interval_columns(models, estimates, errors, alpha, rows)
     columns["is_wald_under_firth"] = np.zeros(estimates[0].shape, bool)
     if first.estimator.intervals == "profile" and len(models) == 1:
         change, offset = every[0]

@@ -49,8 +49,11 @@ def prediction_of(
 class _WithEffects(Prediction):
     spread: Spread
 
-    def inputs(self, model: Model) -> list[str]:
-        return list(dict.fromkeys([*model.design.inputs, *self.spread.inputs, *self.identifiers]))
+    @property
+    def inputs(self) -> list[str]:
+        return list(
+            dict.fromkeys([*self.predictor.design.inputs, *self.spread.inputs, *self.identifiers])
+        )
 
     def of_batch(self, batch: Batch) -> np.ndarray:
         return self.of_complete(DesignRows(batch.x, batch.offset), batch.table)
@@ -74,9 +77,14 @@ class _Fitted(_WithEffects):
         """(effects, rows), NaN where the group is missing or unseen."""
         pairs = zip(names, known.levels, strict=True)
         factors = [Factor(name, Ref(name), levels=tuple(levels)) for name, levels in pairs]
-        codes = [encode(f, table.columns[f.name], unseen_is_missing=True) + np.intp(1) for f in factors]
+        codes = [
+            encode(f, table.columns[f.name], unseen_is_missing=True) + np.intp(1) for f in factors
+        ]
         shape = [len(levels) + 1 for levels in known.levels]
-        keys, wanted = np.ravel_multi_index(tuple(known.codes + 1), shape), np.ravel_multi_index(codes, shape)
+        keys, wanted = (
+            np.ravel_multi_index(tuple(known.codes + 1), shape),
+            np.ravel_multi_index(codes, shape),
+        )
         places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
         is_known = keys[places] == wanted
         is_missing = np.any([table.columns[name].missing() for name in names], axis=0)
@@ -113,7 +121,9 @@ class _Averaged(_WithEffects):
         if self.scale == "probability" and not self.has_one:
             none = Matrix([], rows.x.rows, curves[0].width)
             classes = (b + a.scaled(-1.0) for a, b in itertools.pairwise([none, *curves, none]))
-            return interleaved(p, *probability_bounds(p, np.array(list(map(self._half_widths, classes)))))
+            return interleaved(
+                p, *probability_bounds(p, np.array(list(map(self._half_widths, classes))))
+            )
         bounds = ends(eta, np.array(list(map(self._half_widths, curves))) / link.density(eta))
         if self.scale == "probability":
             return interleaved(p[family.reported_classes], *link.inverse(bounds))

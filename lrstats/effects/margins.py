@@ -45,7 +45,7 @@ def margins(
     """A number has no second risk to divide by, so its risk ratio compares its quartiles."""
     check_choice("scale", scale, ("difference", "ratio"))
     model, adjust, in_logs = models[0], correction(adjust, pairwise), scale == "ratio"
-    model.require("margins()", "probabilities", "predictions", "rows", "estimates")
+    model.require("margins()", "probabilities", "mean risks", "rows", "estimates")
     asked = featured_variables(model, is_brief=False) if names is None else as_list(names)
     families = [pairs_of(model, variable(model, name).name, in_logs, pairwise) for name in asked]
     if not (pairs := [pair for family in families for pair in family]):
@@ -126,7 +126,7 @@ def adjusted_probabilities(
     alpha: float = 0.05,
 ) -> pd.DataFrame:
     model = models[0]
-    model.require("adjusted_probabilities()", "probabilities", "predictions", "rows", "estimates")
+    model.require("adjusted_probabilities()", "probabilities", "mean risks", "rows", "estimates")
     subject, fixed = variable(model, name), fixed_values(model, at)
     name = subject.name
     if name in fixed:

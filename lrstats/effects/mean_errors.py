@@ -67,7 +67,9 @@ def _conditional(model: Model, means: Means) -> Estimated:
     """With the rows held as they are."""
     if "errors" not in model.estimator.offers:
         return Estimated(means.values, np.full(means.values.shape, np.nan))
-    return _checked(model, means, variances_of(means.gradients)(model.uncertainty.matrix))
+    joint = model.estimate.extra.joint_covariance() if model.estimate.extra else None
+    matrix = model.uncertainty.matrix if joint is None else joint
+    return _checked(model, means, variances_of(means.gradients)(matrix))
 
 
 def _checked(model: Model, means: Means, variances: np.ndarray) -> Estimated:

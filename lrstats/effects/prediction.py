@@ -17,7 +17,9 @@ from lrstats.families.base import ends
 from lrstats.inference.arguments import check_threshold
 from lrstats.inference.distributions import critical
 from lrstats.model import Model
+from lrstats.needs import Need
 from lrstats.numerics.matrix import Matrix
+from lrstats.sample.batch import Batch
 from lrstats.sample.sample import joined
 from lrstats.variance.base import Uncertainty
 
@@ -37,18 +39,24 @@ class Prediction:
 
     @classmethod
     def of(
-        cls, model: Model, scale: str, interval: bool, alpha: float, unseen: str
+        cls,
+        model: Model,
+        scale: str,
+        interval: bool,
+        alpha: float,
+        unseen: str,
+        need: Need = "predictions",
     ) -> "Prediction":
         check_choice("scale", scale, ("probability", "log_odds", "link"))
         if not isinstance(interval, np.bool_):
             check_choice("interval", interval, (False, True))
         check_choice("unseen", unseen, ("raise", "missing"))
-        model.require("This prediction", "predictions")
+        model.require("This prediction", need)
         if scale != "link":
             model.require("This prediction", "probabilities" if scale == "probability" else "odds")
         if interval:
             model.require("A prediction interval", "errors")
-        multiplier = float(critical(alpha, model.uncertainty.df))
+        multiplier = float(critical(alpha, model.least_df))
         uncertainty = model.uncertainty if interval else None
         return cls(Predictor.of(model), scale, uncertainty, multiplier, unseen == "missing")
 
@@ -58,11 +66,23 @@ class Prediction:
     def of_table(self, table: Table) -> tuple[np.ndarray, tuple[tuple[str, int], ...]]:
         """(columns, rows), NaN where a value is missing; and the doubts about the rows."""
         rows = self.predictor.rows(table, self.unseen_is_missing)
-        values = self.of_rows(rows)
+        values = self.of_complete(rows, table)
         if rows.kept is not None:
             values, known = np.full((len(values), len(table)), np.nan), values
             values[:, rows.kept] = known
         return values, rows.doubts
+
+    @property
+    def identifiers(self) -> list[str]:
+        """The columns that name groups."""
+        return []
+
+    def of_batch(self, batch: Batch) -> np.ndarray:
+        return self.of_rows(DesignRows(batch.x, batch.offset))
+
+    def of_complete(self, rows: DesignRows, table: Table) -> np.ndarray:
+        """`table` has the incomplete rows too."""
+        return self.of_rows(rows)
 
     def of_rows(self, rows: DesignRows) -> np.ndarray:
         family = self.predictor.family
@@ -71,12 +91,12 @@ class Prediction:
             if self.uncertainty is None:
                 return eta
             halves = np.array([self._half_widths(each) for each in family.equations(rows.x)])
-            return _interleaved(eta, *ends(eta, halves))
+            return interleaved(eta, *ends(eta, halves))
         state = self.predictor.state(rows)
         p = family.probabilities(state)[family.reported_classes]
         if self.uncertainty is None:
             return p
-        return _interleaved(p, *family.bounds(rows.x, state, self._half_widths))
+        return interleaved(p, *family.bounds(rows.x, state, self._half_widths))
 
     @property
     def inputs(self) -> list[str]:
@@ -116,10 +136,8 @@ def predict(
     present = present or prediction.frame
     if new is None:
         model.require("Predicting without new=", "rows")
-        return present(
-            *model.sample.by_row(lambda b: prediction.of_rows(DesignRows(b.x, b.offset)))
-        )
-    reader = open_reader(new, prediction.inputs, files)
+        return present(*model.sample.by_row(prediction.of_batch))
+    reader = open_reader(new, prediction.inputs, files, prediction.identifiers)
     return predict_rows(prediction.for_new_rows(model), reader, is_dask_frame(new), present)
 
 
@@ -161,6 +179,6 @@ def classify(model: Model, new: Any, threshold: float, unseen: str, files: FileO
     )
 
 
-def _interleaved(*parts: np.ndarray) -> np.ndarray:
+def interleaved(*parts: np.ndarray) -> np.ndarray:
     stacked = np.stack(parts, axis=1)
     return stacked.reshape(len(stacked) * len(parts), -1)

@@ -45,7 +45,9 @@ class Spread:
     def z(self, table: Table, unseen_is_missing: bool = False) -> np.ndarray:
         """(effects, rows), NaN where a value is missing."""
         if lacking := [name for name in self.inputs if name not in table.columns]:
-            raise LrstatsError(f"This needs the fitted rows' {listed(lacking)}. Fit the data again.")
+            raise LrstatsError(
+                f"This needs the fitted rows' {listed(lacking)}. Fit the data again."
+            )
         parts = []
         for design in self.designs:
             design.check_dates(table)
@@ -96,7 +98,9 @@ class Spread:
             rises, rise_gradients = self._rises(z, z_slopes, deviations, gradients)
         totals: list[np.ndarray] = []
         for node, weight in self.nodes(deviations):
-            at_node = change and Change(beside(change.x, node * rise_gradients), change.eta + sign * node * rises)
+            at_node = change and Change(
+                beside(change.x, node * rise_gradients), change.eta + sign * node * rises
+            )
             wide, moved = beside(x, node * gradients), eta + sign * node * deviations
             found = self.family.sums(wide, moved, weight * weights, at_node)
             totals = [a + b for a, b in zip(totals, found, strict=True)] if totals else list(found)

@@ -4,7 +4,10 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
 import pandas as pd
+
+from lrstats.numerics.linalg import LinearMap
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +21,28 @@ class Extra(ABC):
     @abstractmethod
     def facts(self) -> list[tuple[str, str]]:
         """Labels and their values, for the summary and the report."""
+
+    @property
+    def size(self) -> int:
+        """How many more parameters the likelihood has than the coefficients."""
+        return 0
+
+    @property
+    def least_df(self) -> int | None:
+        """Where some tests rest on few groups, the fewest degrees of freedom that any has."""
+        return None
+
+    def degrees(self, rows: LinearMap) -> np.ndarray | None:
+        """The same for each of some linear functions of the coefficients: infinite for z."""
+        return None
+
+    def joint_covariance(self) -> np.ndarray | None:
+        """Of the coefficients and the further parameters, if means depend on those too."""
+        return None
+
+    def notices(self) -> list[str]:
+        """What its user must be warned of."""
+        return []
 
     def methods(self) -> list[str]:
         """Sentences for the report's methods paragraph."""

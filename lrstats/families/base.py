@@ -177,9 +177,7 @@ class Family(ABC):
         """(2, reported classes, rows), by the log-odds of each class against all the others."""
         p = self.probabilities(eta)
         halves = np.array([half_widths(each) for each in self.gradients(x, eta)])
-        is_sure = p > 0.9  # 1 - p would round to 0 in the end, while the others' sum does not
-        rest = np.where(is_sure, p.sum(axis=0, where=~is_sure), 1 - p)
-        return LOGIT.inverse(ends(np.log(p / rest), halves / (p * rest)))
+        return probability_bounds(p, halves)
 
     def sums(
         self, x: Matrix, eta: np.ndarray, weights: np.ndarray, change: Change | None = None
@@ -191,6 +189,13 @@ class Family(ABC):
     def reported_classes(self) -> slice:
         """The classes whose probabilities users want."""
         return slice(1, 2) if self.has_one_prediction else slice(None)
+
+
+def probability_bounds(p: np.ndarray, halves: np.ndarray) -> np.ndarray:
+    """From all the classes' probabilities and their half-widths, by way of their log-odds."""
+    is_sure = p > 0.9  # 1 - p would round to 0 in the end, while the others' sum does not
+    rest = np.where(is_sure, p.sum(axis=0, where=~is_sure), 1 - p)
+    return LOGIT.inverse(ends(np.log(p / rest), halves / (p * rest)))
 
 
 def ends(values: np.ndarray, halves: np.ndarray) -> np.ndarray:

@@ -28,6 +28,7 @@ class Link(ABC):
     scale: ClassVar[str]  # what eta is called
     ratio: ClassVar[str | None] = None  # what exp(coefficient) is called, if we report it
     is_symmetric: ClassVar[bool] = True  # so swapping the classes only changes signs
+    variance: ClassVar[float]  # of the latent error whose distribution the curve is
 
     @abstractmethod
     def link(self, p: np.ndarray, q: np.ndarray) -> np.ndarray:
@@ -44,6 +45,10 @@ class Link(ABC):
     @abstractmethod
     def bend(self, eta: np.ndarray) -> np.ndarray:
         """The slope of the density's logarithm. It is finite everywhere."""
+
+    @abstractmethod
+    def bend_slopes(self, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The bend's first two derivatives, from which the losses' third and fourth follow."""
 
     @abstractmethod
     def losses(self, eta: np.ndarray, sign: np.ndarray | float, order: int) -> RowTerms:
@@ -64,6 +69,7 @@ class Link(ABC):
 
 class Logit(Link):
     name, title, scale, ratio = "logit", "logistic", "log-odds", "odds ratio"
+    variance = np.pi**2 / 3
 
     def link(self, p: np.ndarray, q: np.ndarray) -> np.ndarray:
         return np.log(p / q)
@@ -77,6 +83,10 @@ class Logit(Link):
 
     def bend(self, eta: np.ndarray) -> np.ndarray:
         return np.tanh(eta / -2)
+
+    def bend_slopes(self, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        slope = -2 * self.density(eta)
+        return slope, slope * self.bend(eta)
 
     def log_odds(self, eta: np.ndarray) -> np.ndarray:
         return eta
@@ -117,6 +127,7 @@ class Logit(Link):
 
 class Probit(Link):
     name, title, scale = "probit", "probit", "probit"
+    variance = 1.0
 
     def link(self, p: np.ndarray, q: np.ndarray) -> np.ndarray:
         return np.where(p < q, 1, -1) * special.ndtri(np.minimum(p, q))
@@ -130,6 +141,9 @@ class Probit(Link):
     def bend(self, eta: np.ndarray) -> np.ndarray:
         return -np.clip(eta, -_OVERFLOW, _OVERFLOW)
 
+    def bend_slopes(self, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.full_like(eta, -1.0), np.zeros_like(eta)
+
     def losses(self, eta: np.ndarray, sign: np.ndarray | float, order: int) -> RowTerms:
         margin = np.multiply(eta, sign, out=eta)
         p = self.inverse(margin)
@@ -142,7 +156,7 @@ class Probit(Link):
 
 class Cloglog(Link):
     name, title, scale = "cloglog", "complementary log-log", "complementary log-log"
-    is_symmetric = False
+    is_symmetric, variance = False, np.pi**2 / 6
 
     def link(self, p: np.ndarray, q: np.ndarray) -> np.ndarray:
         return np.log(-np.where(p < q, np.log1p(-p), np.log(q)))
@@ -158,6 +172,10 @@ class Cloglog(Link):
 
     def bend(self, eta: np.ndarray) -> np.ndarray:
         return -np.expm1(np.minimum(eta, _OVERFLOW))
+
+    def bend_slopes(self, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        slope = -np.exp(np.minimum(eta, _OVERFLOW))
+        return slope, slope
 
     def losses(self, eta: np.ndarray, sign: np.ndarray | float, order: int) -> RowTerms:
         hazard, is_event = np.exp(np.clip(eta, -_OVERFLOW, _OVERFLOW)), np.greater(sign, 0)

@@ -1,5 +1,6 @@
 """A family's likelihood summed over the batches, and the one cheap refit."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -10,6 +11,7 @@ from lrstats.families.base import Family
 from lrstats.numerics.linalg import Cholesky
 from lrstats.numerics.newton import TOLERANCE, Ascent, newton
 from lrstats.numerics.objective import Evaluation
+from lrstats.numerics.restriction import Supremum, supremum
 from lrstats.sample.batch import Batch
 
 _REFIT_ITERATIONS = 50  # only separation takes more
@@ -29,6 +31,15 @@ class Total:
 
     def on(self, batches: Parts[Batch]) -> Self:
         return replace(self, batches=batches)
+
+    def supremum(
+        self,
+        constraints: np.ndarray,
+        targets: np.ndarray,
+        starts: Iterable[np.ndarray],
+        information: np.ndarray | None = None,
+    ) -> Supremum:
+        return supremum(self, constraints, targets, starts, information)
 
     def refit(
         self, start: np.ndarray, guess: Cholesky | None = None, tol: float = TOLERANCE

@@ -6,6 +6,7 @@ from lrstats.data.readers import Reader
 from lrstats.errors import FormulaError, LrstatsError
 from lrstats.fitting.crossing import check_fitted_rows, check_inner_classes
 from lrstats.fitting.notices import troubles
+from lrstats.fitting.random_terms import suited
 from lrstats.formula.specification import Specification
 from lrstats.model import Model, Plan
 from lrstats.sample.preparing import prepare
@@ -16,6 +17,7 @@ from lrstats.variance.base import Information
 def fit(spec: Specification, plan: Plan, reader: Reader, parent: Sample | None = None) -> Model:
     """With a `parent`, on exactly that sample's rows."""
     _check_counts(spec, plan)
+    plan = suited(plan, spec)
     grouping = plan.estimator.grouping(spec, plan.roles)
     sample = prepare(
         spec, plan.roles, reader, plan.family, plan.choice, plan.missing, parent, grouping

@@ -13,7 +13,7 @@ _SIGNIFICANT = 0.005
 
 def overdispersion(model: Model) -> float | None:
     """Pearson's chi-square over its degrees of freedom, if that is too large to be chance."""
-    if not (model.outcome.response.is_count and model.has("likelihood")):
+    if not (model.outcome.response.is_count and model.has("likelihood") and model.has("residuals")):
         return None
     family, theta = as_binomial(model.family), model.estimate.point
 

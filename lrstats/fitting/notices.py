@@ -24,8 +24,10 @@ def troubles(model: Model) -> list[str]:
         rest = "The other estimates are right. " if np.isfinite(model.coefficients).any() else ""
         found.append(
             f"Quasi-complete separation: some rows' outcome is predicted perfectly, so there is no "
-            f"finite estimate for {listed(told)}. {rest}" + remedy(model.family, model.roles)
+            f"finite estimate for {listed(told)}. {rest}"
+            + remedy(model.family, model.roles, bool(model.design.random))
         )
+    found += estimate.extra.notices() if estimate.extra and estimate.converged else []
     if not estimate.converged:
         found.append(
             "The fit did not converge: these are the last iterate's values, not estimates."

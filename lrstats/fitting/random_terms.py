@@ -20,7 +20,9 @@ def suited(plan: Plan, spec: Specification, quadrature: int | None = None) -> Pl
                 "quadrature= is for random effects. Add a term such as (1 | site), or leave it out."
             )
         if isinstance(old, Mixed):
-            plain = MaximumLikelihood(max_iter=old.max_iter, allow_unconverged=old.allow_unconverged)
+            plain = MaximumLikelihood(
+                max_iter=old.max_iter, allow_unconverged=old.allow_unconverged
+            )
             return replace(plan, estimator=plain)
         return plan
     if isinstance(old, Mixed):

@@ -17,10 +17,11 @@ from lrstats.data.columns import Labels, Level
 from lrstats.data.labels import places_in
 from lrstats.errors import DataError, FormulaError, suggestion
 from lrstats.formula.categories import keeping_codes
-from lrstats.formula.design import Design
+from lrstats.formula.design import Design, RandomTerm
 from lrstats.formula.factors import Factor, Subterm, Term
 from lrstats.formula.interpreter import blaming
 from lrstats.formula.specification import CodedAtom, Specification
+from lrstats.formula.terms import Bar
 from lrstats.formula.tree import Call, Ref
 
 Observed = int | Labels  # what the data showed of a factor: its width, or its levels without rows
@@ -47,7 +48,20 @@ def build_design(spec: Specification, observed: Mapping[str, Observed], intercep
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
         raise FormulaError(f"Two coefficients would be named {twice!r}. Rename a column or level.")
-    return Design(factors, tuple(terms), tuple(names), spec.offsets, spec.own)
+    random = tuple(_random_term(spec, bar, observed) for bar in spec.syntax.random)
+    return Design(factors, tuple(terms), tuple(names), spec.offsets, spec.own, random=random)
+
+
+def with_dates(design: Design, dates: frozenset[str]) -> Design:
+    random = (replace(term, design=replace(term.design, dates=dates)) for term in design.random)
+    return replace(design, dates=dates, random=tuple(random))
+
+
+def _random_term(spec: Specification, bar: Bar, observed: Mapping[str, Observed]) -> RandomTerm:
+    predictors = {name: spec.every_predictor[name] for term in bar.terms for name in term}
+    syntax = replace(spec.syntax, terms=bar.terms, random=())
+    own = replace(spec, syntax=syntax, predictors=predictors, offsets={})
+    return RandomTerm(bar.groups, build_design(own, observed, bar.intercept), bar.is_correlated)
 
 
 @lru_cache(maxsize=256)

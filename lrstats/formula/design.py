@@ -31,6 +31,7 @@ class Design:
     offsets: dict[str, Node]
     own: OwnFunctions = field(default_factory=dict)
     dates: frozenset[str] = frozenset()  # the columns that held dates in the fit
+    random: tuple["RandomTerm", ...] = ()
 
     @property
     def width(self) -> int:
@@ -140,6 +141,13 @@ class Design:
     @cached_property
     def _dense_layout(self) -> Layout:
         return Layout(self.factors, self.terms, self.width, dense=True)
+
+
+@dataclass(frozen=True, eq=False)
+class RandomTerm:
+    groups: tuple[str, ...]  # the columns that together name a row's group
+    design: Design  # of the effects that vary between groups
+    is_correlated: bool
 
 
 def encode(factor: Factor, column: Column, unseen_is_missing: bool = False) -> np.ndarray:

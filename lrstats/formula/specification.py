@@ -1,7 +1,7 @@
 """A formula with its names resolved: what to compute from the data, before any levels are known."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import patsy
@@ -10,7 +10,7 @@ from lrstats import limits
 from lrstats.errors import FormulaError
 from lrstats.formula.compiler import Compiler
 from lrstats.formula.interpreter import OwnFunctions, Teacher, blaming
-from lrstats.formula.terms import Atom, Syntax, parse
+from lrstats.formula.terms import Atom, Syntax, group_columns, parse
 from lrstats.formula.tokens import backtick_advice, pointing
 from lrstats.formula.tree import Call, Constant, Node, Ref, call, columns_of
 
@@ -41,16 +41,21 @@ class Specification:
     predictors: dict[str, CodedAtom]
     offsets: dict[str, Node]
     own: OwnFunctions
+    random_predictors: dict[str, CodedAtom] = field(default_factory=dict)  # before the bars
+
+    @property
+    def every_predictor(self) -> dict[str, CodedAtom]:
+        return self.random_predictors | self.predictors
 
     @property
     def columns(self) -> list[str]:
         outcome = [self.response, *([self.failures] if self.failures else [])]
-        expressions = [predictor.expression for predictor in self.predictors.values()]
+        expressions = [predictor.expression for predictor in self.every_predictor.values()]
         return columns_of(*outcome, *expressions, *self.offsets.values())
 
     def settled(self, teacher: Teacher, known: "Specification | None" = None) -> "Specification":
         """With knots, means and the like learned. Terms that `known` has keep what it learned."""
-        predictors = known.predictors if known else {}
+        predictors = known.every_predictor if known else {}
         offsets = known.offsets if known else {}
         outcome = self.syntax.response.name
         if known and known.syntax.response.name == outcome:
@@ -65,6 +70,10 @@ class Specification:
             predictors={
                 name: predictors.get(name) or _taught(name, each.expression, teacher)
                 for name, each in self.predictors.items()
+            },
+            random_predictors={
+                name: predictors.get(name) or _taught(name, each.expression, teacher)
+                for name, each in self.random_predictors.items()
             },
             offsets={
                 name: offsets.get(name) or teacher.with_labels(teacher.settle(name, node))
@@ -105,7 +114,7 @@ def _specified(
     old: dict[str, Node] = {}
     if known:
         compiler.functions.update(known.own)
-        old |= {name: predictor.expression for name, predictor in known.predictors.items()}
+        old |= {name: predictor.expression for name, predictor in known.every_predictor.items()}
         old |= {name: call("offset", known.offsets[name]) for name in known.syntax.offsets}
         both = call("cbind", known.response, known.failures)
         old[known.syntax.response.name] = both if known.failures else known.response
@@ -114,7 +123,7 @@ def _specified(
         return old.get(atom.name) or compiler.compile(atom)
 
     def dot(response: Atom) -> list[str]:
-        taken = {*columns_of(compiled(response)), *reserved}
+        taken = {*columns_of(compiled(response)), *reserved, *group_columns(formula)}
         return [name for name in compiler.columns if name not in taken]
 
     syntax = parse(formula, dot, known.syntax.most if known else most)
@@ -135,7 +144,10 @@ def _specified(
     if offset is not None:
         offsets[offset] = Ref(offset)
     predictors = {name: CodedAtom(trees[name]) for term in syntax.terms for name in term}
-    return Specification(syntax, response, failures, predictors, offsets, compiler.functions)
+    random = {n: CodedAtom(trees[n]) for bar in syntax.random for term in bar.terms for n in term}
+    return Specification(
+        syntax, response, failures, predictors, offsets, compiler.functions, random
+    )
 
 
 def _taught(name: str, node: Node, teacher: Teacher) -> CodedAtom:

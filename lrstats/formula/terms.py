@@ -14,7 +14,7 @@ from patsy.tokens import normalize_token_spacing
 
 from lrstats import limits
 from lrstats.errors import FormulaError, quoted
-from lrstats.formula.tokens import Token, pointing, tokenize
+from lrstats.formula.tokens import OPENING, Token, pointing, tokenize
 
 _PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "%in%": 3, ":": 4, "**": 5, "^": 5}
 _NOT_PYTHON = re.compile(
@@ -29,10 +29,10 @@ _BURIED_ZERO = (
     "R would remove the intercept here, and patsy would keep it. To remove it, end the formula "
     "with - 1; for arithmetic, use I()."
 )
+_BARS = ("|", "||")
 _RANDOM_EFFECT = (
-    "Random effects are not fitted. For rows that share a person or a site, leave this term out "
-    "and pass cluster= for robust errors, or use clogit with groups=. For a logical or, write "
-    "I(a | b)."
+    "A random effect is a term of its own, in brackets, as in y ~ x + (1 + x | site). For a "
+    "logical or, write I(a | b)."
 )
 
 
@@ -50,6 +50,21 @@ class Atom:
 
 
 @dataclass(frozen=True)
+class Bar:
+    """A random term with one grouping, such as (1 + x | a:b)."""
+
+    groups: tuple[str, ...]  # the names of atoms
+    intercept: bool
+    terms: tuple[tuple[str, ...], ...]
+    is_correlated: bool
+
+    def spelt(self, atoms: dict[str, Atom]) -> str:
+        *terms, groups = (":".join(atoms[n].text for n in t) for t in (*self.terms, self.groups))
+        effects = " + ".join(["1" if self.intercept else "0", *terms])
+        return f"({effects} {'|' if self.is_correlated else '||'} {groups})"
+
+
+@dataclass(frozen=True)
 class Syntax:
     formula: str
     response: Atom
@@ -58,11 +73,13 @@ class Syntax:
     offsets: tuple[str, ...]
     atoms: dict[str, Atom]  # those that were subtracted too
     most: int = limits.COEFFICIENTS  # coefficients that the estimator can take
+    random: tuple[Bar, ...] = ()
 
     def spelt(self, terms: Iterable[Sequence[str]] | None = None) -> str:
         """The right-hand side with every term written out."""
         chosen = [*(self.terms if terms is None else terms), *((name,) for name in self.offsets)]
         pieces = [":".join(self.atoms[name].text for name in term) for term in chosen]
+        pieces += [bar.spelt(self.atoms) for bar in self.random]
         return " + ".join(pieces if self.intercept else ["0", *pieces]) or "1"
 
 
@@ -78,8 +95,15 @@ def parse(
     parser = _Parser(formula, tokens[tilde + 1 :], lambda: dot(response), most)
     result = parser.whole()
     offsets = [name for name, atom in parser.atoms.items() if re.match(r"offset\s*\(", atom.text)]
-    terms = []
+    terms, random = [], []
     for term in result.terms.values():
+        if bars := [parser.bars[name] for name in term if name in parser.bars]:
+            inside = {name for each in (*bars[0].terms, bars[0].groups) for name in each}
+            if len(term) > 1 or inside.intersection([*offsets, response.name, *parser.bars]):
+                message = "A random term cannot interact, or hold an offset or the outcome."
+                raise pointing(formula, parser.atoms[bars[0].groups[0]].tokens, message)
+            random += bars
+            continue
         if len(term) > 1 and (mixed := set(term).intersection(offsets)):
             message = "An offset cannot be part of an interaction. Add it with +."
             raise pointing(formula, parser.atoms[mixed.pop()].tokens, message)
@@ -90,7 +114,26 @@ def parse(
             terms.append(term)
     kept = tuple(name for name in offsets if frozenset([name]) in result.terms)
     intercept = result.intercept is not False
-    return Syntax(formula, response, intercept, tuple(terms), kept, parser.atoms, most=most)
+    return Syntax(
+        formula, response, intercept, tuple(terms), kept, parser.atoms, most, tuple(random)
+    )
+
+
+def group_columns(formula: str) -> list[str]:
+    """The names after the bars, which must be known before the data are read."""
+    tokens, found = tokenize(formula), []
+    is_call, depth = [True], None
+    for before, token in zip([None, *tokens], tokens, strict=False):
+        if token.text in OPENING:
+            is_call[token.depth + 1 :] = [is_call[token.depth] and token.depth > 0]
+            is_call[-1] |= before is not None and before.kind == "name"
+        if token.text in _BARS and not is_call[token.depth]:
+            depth = token.depth
+        elif depth is not None and token.depth < depth:
+            depth = None
+        elif depth is not None and token.kind in ("name", "quoted"):
+            found.append(token.text.strip("`"))
+    return found
 
 
 def updated(old: Syntax, change: str) -> str:
@@ -114,8 +157,9 @@ def updated(old: Syntax, change: str) -> str:
     else:
         side = filled(right, f"({old.spelt()})")
     new = parse(f"{response} ~ {side}", lambda _: (), old.most)
+    used = [*new.terms, new.offsets, *(t for bar in new.random for t in (*bar.terms, bar.groups))]
     for name, atom in new.atoms.items():
-        if name not in old.atoms and not any(name in t for t in (*new.terms, new.offsets)):
+        if name not in old.atoms and not any(name in term for term in used):
             message = f"{name} is not in the model, so it cannot be removed. Check its spelling."
             raise pointing(new.formula, atom.tokens, message)
     return f"{response} ~ {new.spelt()}"
@@ -136,6 +180,7 @@ class _Parser:
         self.formula, self.tokens, self.dot, self.most = formula, tokens, dot, most
         self.at = self.steps = 0
         self.atoms: dict[str, Atom] = {}
+        self.bars: dict[str, Bar] = {}  # the algebra treats each as an atom of this name
 
     def whole(self) -> _Sum:
         result = self.expression(1)
@@ -170,11 +215,13 @@ class _Parser:
     def operand(self) -> _Sum:
         if [token.text for token in self.tokens[self.at : self.at + 2]] == ["-", "1"]:
             raise pointing(self.formula, self.tokens[self.at : self.at + 2], _BURIED_ZERO)
-        if self.peek() in ("", ")", *_PRECEDENCE):
+        if self.peek() in ("", ")", *_BARS, *_PRECEDENCE):
             raise self.unexpected("A term is missing here. For no predictors, write y ~ 1.")
         if self.peek() == "(":
             self.at += 1
             inside = self.expression(1)
+            if self.peek() in _BARS:
+                inside = self.random(inside)
             if self.peek() != ")":
                 raise self.unexpected("An operator such as + is missing before this.")
             self.at += 1
@@ -184,10 +231,33 @@ class _Parser:
             token = self.tokens[self.at]
             if token.depth < depth or (token.depth == depth and token.text in _PRECEDENCE):
                 break
-            if token.depth == depth and token.text in ("|", "||"):
-                raise self.unexpected(_RANDOM_EFFECT)
+            if token.depth == depth and token.text in _BARS:
+                break
             self.at += 1
         return self.single(self.tokens[first : self.at])
+
+    def random(self, effects: _Sum) -> _Sum:
+        is_correlated, first = self.peek() == "|", self.at
+        self.at += 1
+        groupings, intercept = self.expression(1), effects.intercept is not False
+        inside = {name for term in effects.terms for name in term}
+        names = [name for term in groupings.terms for name in term]
+        are_columns = all(
+            name in self.atoms and len(self.atoms[name].tokens) == 1 for name in names
+        )
+        if (
+            not (names and are_columns)
+            or groupings.intercept is not None
+            or inside & self.bars.keys()
+        ):
+            message = f"After the bar, name the groups' columns: g, a:b or a/b. {_RANDOM_EFFECT}"
+            raise self.spanning(first, message)
+        if not (intercept or effects.terms):
+            raise self.spanning(first, "This random term is empty. Remove it, or its 0.")
+        terms = tuple(effects.terms.values())
+        bars = [Bar(each, intercept, terms, is_correlated) for each in groupings.terms.values()]
+        self.bars |= (named := {bar.spelt(self.atoms): bar for bar in bars})
+        return _Sum({frozenset([name]): (name,) for name in named})
 
     def single(self, tokens: Sequence[Token]) -> _Sum:
         if len(tokens) == 1 and tokens[0].kind == "number":

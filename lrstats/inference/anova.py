@@ -40,7 +40,9 @@ def anova(model: Model, type: int = 2, test: str | None = None) -> pd.DataFrame:
     for term, few, more in _comparisons(model, type):
         df = len(statistics.rows(more)) - len(statistics.rows(few))
         value = statistic(few, more) if df else np.nan
-        results[term.name] = wald_result(value, df, model.uncertainty)
+        own = model.parameters.rows(model.parameters.of_terms([term]))
+        uncertainty = model.uncertainty_of(own) if test == "wald" else model.uncertainty
+        results[term.name] = wald_result(value, df, uncertainty)
     return _table(results)
 
 

@@ -38,7 +38,7 @@ def p_values(model: Model) -> np.ndarray:
     """Wald's; with Firth's method, from the penalised likelihood ratio."""
     z = model.coefficients / errors(model)
     if model.estimator.intervals == "wald":
-        return np.asarray(two_sided(z, model.uncertainty.df))
+        return np.asarray(two_sided(z, model.degrees(model.parameters.report)))
 
     def penalised() -> np.ndarray:
         found = np.full(len(z), np.nan)
@@ -56,7 +56,9 @@ def interval_method(model: Model, method: str | None) -> str:
 
 
 def intervals(model: Model, alpha: float, method: str | None) -> dict[str, np.ndarray]:
-    wald = wald_columns(model.coefficients, errors(model), alpha, model.uncertainty.df)
+    wald = wald_columns(
+        model.coefficients, errors(model), alpha, model.degrees(model.parameters.report)
+    )
     if interval_method(model, method) == "profile":
         wald["lower"], wald["upper"] = profile_intervals(model, alpha)
     return wald

@@ -14,8 +14,8 @@ from lrstats.errors import LrstatsError, listed
 from lrstats.estimators.basis import Basis, condition
 from lrstats.families.base import Family
 from lrstats.formula.design import Design
-from lrstats.inference.distributions import chi_square_test
 from lrstats.inference.goodness import Goodness
+from lrstats.inference.random_effects import check_same_integration, has_random_terms_of, ratio_test
 from lrstats.model import Model
 from lrstats.numerics.matrix import Matrix
 from lrstats.sample.batch import Batch
@@ -36,8 +36,12 @@ def compare(models: Sequence[Model]) -> pd.DataFrame:
             steps.append(steps[0])
             continue
         _check_same_coding(small.model, big.model)
-        test = chi_square_test(small.deviance - big.deviance, big.rank - small.rank)
+        check_same_integration(small.model, big.model)
+        test = ratio_test(
+            small.model, big.model, small.deviance - big.deviance, big.rank - small.rank
+        )
         nests = _share_curve(small.model, big.model) and is_nested(small.model, big.model)
+        nests = nests and has_random_terms_of(big.model, small.model)
         steps.append((test.df, test.statistic, test.p_value) if nests else steps[0])
     rows = [
         (fit.df_resid, fit.deviance, fit.aic, fit.bic, *step)

@@ -16,7 +16,19 @@ class Goodness:
 
     @property
     def rank(self) -> int:
-        return len(self.model.estimate.theta)
+        estimate = self.model.estimate
+        return len(estimate.theta) + (estimate.extra.size if estimate.extra else 0)
+
+    @property
+    def null_value(self) -> float:
+        """The null model keeps any random effects, so it takes a fit, made when first wanted."""
+        model, parameters = self.model, self.model.parameters
+        if not (model.design.random and model.estimate.converged):
+            return model.estimate.null_value
+        effects = parameters.rows(parameters.of_terms(model.design.effects))
+        if not len(effects):
+            return model.estimate.value
+        return float(model.remember("null value", lambda: model.held(effects).value))
 
     @property
     def df_model(self) -> int:
@@ -33,7 +45,7 @@ class Goodness:
 
     @property
     def llnull(self) -> float:
-        return self.model.estimate.null_value + self.model.tally.constant
+        return self.null_value + self.model.tally.constant
 
     @property
     def deviance(self) -> float:
@@ -41,7 +53,7 @@ class Goodness:
 
     @property
     def null_deviance(self) -> float:
-        return max(2 * (self.model.tally.saturated - self.model.estimate.null_value), 0.0)
+        return max(2 * (self.model.tally.saturated - self.null_value), 0.0)
 
     @property
     def cost(self) -> float:
@@ -60,6 +72,8 @@ class Goodness:
     @property
     def llr(self) -> float:
         self.model.require("The likelihood ratio", "errors", "criteria")
+        if self.model.design.random:
+            return max(2 * (self.model.estimate.value - self.null_value), 0.0)
         return self.model.estimate.likelihood_ratio
 
     @property

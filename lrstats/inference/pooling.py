@@ -15,6 +15,8 @@ from lrstats.inference.distributions import wald_columns
 from lrstats.inference.goodness import Goodness
 from lrstats.inference.refit import crude
 from lrstats.model import Model
+from lrstats.numerics.linalg import LinearMap
+from lrstats.variance.base import Uncertainty
 
 
 def check_poolable(models: Sequence[Model]) -> None:
@@ -36,7 +38,7 @@ def check_poolable(models: Sequence[Model]) -> None:
     if (lost := ~np.isfinite(values).all(axis=0) & ~always_aliased).any():
         raise LrstatsError(
             f"In some fits {listed(np.array(first.parameters.labels)[lost])} is separated or "
-            f"aliased, so it cannot be pooled. {remedy(first.family, first.roles)}"
+            f"aliased, so it cannot be pooled. {remedy(first.family, first.roles, bool(first.design.random))}"
         )
     factors = [model.design.factors for model in models]
     if moved := [
@@ -90,6 +92,7 @@ def _kind(model: Model) -> tuple[object, ...]:
     """What decides the meaning of a fit's estimates and errors."""
     roles, outcome, names = model.roles, model.outcome, list(model.parameters.names)
     errors = (model.variance, roles.cluster, roles.strata, roles.fpc, bool(roles.sampling_weights))
+    names += [(term.groups, term.design.names, term.is_correlated) for term in model.design.random]
     return model.family, model.estimator.kind, model.wording.title, errors, outcome.name, names
 
 
@@ -108,7 +111,9 @@ def crude_table(models: Sequence[Model], alpha: float) -> pd.DataFrame:
 def _table(
     first: Model, estimates: np.ndarray, std_errors: np.ndarray, alpha: float, names: pd.Index
 ) -> pd.DataFrame:
-    columns = rubins_rules(complete_df(first), estimates, std_errors, alpha)
+    places = first.parameters.names.get_indexer(names) if first.design.random else np.array([-1])
+    rows = first.parameters.rows(places) if (places >= 0).all() else None
+    columns = rubins_rules(_complete_dfs(first, rows), estimates, std_errors, alpha)
     columns["z"] = columns["estimate"] / columns["std_error"]
     order = ("estimate", "std_error", "z", "p_value", "lower", "upper", "df", "fmi")
     return pd.DataFrame({name: columns[name] for name in order}, names)
@@ -122,18 +127,34 @@ def total_covariance(models: Sequence[Model]) -> pd.DataFrame:
 
 
 def interval_columns(
-    models: Sequence[Model], estimates: np.ndarray, errors: np.ndarray, alpha: float
+    models: Sequence[Model],
+    estimates: np.ndarray,
+    errors: np.ndarray,
+    alpha: float,
+    rows: LinearMap = None,
 ) -> dict[str, np.ndarray]:
-    """Those of `wald_columns`, from each fit's estimates and errors along the first axis."""
+    """Those of `wald_columns`, from each fit's estimates and errors along the first axis.
+
+    `rows` has them as linear functions of theta, if they may differ in their degrees of freedom.
+    """
+    first = models[0]
     if len(models) == 1:
-        return wald_columns(estimates[0], errors[0], alpha, models[0].uncertainty.df)
-    pooled = rubins_rules(complete_df(models[0]), estimates, errors, alpha)
+        df = first.least_df if rows is None else first.degrees(rows)
+        return wald_columns(estimates[0], errors[0], alpha, df)
+    pooled = rubins_rules(_complete_dfs(first, rows), estimates, errors, alpha)
     return {name: each for name, each in pooled.items() if name not in ("df", "fmi")}
 
 
-def complete_df(model: Model) -> int:
+def complete_df(model: Model, uncertainty: Uncertainty | None = None) -> int:
     """The degrees of freedom that there would be with nothing missing."""
-    return max(model.uncertainty.df or Goodness(model).df_resid, 1)
+    own = uncertainty.df if uncertainty else model.least_df
+    return max(own or Goodness(model).df_resid, 1)
+
+
+def _complete_dfs(model: Model, rows: LinearMap) -> float | np.ndarray:
+    if rows is None or model.least_df == model.uncertainty.df:
+        return complete_df(model)
+    return np.asarray(np.minimum(model.degrees(rows), max(Goodness(model).df_resid, 1)))
 
 
 def d1_df(restrictions: int, count: int, rise: float, complete: float) -> float:
@@ -157,7 +178,10 @@ def d1_df(restrictions: int, count: int, rise: float, complete: float) -> float:
 
 
 def rubins_rules(
-    complete: float, estimates: np.ndarray, std_errors: np.ndarray, alpha: float
+    complete: float | np.ndarray,
+    estimates: np.ndarray,
+    std_errors: np.ndarray,
+    alpha: float,
 ) -> dict[str, np.ndarray]:
     """Over the first axis, with Barnard and Rubin's degrees of freedom, as R's mice."""
     count = len(estimates)

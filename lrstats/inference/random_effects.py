@@ -25,7 +25,9 @@ def components_of(model: Model, what: str) -> Components:
 
 
 def variance_components(model: Model, interval: bool, alpha: float) -> pd.DataFrame:
-    check_choice("interval", bool(interval) if isinstance(interval, np.bool_) else interval, (False, True))
+    check_choice(
+        "interval", bool(interval) if isinstance(interval, np.bool_) else interval, (False, True)
+    )
     found, drop = components_of(model, "variance_components()"), float(critical(alpha)) ** 2 / 2
 
     def compute() -> np.ndarray:
@@ -72,7 +74,9 @@ def icc(model: Model) -> pd.DataFrame:
             "to row. Use variance_components()."
         )
     variances = found.deviations**2
-    columns = {"icc": variances @ np.array(found.holds) / (variances.sum() + model.family.link.variance)}
+    columns = {
+        "icc": variances @ np.array(found.holds) / (variances.sum() + model.family.link.variance)
+    }
     if model.has("odds"):
         columns["median_odds_ratio"] = np.exp(np.sqrt(2 * variances) * ndtri(0.75))
     return pd.DataFrame(columns, pd.Index(found.groups, name="group"))

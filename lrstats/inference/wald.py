@@ -65,7 +65,9 @@ def pooled_test(
     """That each fit's rows have the targets: Wald's for one fit, and D1 for pooled ones."""
     first, count, df = models[0], len(models), len(rows[0])
     if count == 1:
-        return wald_result(wald_statistic(first, rows[0], targets), df, first.uncertainty)
+        return wald_result(
+            wald_statistic(first, rows[0], targets), df, first.uncertainty_of(rows[0])
+        )
     pairs = list(zip(models, rows, strict=True))
     values = np.array([model.estimate.linear(each) for model, each in pairs])
     if not (df and np.isfinite(values).all()) or any(
@@ -77,11 +79,18 @@ def pooled_test(
     between = sum(squared_distance(each - mean, within) for each in values) / (count - 1)
     rise = max((1 + 1 / count) * between / df, 1e-12)
     distance = squared_distance(mean - (0 if targets is None else targets), within) / (1 + rise)
-    complete = wald_result(distance, df, first.uncertainty)  # Hotelling's, with clusters
+    complete = wald_result(
+        distance, df, first.uncertainty_of(rows[0])
+    )  # Hotelling's, with clusters
     if np.isnan(complete.statistic):
         return Test(np.nan, df, np.nan, np.nan)
     f = complete.statistic if complete.df_denominator else complete.statistic / df
-    below = d1_df(df, count, rise, complete.df_denominator or complete_df(first))
+    below = d1_df(
+        df,
+        count,
+        rise,
+        complete.df_denominator or complete_df(first, first.uncertainty_of(rows[0])),
+    )
     return Test(f, df, float(fdtrc(df, below, f)), below)
 
 
@@ -118,7 +127,8 @@ def contrast(
         return np.where(is_estimable(model, weights), found, np.nan)
 
     values, errors = np.stack(list(map(of_fit, models)), axis=1)
-    columns = wald = interval_columns(models, values, errors, alpha)
+    first_rows = weights @ models[0].parameters.report
+    columns = wald = interval_columns(models, values, errors, alpha, first_rows)
     names = [expression] if isinstance(expression, str) else list(expression)
     if models[0].has("odds"):
         columns = {name: wald[name] for name in ("estimate", "std_error")} | as_odds_ratios(wald)

@@ -12,6 +12,10 @@ from lrstats.numerics.newton import Ascent, newton
 from lrstats.numerics.objective import Objective, Restricted
 
 _ENOUGH_GAIN = 2e-10
+NO_SUPREMUM = (
+    "A model with some coefficients held fixed did not converge. Use the Wald form of this test "
+    "or interval."
+)
 
 
 class Supremum(NamedTuple):
@@ -43,10 +47,7 @@ def supremum(
         ascent = newton(restricted, start, guess, patience=None, enough_gain=_ENOUGH_GAIN)
         if ascent.status == "converged":
             return Supremum(ascent.value, restricted.expand(ascent.theta))
-    raise ConvergenceError(
-        "A model with some coefficients held fixed did not converge. Use the Wald form of this "
-        "test or interval."
-    )
+    raise ConvergenceError(NO_SUPREMUM)
 
 
 def highest(

@@ -7,7 +7,7 @@ import numpy as np
 
 from lrstats.data.columns import Column, Labels, Table
 from lrstats.data.labels import keys
-from lrstats.data.readers import split
+from lrstats.data.readers import MemoryReader, Reader, split
 from lrstats.engine.parts import InMemory, Parts
 from lrstats.errors import LrstatsError
 
@@ -22,9 +22,25 @@ class Grouping:
     columns: tuple[str, ...] = ()
     # One of them, whose groups are each adjacent rows of one batch, and are never thinned.
     together: str | None = None
+    # For an estimator that sorts rows in memory itself: partitions are to keep together the groups
+    # of one of these, that with the fewest.
+    holders: tuple[str, ...] = ()
+    is_keyed: bool = True  # whether batches carry the keys
 
     def keys(self, table: Table) -> dict[str, np.ndarray]:
-        return {name: keys(table.columns[name], name) for name in self.columns}
+        return {name: keys(table.columns[name], name) for name in self.columns if self.is_keyed}
+
+    def holder(self, reader: Reader) -> str | None:
+        if not self.holders or isinstance(reader, MemoryReader):
+            return None
+        if len(self.holders) == 1:
+            return self.holders[0]
+
+        def distinct(table: Table) -> dict[str, list[np.ndarray]]:
+            return {name: [np.unique(keys(each, name))] for name, each in table.columns.items()}
+
+        found = reader.tables(self.holders).reduce(distinct) or {}
+        return min(found, key=lambda name: len(np.unique(np.hstack(found[name]))), default=None)
 
 
 class Runs(NamedTuple):
@@ -55,9 +71,14 @@ def regrouped(tables: Parts[Table], together: str) -> Parts[Table]:
             f"This fit's partitions do not keep the groups of {together} together. Fit the new "
             "model to the data directly."
         )
+    return InMemory(split(as_one_table(tables), together))
+
+
+def as_one_table(tables: Parts[Table]) -> Table:
+    """Of tables in memory."""
     first, *rest = pieces = tables.collect(lambda table: table)
     columns = {name: _joined([each.columns[name] for each in pieces]) for name in first.columns}
-    return InMemory(split(Table(columns, first.index.append([t.index for t in rest])), together))
+    return Table(columns, first.index.append([table.index for table in rest]))
 
 
 def _joined(pieces: list[Column]) -> Column:

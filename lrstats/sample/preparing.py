@@ -15,7 +15,7 @@ from lrstats.data.readers import Reader
 from lrstats.engine.parts import Parts
 from lrstats.errors import DataError, listed
 from lrstats.formula.categories import keeping_codes
-from lrstats.formula.coding import Observed, build_design
+from lrstats.formula.coding import Observed, build_design, with_dates
 from lrstats.formula.gaps import asks_for_missing, lookups
 from lrstats.formula.interpreter import Teacher, is_factor_call, sightings, states_levels
 from lrstats.formula.specification import Specification
@@ -64,7 +64,7 @@ def prepare(
     """With a `parent`, the sample has exactly its rows, its knots and its survey design."""
     grouping = grouping or Grouping()
     names = list(dict.fromkeys([*spec.columns, *roles.columns, *grouping.columns]))
-    together = roles.groups or grouping.together
+    together = roles.groups or grouping.together or (None if parent else grouping.holder(reader))
     tables = parent.tables_with(names) if parent else reader.tables(names, together)
     if parent and together and together != parent.together:
         tables = regrouped(tables, together)
@@ -91,7 +91,7 @@ def prepare(
     if not response.is_count:
         _check_no_identifier(observed, found.nobs)
     intercept = spec.syntax.intercept or kind.absorbs_intercept
-    design = replace(build_design(spec, observed, intercept), dates=frozenset(found.dates or ()))
+    design = with_dates(build_design(spec, observed, intercept), frozenset(found.dates or ()))
     batcher = Batcher(design, outcome, roles, found.nobs / found.weight, grouping)
     tally = _tally(found, batcher)
     notices = [] if kind.has_one_prediction else _empty_classes(found.outcome, outcome, choice)

@@ -124,7 +124,7 @@ class Screen:
         gaps = _Gaps(table, weights.wanted())
         predictors = {
             name: gaps.checked(name, each.expression, self.spec)
-            for name, each in self.spec.predictors.items()
+            for name, each in self.spec.every_predictor.items()
         }
         for name, node in self.spec.offsets.items():
             gaps.checked(name, node, self.spec)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from lrstats.atomic import write_whole
-from lrstats.errors import LrstatsError, listed
+from lrstats.errors import LrstatsError, check_choice, listed
 from lrstats.model import Model
 from lrstats.storage import version1
 from lrstats.storage.disclosure import without_rows
@@ -31,9 +31,10 @@ def check_ending(path: str | os.PathLike[str]) -> None:
         )
 
 
-def save(model: Model, path: str | os.PathLike[str]) -> None:
+def save(model: Model, path: str | os.PathLike[str], groups: bool = False) -> None:
     check_ending(path)
-    content = model_content(without_rows(model))
+    check_choice("groups", groups, (False, True))
+    content = model_content(without_rows(model, groups))
     document = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,

@@ -15,6 +15,7 @@ from lrstats.effects.variables import quartiles, variables
 from lrstats.formula.design import Design
 from lrstats.inference import coefficients, working
 from lrstats.inference.goodness import Goodness
+from lrstats.inference.random_effects import GROUP_EFFECTS, effects_by_grouping
 from lrstats.model import Model
 
 # Of what a model remembers, only these leave it.
@@ -23,6 +24,7 @@ _SUMMARIES = (
     "variables",
     "counts",
     "tjur",
+    "null value",
     "qic",
     "quartiles ",
     "profile ",
@@ -30,16 +32,22 @@ _SUMMARIES = (
 )
 
 
-def without_rows(model: Model) -> Model:
-    """With what summaries and tables need of the rows, which will not be there to ask."""
+def without_rows(model: Model, groups: bool = False) -> Model:
+    """With what summaries and tables need of the rows, which will not be there to ask.
+
+    The labels of groups with random effects may name people, so they leave only with `groups`.
+    """
     if model.has("rows"):
         _summarise(model)
     summaries = {key: each for key, each in model.remembered.items() if key.startswith(_SUMMARIES)}
+    if groups:
+        summaries[GROUP_EFFECTS] = effects_by_grouping(model, "groups=True")
     return replace(model, fitted=None, fitted_objective=None, remembered=summaries)
 
 
 def _summarise(model: Model) -> None:
     class_counts(model)
+    _ = Goodness(model).null_value
     if model.has("residuals") and not model.estimate.limit:
         term_centres(model)
     if model.has("pseudo r2"):

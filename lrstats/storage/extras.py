@@ -2,9 +2,11 @@
 
 from lrstats.estimators.extra import Extra
 from lrstats.estimators.gee.correlation import WorkingCorrelation
+from lrstats.estimators.mixed.components import Components
 from lrstats.estimators.penalised.shrinkage import Shrinkage
 
 _KINDS: tuple[type[Extra], ...] = (
+    Components,
     Shrinkage,
     WorkingCorrelation,
 )

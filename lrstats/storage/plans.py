@@ -8,6 +8,7 @@ import numpy as np
 from lrstats.estimators.firth import Firth
 from lrstats.estimators.gee.estimator import EstimatingEquations
 from lrstats.estimators.likelihood.estimator import MaximumLikelihood
+from lrstats.estimators.mixed.estimator import Mixed
 from lrstats.estimators.penalised.estimator import Penalised
 from lrstats.families import family_of
 from lrstats.model import Plan
@@ -19,7 +20,7 @@ from lrstats.variance.sandwich import Sandwich
 from lrstats.variance.survey import Linearised
 
 _ESTIMATORS = {
-    each.kind: each for each in (MaximumLikelihood, Firth, Penalised, EstimatingEquations)
+    each.kind: each for each in (MaximumLikelihood, Firth, Penalised, EstimatingEquations, Mixed)
 }
 _VARIANCES = {
     each.kind: each for each in (Information, Sandwich, Jackknife, Linearised, Replicates)

@@ -12,11 +12,13 @@ from lrstats.estimators.basis import Basis
 from lrstats.estimators.estimate import Estimate, Limit
 from lrstats.estimators.extra import Extra
 from lrstats.estimators.parameters import Parameters
-from lrstats.formula.design import Design
+from lrstats.formula.coding import with_dates
+from lrstats.formula.design import Design, RandomTerm
 from lrstats.formula.factors import Factor, Term
 from lrstats.formula.functions import FUNCTIONS
 from lrstats.formula.interpreter import OwnFunctions
 from lrstats.formula.tree import Call, Constant, Node, Ref, calls_in
+from lrstats.inference.random_effects import GROUP_EFFECTS
 from lrstats.model import Model, Plan
 from lrstats.sample.outcome import Outcome, Response
 from lrstats.sample.sample import Tally
@@ -29,6 +31,7 @@ def own_names(model: Model) -> set[str]:
     """The caller's functions that the model needs."""
     design, response = model.design, model.outcome.response
     trees = [*(factor.expression for factor in design.factors.values()), *design.offsets.values()]
+    trees += [f.expression for term in design.random for f in term.design.factors.values()]
     calls = calls_in(*trees, *filter(None, (response.expression, response.failures)))
     return {call.function for call in calls if call.own}
 
@@ -37,7 +40,7 @@ def read_model(content: dict[str, Any], own: OwnFunctions) -> Model:
     plan = read_plan(content)
     outcome, design = _outcome(content["outcome"], plan, own), _design(content["design"], own)
     dates = frozenset(each["name"] for each in content["variables"] if each["stored"] == "date")
-    design = replace(design, dates=dates.union(content.get("dates", ())))
+    design = with_dates(design, dates.union(content.get("dates", ())))
     basis = _basis(content["basis"], design.width)
     family = replace(plan.family, classes=outcome.classes).for_columns(design, basis.kept)
     parameters = Parameters(design, family, basis)
@@ -57,6 +60,7 @@ def read_model(content: dict[str, Any], own: OwnFunctions) -> Model:
             **{key: _floats(each)[()] for key, each in content["statistics"].items()},
             "variables": {each["name"]: _variable(each) for each in content["variables"]},
             "counts": content["counts"],
+            **({GROUP_EFFECTS: _constant(content["groups"])} if content.get("groups") else {}),
         },
     )
 
@@ -111,7 +115,11 @@ def _design(saved: dict[str, Any], own: OwnFunctions) -> Design:
         for each in saved["terms"]
     )
     offsets = {name: _tree(tree) for name, tree in saved["offsets"]}
-    return Design(factors, terms, tuple(saved["columns"]), offsets, own)
+    random = tuple(
+        RandomTerm(tuple(each["groups"]), _design(each["design"], own), each["is_correlated"])
+        for each in saved.get("random", ())
+    )
+    return Design(factors, terms, tuple(saved["columns"]), offsets, own, random=random)
 
 
 def _estimate(saved: dict[str, Any]) -> Estimate:

@@ -12,6 +12,7 @@ from lrstats.errors import LrstatsError
 from lrstats.estimators.extra import Extra
 from lrstats.formula.design import Design
 from lrstats.formula.tree import Constant, Node, Ref
+from lrstats.inference.random_effects import GROUP_EFFECTS
 from lrstats.model import Model
 from lrstats.storage.plans import plan_content
 
@@ -73,7 +74,21 @@ def _design(design: Design) -> dict[str, Any]:
         for term in design.terms
     ]
     offsets = [[name, _tree(node)] for name, node in design.offsets.items()]
-    return {"columns": list(design.names), "factors": factors, "terms": terms, "offsets": offsets}
+    random = [
+        {
+            "groups": list(term.groups),
+            "design": _design(term.design),
+            "is_correlated": term.is_correlated,
+        }
+        for term in design.random
+    ]
+    return {
+        "columns": list(design.names),
+        "factors": factors,
+        "terms": terms,
+        "offsets": offsets,
+        "random": random,
+    }
 
 
 def _estimate(model: Model) -> dict[str, Any]:
@@ -117,6 +132,7 @@ def _uncertainty(model: Model) -> dict[str, Any]:
 def _summaries(model: Model) -> dict[str, Any]:
     others = dict(model.remembered)
     known, counts = others.pop("variables"), others.pop("counts")
+    groups = others.pop(GROUP_EFFECTS, None)
     described = [
         {
             "name": each.name,
@@ -132,6 +148,7 @@ def _summaries(model: Model) -> dict[str, Any]:
     ]
     return {
         "variables": described,
+        "groups": _constant(groups),
         "counts": {name: np.array(each, np.int64).tolist() for name, each in counts.items()},
         "statistics": {key: _numbers(each) for key, each in others.items()},
     }

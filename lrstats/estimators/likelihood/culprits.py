@@ -24,7 +24,7 @@ def separation_error(problem: Problem, direction: np.ndarray) -> SeparationError
     return SeparationError(
         f"Complete separation: {listed(names)} {together} {outcome} perfectly in every row, so no "
         f"estimate is finite. Check that no predictor is a copy or a consequence of the outcome. "
-        + remedy(parameters.family, sample.roles)
+        + remedy(parameters.family, sample.roles, bool(parameters.design.random))
     )
 
 
@@ -52,13 +52,13 @@ def _culprits(
     return ranked
 
 
-def remedy(family: Family, roles: Roles) -> str:
+def remedy(family: Family, roles: Roles, has_random: bool = False) -> str:
     """Firth's method is advised only where it would not be refused."""
     if not {"binary", "odds"} <= family.offers:
         return (
             "Merge levels or classes, or drop the term; firth=True is for binary logistic fits "
             "only."
         )
-    if roles.cluster or roles.is_survey or roles.sampling_weights:
+    if has_random or roles.cluster or roles.is_survey or roles.sampling_weights:
         return "For finite estimates merge levels or drop the term."
     return "For finite estimates use firth=True, merge levels or drop the term."

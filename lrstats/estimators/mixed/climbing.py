@@ -71,10 +71,14 @@ def _climb(
         stalls = stalls + 1 if aim.gain < goal.gain else 0
         is_at_rest = stalls and (goal.is_value or size < _SHORT or stalls > _PATIENCE)
         if is_at_rest or (size < _NEGLIGIBLE and aim.gain < 1000 * goal.gain):
-            found = None if aim.way_up is None else _escape(marginal, theta, point, free @ aim.way_up)
+            found = (
+                None if aim.way_up is None else _escape(marginal, theta, point, free @ aim.way_up)
+            )
             if found is None:
                 values[-1] += aim.gain / 2
-                return Peak(theta + move if size < _SHORT else theta, values, "converged", theta, point)
+                return Peak(
+                    theta + move if size < _SHORT else theta, values, "converged", theta, point
+                )
             secant.took(0.0)
         elif len(values) > goal.max_iter:
             return Peak(theta, values, "stopped", theta, point)
@@ -134,7 +138,9 @@ def _aim(score: np.ndarray, information: np.ndarray, scales: np.ndarray) -> _Aim
     else:
         sizes, axes = np.linalg.eigh(information / scales / scales[:, None])
         axes = axes / scales[:, None]
-        step = axes @ (score @ axes / np.maximum(np.abs(sizes), 1e-12 * np.abs(sizes).max() + 1e-300))
+        step = axes @ (
+            score @ axes / np.maximum(np.abs(sizes), 1e-12 * np.abs(sizes).max() + 1e-300)
+        )
         way_up = np.copysign(1, score @ axes[:, 0]) * axes[:, 0] if sizes[0] < 0 else None
     return _Aim(step, float(step @ score), way_up)
 
@@ -159,7 +165,9 @@ def _line_search(
     return None
 
 
-def _escape(marginal: Marginal, theta: np.ndarray, point: Integral, way: np.ndarray) -> _Found | None:
+def _escape(
+    marginal: Marginal, theta: np.ndarray, point: Integral, way: np.ndarray
+) -> _Found | None:
     """From a saddle, if the way up leads anywhere."""
     for size in (0.2, 0.03):
         moved = theta + way * size / step_size(way, theta, marginal.scales)

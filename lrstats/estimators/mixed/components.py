@@ -1,7 +1,6 @@
 """What a fit with random effects finds beside its coefficients. It names no group."""
 
 import itertools
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,6 +11,8 @@ import pandas as pd
 from lrstats.errors import listed
 from lrstats.estimators.extra import Extra
 from lrstats.estimators.mixed.structure import entries_of, root_of
+from lrstats.numerics.linalg import LinearMap
+from lrstats.variance.base import variances_of
 
 _NORMAL = 1e4  # degrees of freedom from which t is z to three digits
 
@@ -107,7 +108,10 @@ class Components(Extra):
     def notices(self) -> list[str]:
         found = []
         for block in self.blocks:
-            group, names = self.groups[self.owners[block[0]]], listed(self.effects[k] for k in block)
+            group, names = (
+                self.groups[self.owners[block[0]]],
+                listed(self.effects[k] for k in block),
+            )
             rank = self.root[np.ix_(block, block)].any(axis=0).sum()
             if not rank:
                 found.append(
@@ -128,10 +132,30 @@ class Components(Extra):
             )
         return found
 
-    def degrees(self, variances: Callable[[np.ndarray], np.ndarray], size: int) -> Any:
+    @property
+    def least_df(self) -> int | None:
+        return min((df for df, _ in self.between), default=None)
+
+    def joint_covariance(self) -> np.ndarray:
+        return self.covariance
+
+    def methods(self) -> list[str]:
+        counts = (
+            f"{n:,} groups of {name}" for name, n in zip(self.groups, self.counts, strict=True)
+        )
+        parts = [
+            f"The model had normal random effects for {listed(counts)}, so its coefficients are "
+            f"effects within a group. They were integrated out by {self.method}."
+        ]
+        if self.between:
+            parts.append("Wald tests of what differs only between groups use t or F.")
+        return parts
+
+    def degrees(self, rows: LinearMap) -> np.ndarray | None:
         """Satterthwaite's rule, for the share of each variance that lies between few groups."""
         if not self.between:
             return None
+        variances, size = variances_of(rows), rows.shape[-1]
         whole, found = variances(self.covariance[:size, :size]), np.inf
         for df, part in self.between:
             share = np.minimum(variances(part[:size, :size]) / whole, 1.0)

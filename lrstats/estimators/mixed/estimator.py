@@ -53,12 +53,20 @@ class Mixed(Estimator):
         "predictions": _ROW_BY_ROW,
         "independence": _ROW_BY_ROW,
         "row by row": _ROW_BY_ROW,
+        "residuals": _ROW_BY_ROW,
         "pseudo r2": "Use icc(), or compare() it with a smaller fit.",
     }
 
     def wording(self, aim: str) -> Wording:
         method = "maximising the marginal likelihood with Newton's method"
-        return Wording("a fit with random effects", method, "Newton's method", "with random effects")
+        return Wording(
+            name="a fit with random effects",
+            method=method,
+            algorithm="Newton's method",
+            title=" with random effects",
+            setting="within a group",
+            note="With random effects, these are effects within a group, not for the population.",
+        )
 
     def grouping(self, spec: Specification, roles: Roles) -> Grouping:
         groupings = [term.groups for term in spec.syntax.random]
@@ -76,7 +84,9 @@ class Mixed(Estimator):
         whitening = whitening_of(tables, structure, sample.rows)
 
         plain = MaximumLikelihood().fit(sample, family)
-        cutter = Cutter(sample.batcher, plain.parameters.basis, family, structure, nesting, whitening)
+        cutter = Cutter(
+            sample.batcher, plain.parameters.basis, family, structure, nesting, whitening
+        )
         pieces: Pieces
         if whole is None:
             pieces = tables.map(cutter)
@@ -119,7 +129,9 @@ class Mixed(Estimator):
         """One number of points, or several to try in turn."""
         dimensions = len(structure.effects)
         is_single = len(nesting.counts) == 1
-        factors = is_single or (nesting.is_diagonal and dimensions == 2 and not structure.has_slopes)
+        factors = is_single or (
+            nesting.is_diagonal and dimensions == 2 and not structure.has_slopes
+        )
         if self.quadrature == 1 or (self.quadrature is None and not factors):
             return [1]
         if not factors:
@@ -175,7 +187,9 @@ class Mixed(Estimator):
         is_sound = peak.status == "converged" and summit.is_settled
         if sizes.max() > (LARGEST_DEVIATION if is_sound else LARGEST_DEVIATION / 3):
             name = structure.groups[structure.owners[structure.entries[0][sizes.argmax()]]]
-            advice = " Too few points can cause this: leave out quadrature=." if self.quadrature else ""
+            advice = (
+                " Too few points can cause this: leave out quadrature=." if self.quadrature else ""
+            )
             raise SeparationError(
                 f"The likelihood keeps rising with the variance between the groups of {name}, so "
                 "it has no finite estimate: within each group the outcome is all but certain. Use "

@@ -23,8 +23,15 @@ class GroupEffects(NamedTuple):
 
     @property
     def labels(self) -> list[Level]:
-        parts = [[levels[k] for k in codes] for levels, codes in zip(self.levels, self.codes, strict=True)]
-        return parts[0] if len(parts) == 1 else [":".join(map(str, p)) for p in zip(*parts, strict=True)]
+        parts = [
+            [levels[k] for k in codes]
+            for levels, codes in zip(self.levels, self.codes, strict=True)
+        ]
+        return (
+            parts[0]
+            if len(parts) == 1
+            else [":".join(map(str, p)) for p in zip(*parts, strict=True)]
+        )
 
 
 _Part = tuple[list[list[Level]], np.ndarray, np.ndarray]  # each group's labels, modes and errors

@@ -61,7 +61,9 @@ class _Profile:
         for each in found.blocks:
             lower = np.linalg.qr((turn.T @ found.root)[np.ix_(each, each)].T, "r").T
             root[np.ix_(each, each)] = lower * np.copysign(1, lower.diagonal())
-        self.marginal = replace(marginal, pieces=marginal.pieces.map(partial(_turned, turn.T)).cached())
+        self.marginal = replace(
+            marginal, pieces=marginal.pieces.map(partial(_turned, turn.T)).cached()
+        )
         theta, pairs = np.append(fixed, root[found.entries]), list(zip(*found.entries, strict=True))
         corner = [(a, b) for b in block[: len(signs)] for a in block[: len(signs)] if a >= b]
         self.places = [len(fixed) + pairs.index(pair) for pair in corner]

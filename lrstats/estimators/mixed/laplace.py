@@ -82,13 +82,20 @@ def _information(
         matrix[:, k] += cross
         matrix[k, width:] += np.dot(z[entries[0]] * covariances[b, entries[1]], z[a] * w)
     if stiffness is not None:
-        by_pair = stiffness[0] + stiffness[2] * half_leverage[::2] - stiffness[1] * movement.shift[::2]
+        by_pair = (
+            stiffness[0] + stiffness[2] * half_leverage[::2] - stiffness[1] * movement.shift[::2]
+        )
         matrix[:width, :width] += stiffness_information(piece.x, by_pair)
     return np.asarray(matrix)
 
 
 def _trace(
-    piece: Piece, mode: Mode, third: np.ndarray, slopes: np.ndarray, entries: Entries, is_exact: bool
+    piece: Piece,
+    mode: Mode,
+    third: np.ndarray,
+    slopes: np.ndarray,
+    entries: Entries,
+    is_exact: bool,
 ) -> np.ndarray:
     v, weighted = mode.v, piece.z * mode.terms.curvature
 

@@ -102,7 +102,9 @@ class Crossing:
         ends = np.cumsum([0, *(len(cells.starts) for cells in self.cells)])
         self.places = list(map(slice, ends[:-1], ends[1:]))
         group = np.concatenate([inner[cells.starts] for cells in self.cells])
-        column = np.concatenate([c[x.starts] for c, x in zip(self.columns, self.cells, strict=True)])
+        column = np.concatenate(
+            [c[x.starts] for c, x in zip(self.columns, self.cells, strict=True)]
+        )
         self.by_group = Scattered.of(group, self.height)
         self.by_column = Scattered.of(column, self.width)
         self.is_nested = len(group) == self.height  # each inner group has one outer effect
@@ -129,5 +131,7 @@ class Crossing:
         for some in row_chunks(self.height, self.width, cells=1 << 21, fewest=1):
             bounds = self._bounds[some.start : some.stop + 1]
             cells = self._order[bounds[0] : bounds[-1]]
-            result[cells] = (matrix[some] @ square).take(self._flat[cells] - some.start * self.width)
+            result[cells] = (matrix[some] @ square).take(
+                self._flat[cells] - some.start * self.width
+            )
         return result

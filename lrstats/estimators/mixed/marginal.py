@@ -70,7 +70,9 @@ class Marginal:
         if (np.diff(theta[self.width - self.cuts : self.width]) <= 0).any():
             return impossible
         try:
-            found = self.pieces.reduce(partial(_total, self.method, self.entries, theta, information))
+            found = self.pieces.reduce(
+                partial(_total, self.method, self.entries, theta, information)
+            )
         except NoMode:
             return impossible
         parts = (found.value, found.score, found.information if information else 0.0)
@@ -120,5 +122,7 @@ def _with_gaps(found: Integral, piece: Piece, theta: np.ndarray) -> Integral:
     widen = 1 / np.expm1(gaps)
     found.score[cuts] += (totals * widen) @ differences
     if found.information is not None:
-        found.information[cuts, cuts] += differences.T * (totals * widen * (1 + widen)) @ differences
+        found.information[cuts, cuts] += (
+            differences.T * (totals * widen * (1 + widen)) @ differences
+        )
     return found._replace(value=found.value + totals @ np.log(-np.expm1(-gaps)))

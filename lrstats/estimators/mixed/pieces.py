@@ -96,12 +96,16 @@ class Cutter:
         if nesting.outermost is not None:
             width = self.family.size(self.batcher.design.width)
             most = max(min(_ROWS, _CELLS // max(width, 1)), 1_000)
-            count = 1 if len(rows) <= min(most, _ONE_PIECE_ROWS) else 2 * -(len(rows) // -(2 * most))
+            count = (
+                1 if len(rows) <= min(most, _ONE_PIECE_ROWS) else 2 * -(len(rows) // -(2 * most))
+            )
             if not nesting.is_diagonal:
                 count = max(count, math.ceil(self._outer_effects(whole) / _OUTER_EFFECTS))
             key = whole.keys[nesting.outermost][rows]
             starts = np.append(np.flatnonzero(np.diff(key)) + 1, len(rows))
-            ends = np.unique(starts[np.searchsorted(starts, np.linspace(0, len(rows), count + 1)[1:])])
+            ends = np.unique(
+                starts[np.searchsorted(starts, np.linspace(0, len(rows), count + 1)[1:])]
+            )
             cuts = [whole._replace(rows=some) for some in np.split(rows, ends[:-1])]
         if not nesting.is_diagonal:
             self._check_size(max(map(self._outer_effects, cuts)))
@@ -128,7 +132,9 @@ class Cutter:
         origins = cut.rows[source]
         groupings = [groups_of(key[origins]) for key in cut.keys]
         labels = [
-            Table({name: whole.columns[name] for name in names}, whole.index).take(origins[g.starts])
+            Table({name: whole.columns[name] for name in names}, whole.index).take(
+                origins[g.starts]
+            )
             for names, g in zip(structure.columns, groupings, strict=True)
         ]
         middle = None

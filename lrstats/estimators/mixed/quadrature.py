@@ -35,7 +35,9 @@ def quadrature(
     piece: Piece, theta: np.ndarray, entries: Entries, rule: Rule, information: bool
 ) -> Integral:
     root = root_of(theta[piece.x.width :], entries)
-    return Posterior(piece, mode_at(piece, theta, entries), root, entries, rule).integral(information)
+    return Posterior(piece, mode_at(piece, theta, entries), root, entries, rule).integral(
+        information
+    )
 
 
 class Posterior:
@@ -64,7 +66,9 @@ class Posterior:
         self.values = np.log(self.spreads.diagonal()).sum(axis=1)  # by group, once it is summed
         self.scores = np.empty((piece.x.width + len(entries[0]), count))  # with the nodes still
         self.pulls = np.empty((effects, count))  # the mean of Z'r
-        self._tilts = np.empty((effects, count, 1 + effects))  # means of powers times the slope in u
+        self._tilts = np.empty(
+            (effects, count, 1 + effects)
+        )  # means of powers times the slope in u
 
     def log_values(self) -> np.ndarray:
         """Each group's log-likelihood, and no derivative."""
@@ -90,7 +94,9 @@ class Posterior:
             flat = scores.reshape(size, -1)
             squares += np.dot(flat, flat.T)
             firsts = [posterior, *(posterior * u)]
-            moments = np.array([firsts[b] * u[a - 1] if a else firsts[b] for a, b in np.transpose(pairs)])
+            moments = np.array(
+                [firsts[b] * u[a - 1] if a else firsts[b] for a, b in np.transpose(pairs)]
+            )
             bends[block.padded.T] = found.curvature.swapaxes(0, 1) @ moments.transpose(1, 2, 0)
             if found.stiffness is not None:
                 stiffness = np.zeros(len(signed)) if stiffness is None else stiffness
@@ -99,8 +105,12 @@ class Posterior:
         moved, slack = self._movement()
         matrix = None
         if information:
-            matrix = self._mean_information(bends, stiffness) - squares + np.dot(shared, self.scores.T)
-        return Integral(self.values.sum(), shared.sum(axis=1) + moved, matrix, len(self.values), slack)
+            matrix = (
+                self._mean_information(bends, stiffness) - squares + np.dot(shared, self.scores.T)
+            )
+        return Integral(
+            self.values.sum(), shared.sum(axis=1) + moved, matrix, len(self.values), slack
+        )
 
     def _weigh(self, block: Block) -> tuple[AtNodes, np.ndarray, np.ndarray]:
         """The rows' terms, the nodes, (effects, groups, nodes), and their posterior weights."""
@@ -130,7 +140,9 @@ class Posterior:
         columns *= signed.take(block.padded.T.ravel())
         columns = columns.reshape(len(columns), len(groups), -1).swapaxes(0, 1)
         scores = np.empty((len(self.scores), *posterior.shape))
-        np.matmul(columns, found.against.swapaxes(0, 1), out=scores[: width + effects].swapaxes(0, 1))
+        np.matmul(
+            columns, found.against.swapaxes(0, 1), out=scores[: width + effects].swapaxes(0, 1)
+        )
         pulls = scores[width : width + effects].copy()
         np.multiply(pulls[self.entries[0]], u[self.entries[1]], out=scores[width:])
         self.scores[:, groups] = np.einsum("pgk,gk->pg", scores, posterior)

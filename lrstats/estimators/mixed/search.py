@@ -52,7 +52,9 @@ def maximum(
     """With a given number of points."""
     plane = selection(free, len(start))
     if is_crossed:  # the exact information is wanted once, at the very end
-        near = climb(marginal, plane, start, Goal(1e-3, min(goal.max_iter, _QUICK_ITERATIONS), True))
+        near = climb(
+            marginal, plane, start, Goal(1e-3, min(goal.max_iter, _QUICK_ITERATIONS), True)
+        )
         return Summit(marginal, _continued(marginal, plane, near, goal), free)
     if pilot := marginal.on_pilot():
         guess = climb(pilot, plane, start, _PILOT)
@@ -87,7 +89,9 @@ def true_maximum(
 
 def _agree(coarse: Peak, fine: Peak, goal: Goal) -> bool:
     step, close = fine.theta - coarse.theta, max(_SETTLED**2, goal.gain)
-    return bool(max((fine.value - coarse.value) ** 2, step @ fine.integral.information @ step) < close)
+    return bool(
+        max((fine.value - coarse.value) ** 2, step @ fine.integral.information @ step) < close
+    )
 
 
 def _off_zero(marginal: Marginal, theta: np.ndarray, free: np.ndarray) -> np.ndarray:

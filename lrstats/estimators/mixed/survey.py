@@ -92,7 +92,9 @@ def deviations(
     correlations = np.minimum(moments * surveys[0].curvature / rows, 0.6)
     totals = np.log1p(moments / units) / (1 - correlations) ** 2.7
     variances, owners = totals.copy(), structure.owners
-    for a, b in itertools.permutations(range(len(owners)), 2):  # a group's moments hold its holder's
+    for a, b in itertools.permutations(
+        range(len(owners)), 2
+    ):  # a group's moments hold its holder's
         is_held = owners[a] != owners[b] and nesting.holds[owners[a], owners[b]]
         if is_held and structure.effects[a] == structure.effects[b]:
             variances[b] -= totals[a]
@@ -129,7 +131,9 @@ def _of_piece(
         sizes = blocks.diagonal().T
         a, b = (each[np.isin(each, effects)] - effects[0] for each in structure.entries)
         unit = blocks / (blocks.trace() + 1e-300)
-        overlap = unit[a[:, None], a] * unit[b[:, None], b] + unit[a[:, None], b] * unit[b[:, None], a]
+        overlap = (
+            unit[a[:, None], a] * unit[b[:, None], b] + unit[a[:, None], b] * unit[b[:, None], a]
+        )
         found.append(
             Survey(
                 int((one.take(codes) != classes).any()),

@@ -20,7 +20,9 @@ def draw(
     for column, given in (("group", group), ("term", term)):
         known = table[column].unique().tolist()
         if given is not None and given not in known:
-            raise LrstatsError(f"{column}={given!r} has no random effect. {suggestion(given, known)}")
+            raise LrstatsError(
+                f"{column}={given!r} has no random effect. {suggestion(given, known)}"
+            )
         table = table[table[column] == (known[0] if given is None else given)]
     group, term, count = table["group"].iloc[0], table["term"].iloc[0], len(table)
     ranks = np.unique(np.linspace(0, count - 1, min(count, _DRAWN)).round().astype(int))
@@ -33,4 +35,6 @@ def draw(
     if is_named:
         ax.set_yticks(ranks + 1, [style.literal(str(level), 28, 1) for level in table["level"]])
     x = f"{plain(term)}: difference from the median group ({model.family.link.scale}, {100 - 100 * alpha:g}% interval)"
-    return style.finish(ax, style.literal(x, 80, 2), style.literal(group if is_named else f"Rank of {group}", 40, 1))
+    return style.finish(
+        ax, style.literal(x, 80, 2), style.literal(group if is_named else f"Rank of {group}", 40, 1)
+    )

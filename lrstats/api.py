@@ -235,11 +235,6 @@ def imputed(
     columns = plan.roles.columns
     reader = open_reader(data, {*words(formula), *columns, *extra}, filled(FileOptions, given))
     spec = specify(formula, reader.names, scope, columns, plan.roles.offset)
-    if spec.syntax.random:
-        raise LrstatsError(
-            "impute() takes the rows as independent, so it cannot suit random effects. Impute "
-            "with a multilevel method, such as R's jomo, and pool() the fits to its copies."
-        )
     if not isinstance(reader, MemoryReader):
         raise DataError("impute() needs the data in memory. Pass a pandas frame or one file.")
     if not isinstance(data, pd.DataFrame):

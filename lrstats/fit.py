@@ -317,7 +317,7 @@ class Fit:
 
     @public
     def variance_components(self, interval: bool = False, alpha: float = 0.05) -> pd.DataFrame:
-        """The random effects' standard deviations and correlations, perhaps with profile intervals."""
+        """The random effects' deviations and correlations; `interval` is the profile's."""
         return random_effects.variance_components(self._model, interval, alpha)
 
     @public

@@ -18,6 +18,7 @@ from lrstats.data.readers import Reader
 from lrstats.effects.prediction import Prediction, predict_rows
 from lrstats.errors import LrstatsError
 from lrstats.model import Model
+from lrstats.needs import Need
 from lrstats.sample.roles import Roles
 from lrstats.sample.weights import RowWeights
 
@@ -30,7 +31,15 @@ class Choices(Prediction):
     totals: pd.Series | None = None  # the log of each set's odds, by sorted key; NaN with a gap
 
     @classmethod
-    def of(cls, model: Model, scale: str, interval: bool, alpha: float, unseen: str) -> "Choices":
+    def of(
+        cls,
+        model: Model,
+        scale: str,
+        interval: bool,
+        alpha: float,
+        unseen: str,
+        need: Need = "predictions",
+    ) -> "Choices":
         if not model.roles.groups:
             raise LrstatsError('scale="choice" compares the rows of a set. Use it on a clogit fit.')
         if interval:

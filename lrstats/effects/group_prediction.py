@@ -1,4 +1,4 @@
-"""Predictions with random effects: for a row's own groups, for a median group, or over all groups."""
+"""Predictions with random effects: for a row's own groups, a median group, or all groups."""
 
 import itertools
 from dataclasses import dataclass, replace

@@ -38,7 +38,8 @@ def check_poolable(models: Sequence[Model]) -> None:
     if (lost := ~np.isfinite(values).all(axis=0) & ~always_aliased).any():
         raise LrstatsError(
             f"In some fits {listed(np.array(first.parameters.labels)[lost])} is separated or "
-            f"aliased, so it cannot be pooled. {remedy(first.family, first.roles, bool(first.design.random))}"
+            "aliased, so it cannot be pooled. "
+            + remedy(first.family, first.roles, bool(first.design.random))
         )
     factors = [model.design.factors for model in models]
     if moved := [

@@ -89,8 +89,9 @@ def check_same_integration(a: Model, b: Model) -> None:
     first, second = (components_of(each, "compare()") for each in (a, b))
     if first.is_open != second.is_open or (not first.is_open and first.points != second.points):
         raise LrstatsError(
-            f"compare() needs likelihoods that were integrated alike, and these used {first.method} "
-            f"and {second.method}. Give both the same quadrature=: 1, if either has crossed effects."
+            "compare() needs likelihoods that were integrated alike, and these used "
+            f"{first.method} and {second.method}. Give both the same quadrature=: 1, if either "
+            "has crossed effects."
         )
 
 

@@ -30,7 +30,7 @@ from lrstats.sample.roles import Roles
 from lrstats.sample.sample import Sample
 
 _MOST_DIMENSIONS = 3  # that are integrated by default
-_ATTENUATION = 0.346  # a plain logit's coefficients are smaller by about sqrt(1 + this × variance)
+_ATTENUATION = 0.346  # a plain logit's coefficients are smaller by about sqrt(1 + this * variance)
 _FURTHER = 5.0  # times the plain fit's push, since random effects may pull separated rows back
 _ROW_BY_ROW = (
     "Rows of a group share its effect. Use predict() with random=, or leave out the random terms "
@@ -136,9 +136,9 @@ class Mixed(Estimator):
             return [1]
         if not factors:
             raise LrstatsError(
-                f"quadrature={self.quadrature} needs one grouping column, or two nested intercepts. "
-                f"The effects of {listed(structure.groups)} are crossed, or nested more deeply, so "
-                "only Laplace's approximation is possible. Leave out quadrature=."
+                f"quadrature={self.quadrature} needs one grouping column, or two nested "
+                f"intercepts. The effects of {listed(structure.groups)} are crossed or go beyond "
+                "that, so only Laplace's approximation is possible. Leave out quadrature=."
             )
         at_once = dimensions if is_single else 1  # nested intercepts take an outer node at a time
         most = int(
@@ -193,7 +193,7 @@ class Mixed(Estimator):
             raise SeparationError(
                 f"The likelihood keeps rising with the variance between the groups of {name}, so "
                 "it has no finite estimate: within each group the outcome is all but certain. Use "
-                f"fewer terms, leave out the random terms and pass cluster=, or merge groups.{advice}"
+                f"fewer terms, or leave out the random ones and pass cluster=.{advice}"
             )
         if peak.status != "converged" and not (self.allow_unconverged and np.isfinite(peak.value)):
             raise ConvergenceError(

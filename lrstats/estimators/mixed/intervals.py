@@ -59,7 +59,7 @@ class _Profile:
         self.shares = shares[: len(signs)] * signs[:, None]
         root = np.zeros_like(turn)
         for each in found.blocks:
-            lower = np.linalg.qr((turn.T @ found.root)[np.ix_(each, each)].T, "r").T
+            lower = np.linalg.qr((turn.T @ found.root)[np.ix_(each, each)].T).R.T
             root[np.ix_(each, each)] = lower * np.copysign(1, lower.diagonal())
         self.marginal = replace(
             marginal, pieces=marginal.pieces.map(partial(_turned, turn.T)).cached()

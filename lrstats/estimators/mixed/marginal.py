@@ -44,7 +44,7 @@ class Marginal:
         return replace(self, method=replace(self.method, **changes))  # type: ignore[arg-type]
 
     def on_pilot(self) -> "Marginal | None":
-        return self.pilot and replace(self, pieces=self.pilot, pilot=None)
+        return replace(self, pieces=self.pilot, pilot=None) if self.pilot else None
 
     def __call__(self, theta: np.ndarray, information: bool = True) -> Integral:
         found = self._summed(theta, information)

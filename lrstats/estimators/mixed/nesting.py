@@ -100,10 +100,10 @@ def whitening_of(tables: Parts[Table], structure: Structure, rows: int) -> np.nd
     whitening = np.eye(len(structure.effects))
     if not structure.has_slopes:
         return whitening
-    roots = np.vstack(tables.collect(lambda table: np.linalg.qr(structure.z(table).T, "r")))
+    roots = np.vstack(tables.collect(lambda table: np.linalg.qr(structure.z(table).T, mode="r")))
     roots = np.vstack([roots, np.zeros_like(whitening)]) / np.sqrt(rows)
     for block in structure.blocks:
-        root = np.linalg.qr(roots[:, block], "r")
+        root = np.linalg.qr(roots[:, block]).R
         is_empty = np.abs(root.diagonal()) <= _ALIASED * np.linalg.norm(root, axis=0)
         if is_empty.any():
             effect = block[is_empty.argmax()]

@@ -201,7 +201,7 @@ def _blocks(piece: Piece, rule: Rule) -> list[Block]:
     while start < len(order):
         most = _BLOCK_CELLS // (nodes * max(sizes[start], piece.x.width // 3))
         padding = np.cumsum(sizes[start] - sizes[start : start + most]) * nodes
-        groups = order[start : start + max(np.searchsorted(padding, _SPARE_CELLS), 1)]
+        groups = order[start : start + max(int(np.searchsorted(padding, _SPARE_CELLS)), 1)]
         steps = np.arange(sizes[start])[:, None]
         is_real, rows = steps < runs.sizes[groups], runs.starts[groups] + steps
         padded = np.where(is_real, rows, len(runs.codes))

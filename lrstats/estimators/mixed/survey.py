@@ -70,7 +70,7 @@ def surveyed(
             raise SeparationError(
                 f"{outcome} never varies within a group of {name}, unless the fixed terms predict "
                 "it perfectly, so the variance between groups has no finite estimate. Fit one row "
-                f"for each group, or leave out the random term and pass cluster=."
+                "for each group, or leave out the random term and pass cluster=."
             )
         sizes = np.sqrt(survey.overlap.diagonal()) + 1e-150
         if np.linalg.eigvalsh(survey.overlap / sizes / sizes[:, None])[0] < 1e-10:

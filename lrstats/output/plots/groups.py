@@ -34,7 +34,8 @@ def draw(
     ax.plot(middle, ranks + 1, "o", color=style.BLUE, markersize=4 if is_named else 1.5)
     if is_named:
         ax.set_yticks(ranks + 1, [style.literal(str(level), 28, 1) for level in table["level"]])
-    x = f"{plain(term)}: difference from the median group ({model.family.link.scale}, {100 - 100 * alpha:g}% interval)"
+    units = f"{model.family.link.scale}, {100 - 100 * alpha:g}% interval"
+    x = f"{plain(term)}: difference from the median group ({units})"
     return style.finish(
         ax, style.literal(x, 80, 2), style.literal(group if is_named else f"Rank of {group}", 40, 1)
     )

@@ -26,7 +26,7 @@ def without_coding(node: Node) -> Node:
 
 def is_summed(design: Design) -> bool:
     """Whether it is a recalibration, whose one variable is another model's linear predictor."""
-    roots = _roots(design).values()
+    roots = _roots(design).values() if len(design.factors) <= 1 else ()
     return any(isinstance(root, Call) and root.function == SUM_OF_PRODUCTS for root in roots)
 
 

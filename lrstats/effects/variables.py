@@ -109,8 +109,13 @@ def variable(model: Model, name: Any) -> Variable:
 
 def stand_ins(model: Model) -> Expressions:
     """The expressions that are variables in place of columns of text."""
-    texts = set(model.design.inputs).difference(variables(model))
-    return expressions_of(model.design, texts) if texts else {}
+
+    def compute() -> Expressions:
+        texts = set(model.design.inputs).difference(variables(model))
+        return expressions_of(model.design, texts) if texts else {}
+
+    found: Expressions = model.remember("stand-ins", compute)
+    return found
 
 
 def variable_design(model: Model, source: Model | None = None) -> Design:

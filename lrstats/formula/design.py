@@ -73,11 +73,26 @@ class Design:
         return self._layout.numbers_per_row
 
     def factors_with(self, variable: str) -> list[Factor]:
-        return [factor for factor in self.factors.values() if variable in factor.variables]
+        return list(self._factors_by_variable.get(variable, ()))
 
     def terms_with(self, variable: str) -> list[Term]:
-        names = {factor.name for factor in self.factors_with(variable)}
-        return [term for term in self.effects if names.intersection(term.factors)]
+        return list(self._terms_by_variable.get(variable, ()))
+
+    @cached_property
+    def _factors_by_variable(self) -> dict[str, list[Factor]]:
+        found: dict[str, list[Factor]] = {}
+        for factor in self.factors.values():
+            for name in factor.variables:
+                found.setdefault(name, []).append(factor)
+        return found
+
+    @cached_property
+    def _terms_by_variable(self) -> dict[str, list[Term]]:
+        found: dict[str, list[Term]] = {}
+        for term in self.effects:
+            for name in self.variables_of(term):
+                found.setdefault(name, []).append(term)
+        return found
 
     def variables_of(self, term: Term) -> list[str]:
         return columns_of(*(self.factors[name].expression for name in term.factors))

@@ -120,11 +120,12 @@ class Pooled:
         interval: bool = False,
         alpha: float = 0.05,
         unseen: str = "raise",
+        random: str = "fitted",
         **reading: Any,
     ) -> Any:
         """As `Fit.predict`. Without `new`, each fitted row's is pooled over its imputed values."""
-        files = file_options(reading, "scale", "interval", "alpha", "unseen")
-        return pooled_predictions(self._models, new, scale, interval, alpha, unseen, files)
+        files = file_options(reading, "scale", "interval", "alpha", "unseen", "random")
+        return pooled_predictions(self._models, new, scale, interval, alpha, unseen, random, files)
 
     # Tests
 

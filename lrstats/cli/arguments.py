@@ -68,6 +68,7 @@ def parser() -> argparse.ArgumentParser:
     fit.add_argument("--model", choices=keywords.BY_MODEL, default="logit", help=kinds)
     fit.add_argument("--weights", help=argparse.SUPPRESS)  # to be refused with the three meanings
     _add_output(fit)
+    _add_imputation(fit)
     for group in keywords.GROUPS:
         _add_keywords(fit, group)
     predict = command(
@@ -117,6 +118,14 @@ def _add_output(command: argparse.ArgumentParser) -> None:
     add("--save", metavar="FILE", help="save the model, for lrstats predict")
     add("--save-groups", action="store_true", help="also save each group's label and random effect")
     add("--validate", action="store_true", help="refit with statsmodels and compare")
+
+
+def _add_imputation(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("missing data").add_argument
+    add(
+        "--impute", type=int, metavar="N", help="fill the gaps N times, and pool; --seed repeats it"
+    )
+    add("--auxiliary", metavar="COLUMN", help="help to predict the gaps", **_FORMS["COLUMNS"])
 
 
 def _add_keywords(command: argparse.ArgumentParser, group: type) -> None:

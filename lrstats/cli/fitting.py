@@ -10,6 +10,7 @@ import pandas as pd
 
 from lrstats import api, storage
 from lrstats.cli.demo import FORMULA, INTRODUCTION, demo_data
+from lrstats.cli.imputing import imputation_json, pooled_fit
 from lrstats.cli.outputs import check_outputs
 from lrstats.cli.quoting import check_no_gap
 from lrstats.diagnostics.validation import Validation
@@ -18,16 +19,21 @@ from lrstats.engine.threads import working
 from lrstats.errors import LrstatsError, suggestion
 from lrstats.estimators.penalised.shrinkage import Shrinkage
 from lrstats.fit import Fit
+from lrstats.inference.compatibility import imputation_of
 from lrstats.keywords import KEYWORDS
 from lrstats.model import Model
 from lrstats.output.naming import check_wording
-from lrstats.output.report import report
 from lrstats.output.writers import REPORT_ENDINGS, TABLE_ENDINGS, check_ending
+from lrstats.pooled import Pooled
 from lrstats.public import warned
 
 _NUMBERS = (
     "nobs n_dropped df_model df_resid df_design deviance null_deviance llf llnull aic bic llr "
     "llr_pvalue cost converged event classes"
+)
+_SHARED = (  # by the fits of a pool
+    "model link formula nobs n_dropped df_model df_resid df_design converged event classes "
+    "aliased separated"
 )
 
 
@@ -38,6 +44,10 @@ def run_fit(arguments: Namespace) -> int:
     keywords = {name: value for name in names if (value := getattr(arguments, name)) is not None}
     if len(keywords.get("order", ())) == 1:
         keywords["order"] = [each.strip() for each in keywords["order"][0].split(",")]
+    if arguments.impute is not None:
+        return _deliver(pooled_fit(arguments, keywords), arguments)
+    if arguments.auxiliary:
+        raise LrstatsError("--auxiliary names columns for imputation. Add --impute.")
     with working("fit"):
         model = api.fitted_model(arguments.model, arguments.formula, arguments.data, keywords, {})
     return _deliver(Fit(warned(model)), arguments)
@@ -68,6 +78,7 @@ def _check_labels(model: Model, labels: dict[str, str]) -> None:
     """The library lets one dict serve many models. With one model, a stray name is a slip."""
     subjects = (each.name for each in subjects_of(model))
     known = [model.outcome.name, *model.design.inputs, *subjects, *model.roles.columns]
+    known += made.auxiliary if (made := imputation_of(model)) else []
     for name in labels:
         if name not in known:
             raise LrstatsError(
@@ -75,24 +86,25 @@ def _check_labels(model: Model, labels: dict[str, str]) -> None:
             )
 
 
-def _deliver(fit: Fit, arguments: Namespace) -> int:
+def _deliver(result: Fit | Pooled, arguments: Namespace) -> int:
+    fit = result.fits[0] if isinstance(result, Pooled) else result
     labels, per = dict(arguments.label), dict(arguments.per)
     if labels or per:
         _check_labels(fit._model, labels)
         check_wording([fit._model], labels, per)
     validation = fit.validate() if arguments.validate else None
     if arguments.json:
-        text = json.dumps(_strict(_as_json(fit, validation)), indent=2, allow_nan=False)
+        found = _pooled_json(result) if isinstance(result, Pooled) else _as_json(fit, validation)
+        text = json.dumps(_strict(found), indent=2, allow_nan=False)
     else:
-        text = str(fit.summary()) + (f"\n\n{validation.reason}" if validation else "")
+        text = str(result.summary()) + (f"\n\n{validation.reason}" if validation else "")
     # Files first: a reader that closes the pipe, as head does, ends the program.
     if arguments.save:
         fit.save(arguments.save, arguments.save_groups)
     if arguments.report:
-        with working("report"):
-            report(fit._model, arguments.report, labels, per, None, arguments.crude)
+        fit.report(arguments.report, labels, per, crude=arguments.crude)
     if arguments.table:
-        api.table(fit, crude=arguments.crude, labels=labels, per=per).save(arguments.table)
+        api.table(result, crude=arguments.crude, labels=labels, per=per).save(arguments.table)
     print(text)
     return int(validation is not None and validation.passed is False)
 
@@ -102,19 +114,13 @@ def _as_json(fit: Fit, validation: Validation | None) -> dict[str, Any]:
         table = fit.tidy()
     else:
         table = fit.params.to_frame().assign(std_error=None, p_value=None)
-    if fit._model.has("odds"):
-        table["odds_ratio"] = np.exp(table["estimate"])
-    keys = pd.DataFrame(index=table.index)
-    if fit._model.family.has_effects_by_class:
-        keys["outcome"] = table.index.get_level_values(0)
-    keys["name"] = table.index.get_level_values(-1)
     result = {
         "model": fit._model.family.kind,
         "link": fit._model.family.link.name,
         "formula": fit.formula,
         **{name: _unless_refused(fit, name) for name in _NUMBERS.split()},
         "pseudo_r2": fit.pseudo_r2.to_dict() if fit._model.has("pseudo r2") else None,
-        "coefficients": pd.concat([keys, table], axis=1).to_dict("records"),
+        "coefficients": _records(fit._model, table),
         "aliased": fit.aliased,
         "separated": fit.separated,
         "warnings": fit._model.notices,
@@ -125,6 +131,23 @@ def _as_json(fit: Fit, validation: Validation | None) -> dict[str, Any]:
     if validation:
         result["validation"] = {"passed": validation.passed, "reason": validation.reason}
     return result
+
+
+def _pooled_json(pooled: Pooled) -> dict[str, Any]:
+    """The keys of one fit's, with null for what Rubin's rules do not pool."""
+    fit = pooled.fits[0]
+    result = {k: v if k in _SHARED.split() else None for k, v in _as_json(fit, None).items()}
+    return result | {"coefficients": _records(fit._model, pooled.tidy())} | imputation_json(pooled)
+
+
+def _records(model: Model, table: pd.DataFrame) -> Any:
+    if model.has("odds"):
+        table["odds_ratio"] = np.exp(table["estimate"])
+    keys = pd.DataFrame(index=table.index)
+    if model.family.has_effects_by_class:
+        keys["outcome"] = table.index.get_level_values(0)
+    keys["name"] = table.index.get_level_values(-1)
+    return pd.concat([keys, table], axis=1).to_dict("records")
 
 
 def _unless_refused(fit: Fit, name: str) -> Any:

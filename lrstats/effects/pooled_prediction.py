@@ -1,14 +1,15 @@
 """Predictions of pooled fits: each fit's, combined on the scale of their intervals."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 
 from lrstats.data.columns import Table
 from lrstats.data.files import FileOptions
-from lrstats.effects.prediction import Prediction, predict
+from lrstats.effects.group_prediction import prediction_of
+from lrstats.effects.prediction import Prediction, interleaved, predict
 from lrstats.errors import LrstatsError
 from lrstats.families.links import LOGIT
 from lrstats.inference.pooling import complete_df, rubins_rules
@@ -17,9 +18,17 @@ from lrstats.model import Model
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class _Pooling(Prediction):
-    each: Sequence[Prediction]  # the fits' own, with intervals of one standard error
+    each: Sequence[Prediction]  # the fits' own, whose intervals are of one standard error
     df: float
     alpha: float
+
+    @property
+    def inputs(self) -> list[str]:
+        return self.each[0].inputs
+
+    @property
+    def identifiers(self) -> list[str]:
+        return self.each[0].identifiers
 
     def for_new_rows(self, model: Model) -> "_Pooling":
         return self
@@ -29,15 +38,16 @@ class _Pooling(Prediction):
         return self.pooled(np.array(values)), doubts[0]
 
     def pooled(self, values: np.ndarray) -> np.ndarray:
-        """From (fits, columns, rows), where each estimate is followed by its two ends."""
+        """From (fits, columns, rows), where each estimate is followed by any ends."""
         is_by_class = self.each[0].scale == "probability"
         link = LOGIT if is_by_class else self.predictor.family.link
         values = link.link(values, 1 - values) if is_by_class else values
-        estimates = values[:, ::3]
-        columns = rubins_rules(self.df, estimates, estimates - values[:, 1::3], self.alpha)
-        names = ["estimate"] if self.uncertainty is None else ["estimate", "lower", "upper"]
-        found = np.stack([columns[name] for name in names], axis=1)
-        found = found.reshape(len(found) * len(names), -1)
+        if self.uncertainty is None:
+            found = values.mean(axis=0)
+        else:
+            estimates = values[:, ::3]
+            columns = rubins_rules(self.df, estimates, estimates - values[:, 1::3], self.alpha)
+            found = interleaved(*(columns[name] for name in ("estimate", "lower", "upper")))
         return link.inverse(found) if self.scale == "probability" else found
 
 
@@ -48,13 +58,18 @@ def pooled_predictions(
     interval: bool,
     alpha: float,
     unseen: str,
+    random: str,
     files: FileOptions,
 ) -> Any:
     first = models[0]
-    asked = Prediction.of(first, scale, interval, alpha, unseen)
+    asked = prediction_of(first, scale, interval, alpha, unseen, random)
     own = "link" if asked.has_one else scale
-    each = [replace(Prediction.of(m, own, True, alpha, unseen), multiplier=1.0) for m in models]
-    pooling = _Pooling(**vars(asked), each=each, df=complete_df(first), alpha=alpha)
+    each = [
+        replace(prediction_of(m, own, interval, alpha, unseen, random), multiplier=1.0)
+        for m in models
+    ]
+    shared = {field.name: getattr(asked, field.name) for field in fields(Prediction)}
+    pooling = _Pooling(**shared, each=each, df=complete_df(first), alpha=alpha)
     if new is not None:
         each = [kind.for_new_rows(model) for kind, model in zip(each, models, strict=True)]
         return predict(first, replace(pooling, each=each), new, files)

@@ -37,7 +37,7 @@ class Regression:
         theta = family.start(width, np.bincount(y, minlength=len(family.classes)), 0.0)
         prior = _PRIOR * np.dot(x, x.T) / rows + RIDGE * np.eye(width)
         prior[0, 0] = 1.0 if family.absorbs_intercept else RIDGE  # cutpoints do its work
-        slopes = np.count_nonzero(family.columns(width) >= 0)
+        slopes = int(np.count_nonzero(family.columns(width) >= 0))
         equations = slopes // width
         between = 2 * (np.eye(equations) - 1 / (equations + 1))  # alike for any reference class
         return cls(family, np.pad(np.kron(between, prior), (0, len(theta) - slopes)), theta)

@@ -3,7 +3,7 @@
 from lrstats.effects.comparisons import Models, effects
 from lrstats.inference.pooling import pooled_table
 from lrstats.model import Model
-from lrstats.output import description, rounding
+from lrstats.output import description, imputed, rounding
 from lrstats.output import document as doc
 from lrstats.output.estimates import coefficient_frame, coefficient_table, goodness_facts
 from lrstats.output.extras import extra_tables
@@ -38,16 +38,15 @@ def summary(model: Model, alpha: float) -> Summary:
 
 def pooled_summary(models: Models, alpha: float) -> Summary:
     first = models[0]
-    notices = dict.fromkeys(notice for model in models for notice in model.notices)
     df = first.uncertainty.df
     start = "" if df is None else f", starting from {df:,}"
     facts = [
-        ("Pooled", f"{len(models)} imputations, by Rubin's rules; counts are of the first"),
+        *imputed.facts(models, Naming(first)),
         ("Standard errors", f"within each imputation {description.errors(first)}"),
         ("Intervals and p", f"Wald, from t on Barnard and Rubin's degrees of freedom{start}"),
     ]
     blocks: list[doc.Element] = [
-        *map(doc.Notice, notices),
+        *map(doc.Notice, imputed.notices(models)),
         doc.Facts(description.facts(first)),
         coefficient_table(first, pooled_table(models, alpha), _MOST_ROWS),
         *_by_variable(models, alpha),

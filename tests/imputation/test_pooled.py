@@ -84,3 +84,17 @@ def test_what_has_no_errors_or_no_odds_is_refused():
         pooled(FORMULA, copies, link="probit").odds_ratios_for("g")
     with pytest.raises(lrstats.LrstatsError, match="D1"):
         pooled(FORMULA, copies).anova(test="lr")
+
+
+def test_fits_with_random_effects_are_pooled():
+    data = study()
+    data["y"] = data["y"].mask((data["site"] < 4) & (data["z"] > -0.5), 1)
+    fit = lrstats.logit("y ~ x + g + (1 | site)", data)
+    same = lrstats.pool([fit] * 6)
+    assert_allclose(same.predict(NEW), fit.predict(NEW))
+    for ask in (
+        lambda f: f.predict(NEW, interval=True, random="average"),
+        lambda f: f.adjusted_probabilities("g")[["estimate", "lower", "upper"]],
+    ):
+        assert_allclose(ask(same), ask(fit), rtol=0.05)
+    assert_allclose(same.anova().loc["x", "statistic"], fit.zvalues["x"] ** 2)

@@ -215,9 +215,9 @@ def _components(
             f"The data do not determine the variances of {listed(structure.groups)}: the "
             "likelihood is level at its top. Use fewer random effects."
         )
-    between, owners = [], np.take(structure.owners, structure.entries[0])
+    between = []
     for grouping, each in enumerate(surveys):
-        if each.squares is not None and values[owners == grouping].any():
+        if each.squares is not None:  # even at a variance of 0, which few groups leave unsure
             groups, effects = nesting.counts[grouping], nesting.widths[grouping]
             df, places = survey.between_degrees(each, groups, effects, marginal.cuts)
             places = np.union1d(np.intersect1d(places, free), free[free >= width])

@@ -12,6 +12,7 @@ nav:
       - guide.md
       - analyses.md
       - surveys.md
+      - grouped.md
       - penalties.md
       - prediction.md
       - models.md

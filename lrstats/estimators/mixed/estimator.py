@@ -33,8 +33,8 @@ _MOST_DIMENSIONS = 3  # that are integrated by default
 _ATTENUATION = 0.346  # a plain logit's coefficients are smaller by about sqrt(1 + this * variance)
 _FURTHER = 5.0  # times the plain fit's push, since random effects may pull separated rows back
 _ROW_BY_ROW = (
-    "Rows of a group share its effect. Use predict() with random=, or leave out the random terms "
-    "and pass cluster=."
+    "Rows of a group share its effect. Use one fit's predict() with random=, or leave out the "
+    "random terms and pass cluster=."
 )
 
 

@@ -35,7 +35,7 @@ def draw(
     if is_named:
         ax.set_yticks(ranks + 1, [style.literal(str(level), 28, 1) for level in table["level"]])
     units = f"{model.family.link.scale}, {100 - 100 * alpha:g}% interval"
-    x = f"{plain(term)}: difference from the median group ({units})"
+    x = f"{plain(term)} ({units})"
     return style.finish(
         ax, style.literal(x, 80, 2), style.literal(group if is_named else f"Rank of {group}", 40, 1)
     )

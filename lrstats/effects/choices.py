@@ -66,7 +66,8 @@ class Choices(Prediction):
         return list(dict.fromkeys([*self.predictor.design.inputs, *self.roles.columns]))
 
     def among(self, tables: Pass) -> "Choices":
-        every = pd.concat([pd.Series([], pd.Index([], np.int64), float), *tables(self._totals)])
+        none = _log_sums(np.zeros(0, np.int64), np.zeros(0))
+        every = pd.concat([none, *tables(self._totals)])
         return replace(self, totals=_log_sums(every.index.to_numpy(), every.to_numpy()))
 
     def of_table(self, table: Table) -> tuple[np.ndarray, tuple[tuple[str, int], ...]]:

@@ -71,7 +71,9 @@ class Family(ABC):
 
     @property
     def offers(self) -> frozenset[FamilyNeed]:
-        traits = self.traits if self.has_shares else self.traits | {"classes"}
+        traits: frozenset[FamilyNeed] = (
+            self.traits if self.has_shares else self.traits | {"classes"}
+        )
         return traits | {"odds"} if self.link.ratio else traits
 
     @property

@@ -11,6 +11,7 @@ from lrstats.errors import DataError, LrstatsError
 from lrstats.fitting import fit
 from lrstats.formula.factors import Term
 from lrstats.formula.specification import specify
+from lrstats.formula.strata import without_strata
 from lrstats.formula.terms import updated
 from lrstats.inference.coefficients import tidy
 from lrstats.model import Model, Plan
@@ -20,6 +21,9 @@ from lrstats.sample.outcome import ClassChoice
 def update(model: Model, change: str, scope: Mapping[str, Any]) -> Model:
     model.require("update()", "rows")
     sample, plan, roles = model.sample, _for_other_terms(model), model.roles
+    change, sets = without_strata(change) if roles.groups else (change, None)
+    if sets not in (None, roles.groups):
+        raise LrstatsError(f"update() keeps the sets of {roles.groups}. For others, call clogit.")
     formula = updated(sample.spec.syntax, change)
     spec = specify(formula, sample.reader.names, scope, roles.columns, roles.offset, sample.spec)
     try:

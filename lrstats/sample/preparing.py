@@ -94,6 +94,8 @@ def prepare(
     design = with_dates(build_design(spec, observed, intercept), frozenset(found.dates or ()))
     batcher = Batcher(design, outcome, roles, found.nobs / found.weight, grouping)
     tally = _tally(found, batcher)
+    if response.is_share:
+        _check_shares_vary(response.name, tally)
     notices = [] if kind.has_one_prediction else _empty_classes(found.outcome, outcome, choice)
     notices += _uncovered_rows(spec, found)
     survey = None
@@ -205,6 +207,16 @@ def _tally(found: Findings, batcher: Batcher) -> Tally:
         saturated=float(found.saturated * scale),
         constant=float(found.coefficients * scale),
     )
+
+
+def _check_shares_vary(name: str, tally: Tally) -> None:
+    """One mean fits as well as can be only if they are all the same."""
+    totals = np.array(tally.class_totals)
+    if np.isclose(tally.saturated, totals @ np.log(totals / totals.sum()), rtol=1e-12, atol=0):
+        raise DataError(
+            f"The outcome {name} is {totals[1] / totals.sum():g} in every row used, so there is "
+            "nothing to explain. Check its coding, and which rows were dropped."
+        )
 
 
 def _empty_classes(seen: Seen, outcome: Outcome, choice: ClassChoice) -> list[str]:

@@ -43,7 +43,8 @@ def with_replicates_named(roles: Roles, names: Sequence[str], in_formula: Collec
 
 def check_replicates(tables: Parts[Table], roles: Roles, reader: Reader) -> None:
     def sums(table: Table) -> tuple[list[tuple[str, str, Table]], np.ndarray]:
-        sampling, total, faults = RowWeights.of(table, roles).sampling, np.zeros(len(table)), []
+        sampling, total = RowWeights.of(table, roles).sampling, np.zeros(len(table))
+        faults: list[tuple[str, str, Table]] = []
         assert sampling is not None
         unsampled = np.flatnonzero(sampling == 0)
         for name in roles.replicate_weights if len(table) else ():
@@ -52,7 +53,8 @@ def check_replicates(tables: Parts[Table], roles: Roles, reader: Reader) -> None
             if np.fmin.reduce(values) < 0 or np.fmax.reduce(values) == np.inf:
                 wrong = np.flatnonzero((values < 0) | (values == np.inf))
                 why = "Weights must be finite and not negative"
-            faults += [(name, why, table.take(wrong[:1]))] if len(wrong) and not faults else []
+            if len(wrong) and not faults:
+                faults.append((name, why, table.take(wrong[:1])))
         known = np.isfinite(total + sampling)
         both = np.array([np.ones(len(table)), sampling, total / len(roles.replicate_weights)])
         return faults, both[:, known] @ both[:, known].T

@@ -61,6 +61,11 @@ def test_what_needs_events_or_a_likelihood_is_refused():
             lrstats.logit("share ~ x", DATA, fractional=True, **keywords)
 
 
+def test_a_share_must_vary():
+    with pytest.raises(lrstats.DataError, match=r"share is 0\.3 in every row"):
+        lrstats.logit("share ~ x", DATA.assign(share=0.3), fractional=True)
+
+
 @pytest.mark.parametrize("rows", [40, 6000])
 def test_the_refusal_of_a_share_names_the_keyword(rows):
     data = people(rows).eval("share = (x + 1) / 2")
@@ -87,7 +92,7 @@ def test_each_rows_chance_within_its_set(tmp_path, capsysbinary):
 
 def test_a_rows_copies_are_among_its_rivals():
     fit = lrstats.clogit("y ~ x + strata(set)", DATA, freq_weights="copies")
-    chances = fit.predict(scale="choice")
+    chances = fit.update("y ~ z + strata(set)").predict(scale="choice")
     assert_allclose((chances * DATA.copies).dropna().groupby(DATA.set).sum(), 1)
 
 

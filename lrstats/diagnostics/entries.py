@@ -200,7 +200,7 @@ def applicable(roles: Roles, names: Sequence[str]) -> Roles:
         absent["fpc"] = None
     if not {*_weight_columns(roles)} <= {*names}:
         absent["replicate_weights"] = ()
-    return replace(roles, cluster=clusters, time=None, **absent)
+    return replace(roles, cluster=clusters, time=None, folds=None, **absent)
 
 
 def variance_for(roles: Roles, own: Variance) -> Variance:

@@ -32,12 +32,18 @@ class Goodness:
 
     @property
     def df_model(self) -> int:
+        self._check_countable()
         parameters = self.model.parameters
         return int((parameters.is_effect & ~parameters.is_aliased).sum())
 
     @property
     def df_resid(self) -> int:
+        self._check_countable()
         return self.model.tally.nobs - self.rank
+
+    def _check_countable(self) -> None:
+        if "errors" not in self.model.estimator.offers:  # a shrunk coefficient is not a whole one
+            self.model.require("A count of degrees of freedom", "errors")
 
     @property
     def llf(self) -> float:

@@ -59,6 +59,7 @@ def test_the_report_has_no_inference_on_the_estimates(model, formula, keywords, 
         *(lambda fit, n=n: getattr(fit, n) for n in ("bse", "pvalues", "aic", "bic", "llr_pvalue")),
         *(lambda fit, n=n: getattr(fit, n)() for n in ("conf_int", "anova", "crude", "influence")),
         lambda fit: fit.tidy(method="wald"),
+        lambda fit: fit.df_resid,
         lambda fit: fit.contrast("z"),
         lambda fit: fit.hosmer_lemeshow(),
         lambda fit: lrstats.table(fit, crude=True),
@@ -126,6 +127,11 @@ def test_cross_validation_chooses_the_strength_without_the_held_out_rows():
     found = lrstats.logit("y ~ x + z + f", DATA, **keywords).cross_validate("fold").predictions
     apart = lrstats.logit("y ~ x + z + f", DATA[DATA.fold > 0], **keywords)
     assert_allclose(found[DATA.fold == 0], apart.predict(DATA[DATA.fold == 0]), rtol=1e-6)
+
+
+def test_new_rows_need_no_folds(fit):
+    new = DATA.drop(columns="fold")
+    assert fit.performance(new)["auc"] == pytest.approx(fit.performance()["auc"])
 
 
 def test_validation_survives_a_fit_with_no_term():

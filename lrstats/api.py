@@ -27,7 +27,9 @@ from lrstats.inference import sample_size as riley
 from lrstats.inference import screen as screening
 from lrstats.inference.arguments import as_list
 from lrstats.model import Model
-from lrstats.output.table import PaperTable, table_for
+from lrstats.output.grids import PaperTable
+from lrstats.output.naming import Labels
+from lrstats.output.table import Layout, table_for
 from lrstats.planning import filled, plan_of
 from lrstats.pooled import Pooled
 from lrstats.public import caller_scope, public, warned
@@ -158,18 +160,29 @@ def table(
     *fits: Fit | Pooled,
     names: Sequence[str] | None = None,
     crude: bool = False,
-    labels: Mapping[str, str] | None = None,
+    labels: Labels = None,
     per: Mapping[str, float] | None = None,
     alpha: float = 0.05,
+    scale: str | None = None,
+    variables: str | Sequence[str] | None = None,
+    tests: bool = False,
+    stars: bool = False,
 ) -> PaperTable:
     """The paper's table: n, events and odds ratios, with fits side by side under their `names`.
 
     crude: also give each variable's odds ratio when it is fitted alone, on the same rows.
-    labels: what to call variables, as in {"lwt": "Mother's weight (lb)"}.
+    labels: what to call variables, as in {"lwt": "Mother's weight (lb)"}, or their levels, as in
+        {"smoke": {0: "No", 1: "Yes"}}.
     per: the units of a number that an odds ratio is for, as in {"lwt": 10}.
+    scale: "odds_ratio" (the default, for the logit link), "coefficient", "risk_ratio" or
+        "risk_difference".
+    variables: show only these, and say in a footnote what each fit adjusts for.
+    tests: add each variable's overall p-value.
+    stars: mark p-values below 0.05, 0.01 and 0.001.
     """
     models = [f._models if isinstance(f, Pooled) else models_of([f], "table") for f in fits]
-    return table_for(models, names, crude, labels, per, alpha)
+    layout = Layout(crude, labels, per, alpha, scale, variables, tests, stars)
+    return table_for(models, names, layout)
 
 
 @public

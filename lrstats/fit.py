@@ -22,7 +22,7 @@ from lrstats.diagnostics import (
     vif,
 )
 from lrstats.diagnostics.entries import new_rows
-from lrstats.effects import margins, nonlinearity, odds, prediction
+from lrstats.effects import interaction, margins, nonlinearity, odds, prediction, subgroups, trend
 from lrstats.effects.choices import choices
 from lrstats.effects.group_prediction import prediction_of
 from lrstats.effects.term_parts import term_parts
@@ -32,9 +32,10 @@ from lrstats.inference import anova, coefficients, penalty, random_effects, refi
 from lrstats.inference.distributions import Test
 from lrstats.inference.goodness import Goodness
 from lrstats.model import Model
-from lrstats.output import sentences
+from lrstats.output import sentences, table_one
+from lrstats.output.naming import Labels
 from lrstats.output.plots import Plots
-from lrstats.output.report import report
+from lrstats.output.report import Contents, report
 from lrstats.output.summary import Summary, summary
 from lrstats.public import caller_scope, public, warned
 
@@ -58,6 +59,9 @@ class Fit:
 
         def __getattr__(self, name: str) -> Any:
             raise no_such_name(name, dir(type(self)))
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
 
     # What was fitted
 
@@ -417,6 +421,30 @@ class Fit:
         """The mean probability with every row set to each value: by default levels or quartiles."""
         return margins.adjusted_probabilities([self._model], variable, values, by, at, alpha)
 
+    @public
+    def subgroups(
+        self,
+        variable: str,
+        by: str | Sequence[str],
+        alpha: float = 0.05,
+        per: Mapping[str, float] | None = None,
+    ) -> pd.DataFrame:
+        """A variable's odds ratio at each level of each column in `by`, with `p_interaction`.
+
+        Each column has a fit of its own, on the rows that have it, with that interaction added.
+        """
+        return subgroups.subgroups([self._model], variable, by, alpha, per)
+
+    @public
+    def interaction(self, a: str, b: str, alpha: float = 0.05) -> pd.DataFrame:
+        """For two variables of two levels: their joint odds ratios, RERI and additive measures."""
+        return interaction.interaction([self._model], a, b, alpha)
+
+    @public
+    def trend_test(self, variable: str, scores: Any = None) -> trend.Trend:
+        """The Wald test of a factor's `scores` (1, 2, ... in level order), with `.odds_ratio`."""
+        return trend.trend_test([self._model], variable, scores)
+
     # Checks
 
     @public
@@ -504,14 +532,19 @@ class Fit:
         return summary(self._model, alpha)
 
     @public
+    def describe(self, by: str | None = None, labels: Labels = None) -> table_one.TableOne:
+        """Table 1: the model's variables in the fitted rows, by the outcome or by a column."""
+        return table_one.describe([self._model], by, labels)
+
+    @public
     def interpret(
         self,
         alpha: float = 0.05,
-        labels: Mapping[str, str] | None = None,
+        labels: Labels = None,
         per: Mapping[str, float] | None = None,
     ) -> list[str]:
         """A plain sentence for each effect. `labels` and `per` are as in `lrstats.table`."""
-        return sentences.interpret(self._model, alpha, labels, per)
+        return sentences.interpret([self._model], alpha, labels, per)
 
     @property
     def plot(self) -> Plots:
@@ -522,20 +555,31 @@ class Fit:
     def report(
         self,
         path: str | os.PathLike[str],
-        labels: Mapping[str, str] | None = None,
+        labels: Labels = None,
         per: Mapping[str, float] | None = None,
         title: str | None = None,
         crude: bool = False,
         new: Any = None,
         unseen: str = "raise",
+        *,
+        describe_by: str | None = None,
+        subgroups: Mapping[str, Any] | None = None,
+        scale: str | None = None,
+        trend: str | Sequence[str] = (),
+        pairwise: str | Sequence[str] = (),
         **reading: Any,
     ) -> None:
-        """Write the whole analysis as .html, .docx or .md. The keywords are as in `table`.
+        """Write the whole analysis as .html, .docx or .md. `labels` to `crude` are as in `table`.
 
-        With `new`, its checks are an external validation on those rows.
+        With `new`, its checks are an external validation on those rows. `describe_by` splits
+        Table 1. `subgroups={"smoke": ["sex"]}` adds that forest plot; `scale` a table of
+        "risk_ratio" or "risk_difference"; and `trend` and `pairwise` name factors to compare so.
         """
-        rows = new_rows(new, reading, "labels", "per", "title", "crude", "new", unseen=unseen)
-        report(self._model, path, labels, per, title, crude, rows)
+        contents = Contents(
+            labels, per, title, crude, describe_by, subgroups, scale, trend, pairwise
+        )
+        rows = new_rows(new, reading, *vars(contents), "new", unseen=unseen)
+        report([self._model], path, contents, rows)
 
     @public
     def save(self, path: str | os.PathLike[str], groups: bool = False) -> None:

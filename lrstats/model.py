@@ -1,6 +1,6 @@
 """The `Model`: a fit as the statistics see it, and the one guard that states every refusal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, get_args
@@ -51,6 +51,7 @@ class Model:
     fitted_objective: Total | None = None
     # What summaries need of the rows, computed when first wanted. A saved model keeps it.
     remembered: dict[str, Any] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)  # of its columns, as the data had them
 
     def __deepcopy__(self, memo: object) -> "Model":
         return self  # it never changes

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, ParamSpec, TypeVar
 
 from lrstats.engine.threads import working
-from lrstats.errors import callers_frame, warn
+from lrstats.errors import LrstatsError, callers_frame, warn
 from lrstats.model import Model
 
 P = ParamSpec("P")
@@ -16,8 +16,12 @@ R = TypeVar("R")
 def public(function: Callable[P, R]) -> Callable[P, R]:
     @functools.wraps(function)
     def wrapper(*args: P.args, **kwargs: P.kwargs) -> R:
-        with working(function.__name__):
-            return function(*args, **kwargs)
+        try:
+            with working(function.__name__):
+                return function(*args, **kwargs)
+        except LrstatsError as error:  # its message says it all, and our frames would bury that
+            error.__traceback__ = None
+            raise
 
     return wrapper
 

@@ -23,11 +23,11 @@ from lrstats.effects.chosen_values import (
 from lrstats.effects.counts import class_counts
 from lrstats.effects.jumps import is_indicator, tells_missing
 from lrstats.effects.variables import Variable, quartiles, variable_design, variables
-from lrstats.errors import LrstatsError
+from lrstats.errors import LrstatsError, suggestion
 from lrstats.formula.design import Design
 from lrstats.formula.factors import Factor
 from lrstats.formula.tree import Call, Ref
-from lrstats.inference.arguments import check_units
+from lrstats.inference.arguments import as_list, check_units
 from lrstats.model import Model
 
 _MOST_SUBGROUPS = 12  # beyond these, further partners are held at one value
@@ -58,6 +58,15 @@ class Subject:
     step: float = 1.0
     multiple: float = 1.0
     unit: str = "unit"
+
+    def level(self, point: Point) -> Any:
+        """As the data have it."""
+        return (
+            self.factor.levels[point.value] if self.factor and self.factor.levels else point.value
+        )
+
+    def is_called(self, name: Any) -> bool:
+        return name in (self.name, *self.columns, self.factor and self.factor.name) and bool(name)
 
     def per(self, step: float) -> "Subject":
         return replace(self, step=step, multiple=self.multiple * step / self.step)
@@ -90,6 +99,22 @@ def subjects_of(model: Model, per: Mapping[str, float] | None = None) -> list[Su
         each.per(steps[each.name]) if each.shape == "line" and each.name in steps else each
         for each in found.values()
     ]
+
+
+def subjects_named(models: Sequence[Model], names: Any) -> list[list[Subject]]:
+    """For each model, those that it has, by their own names or those of their columns."""
+    every, names = list(map(subjects_of, models)), as_list(names)
+    if not names:
+        raise LrstatsError("Name at least one variable.")
+    for name in names:
+        if not (isinstance(name, str) and any(s.is_called(name) for each in every for s in each)):
+            advice = suggestion(name, (subject.name for each in every for subject in each))
+            raise LrstatsError(f"{name!r} is not a variable of the model. {advice}")
+    return [[s for s in each if any(map(s.is_called, names))] for each in every]
+
+
+def subject_named(model: Model, name: Any) -> Subject:
+    return subjects_named([model], [name])[0][0]
 
 
 def check_per(models: Sequence[Model], per: Any) -> None:

@@ -48,6 +48,7 @@ def fit(spec: Specification, plan: Plan, reader: Reader, parent: Sample | None =
         notices=(),
         fitted=found.sample,
         fitted_objective=found.objective,
+        labels={name: text for name, text in reader.labels.items() if name in sample.held},
     )
     return replace(model, notices=(*sample.notices, *troubles(model)))
 

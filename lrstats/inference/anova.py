@@ -10,7 +10,7 @@ from scipy.linalg import qr
 from lrstats.engine.progress import track
 from lrstats.errors import check_choice, listed, warn
 from lrstats.formula.factors import Term
-from lrstats.inference.distributions import Test, table_of_tests, wald_result
+from lrstats.inference.distributions import Test, chi_square_test, table_of_tests, wald_result
 from lrstats.inference.estimability import testable
 from lrstats.inference.wald import pooled_test, wald_statistic
 from lrstats.model import Model
@@ -44,6 +44,20 @@ def anova(model: Model, type: int = 2, test: str | None = None) -> pd.DataFrame:
         uncertainty = model.uncertainty_of(own) if test == "wald" else model.uncertainty
         results[term.name] = wald_result(value, df, uncertainty)
     return _table(results)
+
+
+def tests_by_likelihood(models: Sequence[Model]) -> bool:
+    return len(models) == 1 and models[0].has("likelihood") and models[0].has("rows")
+
+
+def p_without(models: Sequence[Model], terms: Sequence[Term]) -> float:
+    """Of these terms together, by the test that `anova` would choose."""
+    each, tested = list(map(_Statistics, models)), frozenset(terms)
+    if not len((rows := [statistics.rows(tested) for statistics in each])[0]):
+        return np.nan
+    if tests_by_likelihood(models):
+        return chi_square_test(each[0].lr(frozenset(), tested), len(rows[0])).p_value
+    return pooled_test(models, rows).p_value
 
 
 def pooled_anova(models: Sequence[Model], type: int = 2) -> pd.DataFrame:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from lrstats.effects.comparisons import Effect
 from lrstats.effects.counts import TOTAL, class_counts
-from lrstats.effects.subjects import level_text, subjects_of
+from lrstats.effects.subjects import subjects_of
 from lrstats.effects.variables import featured_variables, variables
 from lrstats.errors import listed, quoted
 from lrstats.model import Model
 from lrstats.output import absences
 from lrstats.output import document as doc
-from lrstats.output.naming import Naming, equation, plain
+from lrstats.output.naming import Naming, equation
 from lrstats.output.rounding import counted
 
 
@@ -19,21 +19,24 @@ def model_name(model: Model) -> str:
     return model.family.title + model.wording.title
 
 
-def facts(model: Model) -> list[tuple[str, str]]:
+def facts(model: Model, naming: Naming | None = None) -> list[tuple[str, str]]:
+    """With a `naming` they are for a paper's reader, and so have no formula."""
+    formula, naming = "" if naming else model.formula, naming or Naming(model)
     roles, tally = model.roles, model.tally
     used = f"{tally.nobs:,}" + (f" in {counted(tally.sets, 'matched set')}" if tally.sets else "")
-    gaps = listed(f"{name} ({count:,})" for name, count in tally.missing.items())
+    gaps = listed(f"{naming(name)} ({count:,})" for name, count in tally.missing.items())
     weights = {"frequency": roles.freq_weights, "sampling": roles.sampling_weights}
     kind = "Event" if model.family.has_one_prediction else "Classes"
     items = {
         "Model": model_name(model),
-        "Formula": model.formula,
-        "Outcome" if model.family.has_shares else kind: outcome(Naming(model)),
-        "Unequal slopes": listed(plain(term.name) for term in model.family.unequal_terms),
-        "Rows used": used + (f", where {roles.subpop} is true" if roles.subpop else ""),
+        "Formula": formula,
+        "Outcome" if model.family.has_shares else kind: outcome(naming),
+        "Unequal slopes": listed(map(naming.term, model.family.unequal_terms)),
+        "Rows used": used
+        + (f", of the subpopulation {naming(roles.subpop)}" if roles.subpop else ""),
         "Rows dropped": f"{tally.dropped:,}, for missing values in {gaps}" if tally.dropped else "",
-        "Weights": ", ".join(f"{name} ({kind})" for kind, name in weights.items() if name),
-        "Offset": listed(map(plain, model.design.offsets)),
+        "Weights": ", ".join(f"{naming(name)} ({kind})" for kind, name in weights.items() if name),
+        "Offset": listed(map(naming, model.design.offsets)),
     }
     return [(label, text) for label, text in items.items() if text]
 
@@ -42,7 +45,7 @@ def outcome(naming: Naming) -> str:
     """With counts that take no account of sampling weights."""
     model = naming.model
     name, (counts,) = naming(model.outcome.name), class_counts(model)[TOTAL]
-    classes = list(map(level_text, model.outcome.classes))
+    classes = list(map(naming.outcome_class, model.outcome.classes))
     if model.family.has_shares:
         mean = model.tally.class_totals[1] / sum(model.tally.class_totals)
         weighted = "weighted " if model.roles.sampling_weights else ""
@@ -81,19 +84,23 @@ def effect_notes(naming: Naming, found: Sequence[Effect]) -> list[str]:
     notes, shapes = [], {effect.subject.shape for effect in found}
     if model.wording.note:
         notes.append(model.wording.note)
-    if model.has("ordered"):
+    if scale.is_marginal:
+        notes.append(f"{scale.plural.capitalize()} are standardised to the rows analysed.")
+        notes[-1] += " That of a number is its mean slope." if "line" in shapes else ""
+    if model.has("ordered") and not scale.is_marginal:
         notes.append(
             f"{scale.one.capitalize()} above {scale.null} means higher classes of the outcome."
         )
-    if model.family.unequal_terms:
+    if model.family.unequal_terms and not scale.is_marginal:
         notes.append(f"A term with unequal slopes has {scale.one} at each cutpoint.")
-    if model.family.has_shares and scale.is_ratio:
+    if model.family.has_shares and scale.is_ratio and not scale.is_marginal:
         notes.append("The odds of a share are its mean, over one less its mean.")
     if "curve" in shapes:
         notes.append(
-            "For a curve, the quartiles are compared, or the extremes where those do not differ."
+            f"For a {'number' if scale.is_marginal else 'curve'}, the quartiles are compared, or "
+            "the extremes where those do not differ."
         )
-        if model.has("errors"):
+        if any(effect.tests for effect in found):
             notes[-1] += (
                 " The p-values under it are from Wald tests of the whole curve, with its "
                 "interactions."
@@ -106,12 +113,13 @@ def effect_notes(naming: Naming, found: Sequence[Effect]) -> list[str]:
         )
     if approximate:
         notes.append(
-            f"For {listed(map(plain, approximate))}, a comparison that spans several coefficients "
+            f"For {listed(map(naming, approximate))}, a comparison that spans several coefficients "
             "has a Wald interval and p-value."
         )
     has_dash = any(math.isfinite(ratio.estimate) and math.isnan(ratio.lower) for ratio in ratios)
     if has_dash and scale.has_intervals:
-        notes.append(f"A dash marks an estimate with no interval, as {absences.no_error(model)}.")
+        cause = absences.no_mean_error if scale.is_marginal else absences.no_error
+        notes.append(f"A dash marks an estimate with no interval, as {cause(model)}.")
     return notes
 
 

@@ -1,7 +1,7 @@
 """The table of coefficients, and the measures of a fit as a whole."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from lrstats.errors import LrstatsError
 from lrstats.inference import coefficients, working
 from lrstats.inference.distributions import Test, chi_square_test
 from lrstats.inference.goodness import Goodness
+from lrstats.inference.pooling import pooled_table
 from lrstats.inference.wald import joint_test
 from lrstats.model import Model
 from lrstats.output import absences, description, rounding
@@ -28,14 +29,22 @@ _FORMATS: dict[str, tuple[str, Callable[[float], str]]] = {
 _PSEUDO_R2 = {"mcfadden": "McFadden", "nagelkerke": "Nagelkerke", "tjur": "Tjur"}
 
 
-def coefficient_frame(model: Model, alpha: float) -> pd.DataFrame:
+def coefficient_frame(models: Sequence[Model], alpha: float) -> pd.DataFrame:
+    model = models[0]
+    if len(models) > 1:
+        return pooled_table(models, alpha)
     if model.has("errors"):
         return coefficients.tidy(model, alpha)
     return coefficients.labelled(model, model.coefficients, "estimate").to_frame()
 
 
-def coefficient_table(model: Model, frame: pd.DataFrame, most: int) -> doc.Grid:
-    """`frame` is like `tidy`'s. At most `most` coefficients of each term are shown."""
+def coefficient_table(
+    model: Model, frame: pd.DataFrame, most: int, naming: Naming | None = None
+) -> doc.Grid:
+    """`frame` is like `tidy`'s. At most `most` coefficients of each term are shown.
+
+    With a `naming` they are named for a paper's reader, and not as in `params`.
+    """
     shown = [name for name in _FORMATS if name in frame]
     link, headings = model.family.link, {name: _FORMATS[name][0] for name in shown}
     headings["estimate"] = link.scale.capitalize()
@@ -51,14 +60,18 @@ def coefficient_table(model: Model, frame: pd.DataFrame, most: int) -> doc.Grid:
     for place in np.flatnonzero(is_shown).tolist():
         name, term, column = names[place], parameters.term_at(place), parameters.columns[place]
         if outcomes is not None and column == 0:
-            rows.append(doc.Row([Naming(model).event(outcomes[place]), *blank], "group"))
+            rows.append(
+                doc.Row([(naming or Naming(model)).event(outcomes[place]), *blank], "group")
+            )
         if column - term.start < most:
             pairs = zip(shown, values[place], strict=True)
             cells = [_FORMATS[key][1](value) for key, value in pairs]
             cells = ["aliased", *blank[1:]] if parameters.is_aliased[place] else cells
+            name = naming.coefficient(name) if naming else name
             rows.append(doc.Row([name, *cells], "plain" if outcomes is None else "level"))
         elif column - term.start == most and parameters.columns[place - 1] != column:
-            rows.append(doc.Row([f"... and {term.stop - column:,} more of {term.name}", *blank]))
+            name = naming.term(term) if naming else term.name
+            rows.append(doc.Row([f"... and {term.stop - column:,} more of {name}", *blank]))
     notes = []
     if model.has("ordered"):
         notes.append(f"Rows named a|b are cutpoints: {link.name} P(Y <= a) = cutpoint - x'b.")
@@ -67,7 +80,8 @@ def coefficient_table(model: Model, frame: pd.DataFrame, most: int) -> doc.Grid:
     if "fmi" in frame:
         notes.append("FMI is the fraction of missing information.")
     notes += description.featured_notes(model, is_brief=True)
-    if featured is not None or any(len(term.columns) > most for term in model.design.terms):
+    is_cut = featured is not None or any(len(term.columns) > most for term in model.design.terms)
+    if is_cut and not naming:
         notes.append("Every coefficient is in tidy().")
     return doc.Grid("Coefficients", ["Term", *headings.values()], rows, footnotes=notes)
 

@@ -7,15 +7,19 @@ from typing import Any
 from lrstats.diagnostics.auc import area
 from lrstats.diagnostics.residuals import influence
 from lrstats.diagnostics.scored import Scored
-from lrstats.effects.comparisons import Effect
+from lrstats.effects.comparisons import Effect, Models
+from lrstats.effects.subgroups import Split
+from lrstats.effects.variables import variable
+from lrstats.errors import listed
 from lrstats.estimators.penalised.shrinkage import Shrinkage
 from lrstats.model import Model
 from lrstats.output import absences
 from lrstats.output import document as doc
 from lrstats.output.naming import Naming
-from lrstats.output.plots import checks, effect, risks
+from lrstats.output.plots import checks, curves, effect, odds_curve, risks
 from lrstats.output.plots import forest as forest_plot
 from lrstats.output.plots import path as path_plot
+from lrstats.output.plots import subgroups as subgroup_plot
 
 _WIDTH = 7.5  # inches
 _DOTS_PER_INCH = 170
@@ -43,7 +47,35 @@ def path(naming: Naming, found: Shrinkage) -> doc.Figure:
     return _picture(figure, "Deviance and the terms' sizes against the strength.", caption)
 
 
-def effect_curves(naming: Naming, every: list[str]) -> doc.Figure:
+def subgroups(naming: Naming, splits: list[Split], caption: str) -> doc.Figure:
+    lines, columns = subgroup_plot.laid_out(naming, splits, 0.05)
+    figure, (ax,) = _panels(1, 1, forest_plot.height(lines) + 0.5)
+    subgroup_plot.draw(ax, naming, lines, columns, 0.05)
+    return _picture(figure, "Forest plot of an odds ratio in each subgroup.", caption)
+
+
+def odds_curves(models: Models, naming: Naming, names: list[str]) -> doc.Figure:
+    model, names = naming.model, names[:_MOST_CURVES]
+    figure, axes = _panels(len(names), 2, 3.1)
+    for ax, name in zip(axes, names, strict=True):
+        odds_curve.draw(ax, models, naming, name, by=effect.partner(model, name, {}))
+    intervals = ", with 95% confidence bands" if naming.scale.has_intervals else ""
+    caption = (
+        f"Odds ratios for {naming.event() if model.family.has_one_prediction else 'each class'} "
+        f"by {listed(map(naming, names))}, against the median{intervals}. Circles mark any knots"
+        f"{', and ticks the values observed' if model.has('rows') else ''}."
+    )
+    alt = f"Odds ratio against {', '.join(map(naming, names))}."
+    return _picture(figure, alt, caption + _cut_axes(naming, names))
+
+
+def _cut_axes(naming: Naming, names: list[str]) -> str:
+    model = naming.model
+    cut = [naming(name) for name in names if curves.is_cut(model, variable(model, name))]
+    return f" Far values of {listed(cut)} lie beyond the axis." if cut else ""
+
+
+def effect_curves(models: Models, naming: Naming, every: list[str]) -> doc.Figure:
     names = every[:_MOST_CURVES]
     has_legends = not naming.model.family.has_one_prediction
     across = 2 if len(names) <= 4 or has_legends else 3
@@ -51,7 +83,9 @@ def effect_curves(naming: Naming, every: list[str]) -> doc.Figure:
     figure, axes = _panels(len(names), across, 2.6)
     for ax, name in zip(axes, names, strict=True):
         by = effect.partner(naming.model, name, {})
-        effect.draw(ax, naming, name, by, held, 0.05, legend=not has_legends or ax is axes[0])
+        effect.draw(
+            ax, models, naming, name, by, held, 0.05, legend=not has_legends or ax is axes[0]
+        )
     top = max(ax.get_ylim()[1] for ax in axes)
     for place, ax in enumerate(axes):
         ax.set_ylim(0, top)
@@ -72,20 +106,23 @@ def effect_curves(naming: Naming, every: list[str]) -> doc.Figure:
     if len(every) > len(names):
         caption += f" The first {len(names)} of {len(every)} variables are shown."
     alt = f"Predicted {naming.predicted} against {', '.join(map(naming, names))}."
-    return _picture(figure, alt, caption)
+    return _picture(figure, alt, caption + _cut_axes(naming, names))
 
 
-def performance(rows: Scored) -> doc.Figure:
-    figure, axes = _panels(3, 3, 2.7)
+def performance(rows: Scored, with_decisions: bool = True) -> doc.Figure:
+    count = 3 if with_decisions else 2
+    figure, axes = _panels(count, count, 2.7)
     risks.roc(axes[0], rows)
     risks.calibration(axes[1], rows)
-    risks.decision(axes[2], rows)
-    alt = f"ROC curve with an area of {area(rows.totals):.2f}, calibration plot and decision curve."
+    alt = f"ROC curve with an area of {area(rows.totals):.2f}, and calibration plot."
     caption = (
-        "Left: the ROC curve. Middle: observed against predicted risk, in groups and as a smooth "
-        "curve with its 95% band, above the risks' histogram. "
-        "Right: the net benefit of acting on risks above a threshold."
+        f"Left: the ROC curve. {'Middle' if with_decisions else 'Right'}: observed against "
+        "predicted risk, in groups and as a smooth curve with its 95% band, above the risks' "
+        "histogram."
     )
+    if with_decisions:
+        risks.decision(axes[2], rows)
+        caption += " Right: the net benefit of acting on risks above a threshold."
     return _picture(figure, alt, caption)
 
 

@@ -17,6 +17,7 @@ class Scale:
     is_ratio: bool  # shown as its exponential, and drawn on a log axis
     abbreviation: str = ""  # for the columns of a paper's table
     has_intervals: bool = True
+    is_marginal: bool = False  # a contrast of mean probabilities, as those of margins
 
     @property
     def plural(self) -> str:
@@ -68,6 +69,16 @@ class Scale:
         if not self.has_intervals:
             return text
         return f"{text} ({rounding.MISSING if np.isnan([lower, upper]).all() else ', '.join(ends)})"
+
+
+def risk_scale(model: Model, is_ratio: bool) -> Scale:
+    noun, kind = (
+        "mean" if model.family.has_shares else "risk",
+        "ratio" if is_ratio else "difference",
+    )
+    return Scale(
+        f"{noun} {kind}", is_ratio, f"{noun[0]}{kind[0]}".upper(), model.has("errors"), True
+    )
 
 
 def scale_of(model: Model) -> Scale:

@@ -21,7 +21,7 @@ def summary(model: Model, alpha: float) -> Summary:
     blocks: list[doc.Element] = [
         *map(doc.Notice, model.notices),
         doc.Facts(description.facts(model)),
-        coefficient_table(model, coefficient_frame(model, alpha), _MOST_ROWS),
+        coefficient_table(model, coefficient_frame([model], alpha), _MOST_ROWS),
     ]
     facts = goodness_facts(model)
     if model.has("estimates"):

@@ -1,144 +1,228 @@
 """The paper's table: counts, then crude and adjusted effects, with models side by side."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from lrstats.effects.chosen_values import part_with
 from lrstats.effects.comparisons import Effect, Models, effects
 from lrstats.effects.counts import TOTAL, class_counts
-from lrstats.effects.subjects import counted_at
-from lrstats.errors import LrstatsError, listed
+from lrstats.effects.risks import risk_effects
+from lrstats.effects.shared_quartiles import with_shared_quartiles
+from lrstats.effects.subjects import Subject, counted_at, subjects_named, subjects_of
+from lrstats.errors import LrstatsError, check_choice, listed
+from lrstats.inference.anova import p_without
 from lrstats.inference.compare import check_same_rows
 from lrstats.model import Model
-from lrstats.output import description, rounding, writers
+from lrstats.output import description, footnotes, grids, rounding
 from lrstats.output import document as doc
+from lrstats.output.coefficient_columns import coefficient_columns
+from lrstats.output.grids import Columns, PaperTable
 from lrstats.output.naming import Labels, Line, Naming, check_wording
-from lrstats.output.printed import Printed
-from lrstats.output.scales import Scale
+from lrstats.output.scales import risk_scale
 
-Key = tuple[str, str, str]
-
-
-class PaperTable(Printed):
-    """A table for a paper, from `lrstats.table`. It prints, and shows in a notebook."""
-
-    def to_frame(self) -> pd.DataFrame:
-        """The cells as text, as they are printed, indexed by the first column."""
-        (table,) = self._document.tables
-        first, *others = table.flat_header()
-        index = pd.Index([row.cells[0] for row in table.rows], name=first)
-        return pd.DataFrame([row.cells[1:] for row in table.rows], index, others)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write it as .docx, .html, .md, .tex, .xlsx or .csv, by the ending of `path`."""
-        writers.save(self._document, path, writers.TABLE_ENDINGS)
+RISK_SCALES = ("risk_ratio", "risk_difference")
+SCALES = ("odds_ratio", "coefficient", *RISK_SCALES)
 
 
 @dataclass(frozen=True)
-class _Columns:
-    """Neighbouring columns under one name."""
+class Layout:
+    """The keywords of `lrstats.table`, and the `most` rows of one variable."""
 
+    crude: bool = False
+    labels: Labels = None
+    per: Mapping[str, float] | None = None
+    alpha: float = 0.05
+    scale: str | None = None
+    variables: Any = None
+    tests: bool = False
+    stars: bool = False
+    most: int | None = None
+
+
+@dataclass(frozen=True)
+class Shown:
+    """One fit, or one pool, as a table shows it."""
+
+    models: Models
     name: str
-    header: list[str]
-    cells: dict[Key, list[str]]
+    layout: Layout
+    subjects: Sequence[Subject] | None = None  # if not all
+
+    @cached_property
+    def naming(self) -> Naming:
+        model, scale = self.models[0], self.layout.scale
+        chosen = risk_scale(model, scale == "risk_ratio") if scale in RISK_SCALES else None
+        return Naming(model, self.layout.labels, chosen)
+
+    @property
+    def names(self) -> list[str] | None:
+        return None if self.subjects is None else [each.name for each in self.subjects]
+
+    @cached_property
+    def effects(self) -> list[Effect]:
+        return self._effects(crude=False)
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return list(self.naming.lines(self.effects))
+
+    @cached_property
+    def crude_lines(self) -> list[Line]:
+        return list(self.naming.lines(self._effects(crude=True)))
+
+    @cached_property
+    def overall(self) -> dict[str, float]:
+        """Each variable's p-value, if those were asked for."""
+        if not self.layout.tests:
+            return {}
+        model = self.models[0]
+        model.require("tests=True", "errors")
+        subjects = subjects_of(model) if self.subjects is None else self.subjects
+        columns = {each.name: each.columns[0] for each in subjects}
+        return {
+            key: p_without(self.models, part_with(model, c).terms) for key, c in columns.items()
+        }
+
+    def _effects(self, crude: bool) -> list[Effect]:
+        layout, scale = self.layout, self.naming.scale
+        options = layout.alpha, layout.per, layout.most, crude
+        if scale.is_marginal:
+            columns = self.subjects and [name for each in self.subjects for name in each.columns]
+            return risk_effects(self.models, scale.is_ratio, *options, columns)
+        found = effects(self.models, *options, self.names)
+        if layout.tests and not crude:  # one overall test of a curve is enough
+            return [replace(each, tests=dict(list(each.tests.items())[1:])) for each in found]
+        return found
 
 
-def table_for(
-    fits: Sequence[Models],
-    names: Sequence[str] | None,
-    crude: bool,
-    labels: Labels,
-    per: Mapping[str, float] | None,
-    alpha: float,
-) -> PaperTable:
+def table_for(fits: Sequence[Models], names: Sequence[str] | None, layout: Layout) -> PaperTable:
     if not fits:
         raise LrstatsError("table() needs at least one fit.")
     if names is None and len(fits) == 1:
-        names = ["Adjusted" if crude else ""]
+        names = ["Adjusted" if layout.crude else ""]
     elif names is None:
         names = [f"Model {k + 1}" for k in range(len(fits))]
     if not isinstance(names, list | tuple) or len(names) != len(fits):
         raise LrstatsError(f"names= takes a list with a name for each of the {len(fits)} fits.")
-    check_wording([models[0] for models in fits], labels, per)
-    found = [effects(models, alpha, per) for models in fits]
-    crudes = [effects(models, alpha, per, crude=True) for models in fits] if crude else None
-    built = paper_table(fits, list(map(str, names)), found, crudes, labels, alpha)
-    notes = (note for each in fits for note in description.featured_notes(each[0], is_brief=False))
-    built = replace(built, footnotes=[*built.footnotes, *dict.fromkeys(notes)])
-    return PaperTable(doc.Document("", [built]))
+    firsts = [models[0] for models in fits]
+    _check(firsts, layout)
+    chosen = (
+        [None] * len(fits) if layout.variables is None else subjects_named(firsts, layout.variables)
+    )
+    if layout.scale != "coefficient":
+        fits = with_shared_quartiles(fits, of_lines_too=layout.scale == "risk_ratio")
+    each_fit = zip(fits, names, chosen, strict=True)
+    shown = [Shown(models, str(name), layout, subjects) for models, name, subjects in each_fit]
+    grid = _coefficient_table(shown) if layout.scale == "coefficient" else paper_table(shown)
+    return PaperTable(doc.Document("", [grid]))
 
 
-def paper_table(
-    fits: Sequence[Models],
-    names: Sequence[str],
-    found: Sequence[list[Effect]],
-    crudes: Sequence[list[Effect]] | None,
-    labels: Labels,
-    alpha: float,
-) -> doc.Grid:
-    namings = [Naming(models[0], labels) for models in fits]
-    lines = [list(naming.lines(each)) for naming, each in zip(namings, found, strict=True)]
-    alone = [list(naming.lines(each)) for naming, each in zip(namings, crudes or (), strict=False)]
-    scales = [naming.scale for naming in namings]
-    unnamed = [_effect_columns("", *pair, alpha) for pair in zip(scales, alone, strict=False)]
-    runs, columns = _runs(fits, unnamed), []
+def _check(models: Sequence[Model], layout: Layout) -> None:
+    check_choice("scale", layout.scale, (None, *SCALES))
+    check_wording(models, layout.labels, layout.per)
+    for model in models:
+        if layout.scale == "odds_ratio":
+            model.require('scale="odds_ratio"', "odds")
+        if layout.stars:
+            model.require("stars=True", "errors")
+    if layout.scale == "coefficient" and (layout.crude or layout.per):
+        raise LrstatsError(
+            'scale="coefficient" shows the coefficients as they were fitted, so leave out crude= '
+            "and per=. Put a smaller fit beside it, or rescale the variable in the formula."
+        )
+    if layout.scale == "risk_ratio" and layout.per:
+        raise LrstatsError(
+            "A risk ratio is not the same for every step of a number, so the quartiles are "
+            "compared. Leave out per=."
+        )
+
+
+def paper_table(shown: Sequence[Shown]) -> doc.Grid:
+    runs, columns = _runs(shown), []
     for run in runs:
-        owner = names[run[0]] if len(runs) > 1 else ""
-        counts = [_count_columns(owner, fits[k], lines[k]) for k in run]
+        owner = run[0].name if len(runs) > 1 else ""
+        counts = [_count_columns(owner, each) for each in run]
         columns.append(replace(counts[0], cells={k: v for c in counts for k, v in c.cells.items()}))
-        if crudes:
-            shared = [line for k in run for line in alone[k]]
-            heading = f"{owner}, crude" if owner else "Crude"
-            columns.append(_effect_columns(heading, scales[run[0]], shared, alpha))
-        columns += [_effect_columns(names[k], scales[k], lines[k], alpha) for k in run]
-    rows = []
-    for line in _merged(lines):
-        cells = (each.cells.get(line.key, [""] * len(each.header)) for each in columns)
-        rows.append(doc.Row([line.text, *(cell for some in cells for cell in some)], line.kind))
-    header = ["Variable", *(text for each in columns for text in each.header)]
-    spans = [doc.Span(""), *(doc.Span(each.name, len(each.header)) for each in columns)]
+        if run[0].layout.crude:
+            shared = [line for each in run for line in each.crude_lines]
+            columns.append(_effect_columns(f"{owner}, crude" if owner else "Crude", run[0], shared))
+        columns += [_with_overall(_effect_columns(e.name, e, e.lines), e) for e in run]
+    lines = grids.merged([each.lines for each in shown])
+    return grids.side_by_side(lines, columns, [*_key_to_effects(shown), *_notes(shown)])
+
+
+def _coefficient_table(shown: Sequence[Shown]) -> doc.Grid:
+    parts = (
+        coefficient_columns(e.models, e.name, e.naming, e.names, e.overall, e.layout.stars)
+        for e in shown
+    )
+    lines, below, columns = zip(*parts, strict=True)
+    scales = listed(dict.fromkeys(each.models[0].family.link.scale for each in shown))
+    key = f"Coefficients are on the {scales} scale. SE, standard error."
+    return grids.side_by_side(
+        [*grids.merged(lines), *grids.merged(below)], columns, [key, *_notes(shown)]
+    )
+
+
+def _key_to_effects(shown: Sequence[Shown]) -> list[str]:
+    scales = [each.naming.scale for each in shown]
     short = dict.fromkeys(f"{s.abbreviation}, {s.name}" for s in scales if s.abbreviation)
     intervals = ["CI, confidence interval"] if any(s.has_intervals for s in scales) else []
-    notes = [f"{'; '.join([*short, *intervals])}."] if short or intervals else []
-    if crudes:
-        notes[0] += (
-            " Crude: each variable alone, with any that it interacts with, on the same rows."
+    told = [f"{'; '.join([*short, *intervals])}."] if short or intervals else []
+    if shown[0].layout.crude:
+        told.append(
+            "Crude: each variable alone, with any that it interacts with, on the same rows."
         )
+    if any(line.key[2] == "yes" for each in shown for line in each.lines):
+        told.append("A yes-or-no variable has the counts of those who have it.")
+    notes = [" ".join(told)] if told else []
     if len(kinds := dict.fromkeys(scale.plural for scale in scales)) > 1:
         notes.append(
             f"The columns are on different scales ({listed(kinds)}), so their sizes cannot be "
             "compared. Average marginal effects can."
         )
-    for models, naming, name, each in zip(fits, namings, names, found, strict=True):
-        about = _about(models, naming)
-        notes.append(f"{name}: {about}" if len(fits) > 1 else about)
-        notes += description.effect_notes(naming, each)
-    return doc.Grid(
-        "",
-        header,
-        rows,
-        spans=spans if any(span.text for span in spans) else (),
-        footnotes=list(dict.fromkeys(notes)),
-    )
+    return notes
 
 
-def _runs(fits: Sequence[Models], crudes: Sequence[_Columns]) -> list[list[int]]:
-    """The places of neighbouring fits that can share their counts and their crude ratios."""
-    runs = [[0]]
-    for k in range(1, len(fits)):
-        is_alike = _are_alike(fits[k - 1][0], fits[k][0], bool(crudes))
-        clashes = crudes and any(_clash(crudes[j], crudes[k]) for j in runs[-1])
-        if len(fits[k]) == len(fits[k - 1]) and is_alike and not clashes:
-            runs[-1].append(k)
+def _notes(shown: Sequence[Shown]) -> list[str]:
+    layout, notes = shown[0].layout, []
+    for each in shown:
+        about = footnotes.about(each.models, each.naming, each.names)
+        notes.append(f"{each.name}: {about}" if len(shown) > 1 else about)
+    for each in shown:
+        if layout.scale != "coefficient":
+            notes += description.effect_notes(each.naming, each.effects)
+        if layout.scale != "coefficient" and each.subjects is None:
+            notes += description.featured_notes(each.models[0], is_brief=layout.most is not None)
+        if layout.tests:
+            notes.append(footnotes.overall_tests(each.models))
+    if len(shown) > 1 and any("quartiles" in note for note in notes):
+        notes.append("Models share the quartiles of the first, where their rows cover them.")
+    return [*notes, grids.STARS_NOTE] if layout.stars else notes
+
+
+def _runs(shown: Sequence[Shown]) -> list[list[Shown]]:
+    """Neighbouring fits that can share their counts and their crude ratios."""
+    crude, runs = shown[0].layout.crude, [[shown[0]]]
+
+    def alone(each: Shown) -> Columns:
+        return _effect_columns("", each, each.crude_lines)
+
+    for each in shown[1:]:
+        last = runs[-1][-1].models
+        is_alike = len(last) == len(each.models) and _are_alike(last[0], each.models[0], crude)
+        if is_alike and not (crude and any(_clash(alone(e), alone(each)) for e in runs[-1])):
+            runs[-1].append(each)
         else:
-            runs.append([k])
+            runs.append([each])
     return runs
 
 
-def _clash(a: _Columns, b: _Columns) -> bool:
+def _clash(a: Columns, b: Columns) -> bool:
     """As when two fits have different curves in one variable."""
     return any(b.cells.get(key, cells) != cells for key, cells in a.cells.items())
 
@@ -164,39 +248,43 @@ def _are_alike(a: Model, b: Model, crude: bool) -> bool:
     return kind(a) == kind(b)
 
 
-def _merged(lines: Sequence[list[Line]]) -> list[Line]:
-    """Every model's rows, with those of one outcome and of one subject together."""
-    unique = {line.key: line for each in lines for line in each}
-    first: dict[tuple[str, ...], int] = {("",): -1}  # or they would fall under a class's heading
-    for place, key in enumerate(unique):
-        first.setdefault(key[:1], place)
-        first.setdefault(key[:2], place)
-    return sorted(unique.values(), key=lambda line: (first[line.key[:1]], first[line.key[:2]]))
-
-
-def _effect_columns(name: str, scale: Scale, lines: Sequence[Line], alpha: float) -> _Columns:
-    cells = {}
+def _effect_columns(name: str, shown: Shown, lines: Sequence[Line]) -> Columns:
+    scale, layout, cells = shown.naming.scale, shown.layout, {}
     for line in lines:
         if ratio := line.ratio:
             is_blank = ratio.comparison.is_reference or not np.isfinite(ratio.estimate)
             p = "" if is_blank and np.isnan(ratio.p_value) else rounding.p_value(ratio.p_value)
-            cells[line.key] = scale.with_p(scale.cell(ratio), p)
+            stars = grids.stars(ratio.p_value) if layout.stars else ""
+            cells[line.key] = scale.with_p(scale.cell(ratio) + stars, p)
         elif line.p_value is not None:
             cells[line.key] = ["", rounding.p_value(line.p_value)]
-    return _Columns(name, scale.with_p(scale.heading(alpha, is_short=True), "p"), cells)
+    return Columns(name, scale.with_p(scale.heading(layout.alpha, is_short=True), "p"), cells)
 
 
-def _count_columns(name: str, models: Models, lines: Sequence[Line]) -> _Columns:
-    model, counts, cells = models[0], list(map(class_counts, models)), {}
-    header = ["Trials" if model.outcome.response.is_count else "N"]
+def _with_overall(columns: Columns, shown: Shown) -> Columns:
+    """Each variable's test stands in its first row."""
+    if not shown.layout.tests:
+        return columns
+    cells, seen = {}, set()
+    for key in (line.key for line in shown.lines):
+        is_tested = key[:2] not in seen and key[1] in shown.overall
+        p = rounding.p_value(shown.overall[key[1]]) if is_tested else ""
+        cells[key] = [*columns.cells.get(key, ["", ""]), p]
+        seen.add(key[:2])
+    return Columns(columns.name, [*columns.header, "Overall p"], cells)
+
+
+def _count_columns(name: str, shown: Shown) -> Columns:
+    model, counts, cells = shown.models[0], list(map(class_counts, shown.models)), {}
+    header = [footnotes.count_heading(model)]
     header += [] if model.has("ordered") or model.family.has_shares else ["Events"]
-    for line in lines:
+    for line in shown.lines:
         if line.ratio and (found := _counted_at(model, line)) and found[0] in counts[0]:
             classes = np.mean([each[found[0]][found[1]] for each in counts], axis=0)
             by_class = model.family.has_effects_by_class
             event = model.outcome.classes.index(line.outcome) if by_class else 1
             cells[line.key] = [f"{n:,.0f}" for n in (classes.sum(), classes[event])][: len(header)]
-    return _Columns(name, header, cells)
+    return Columns(name, header, cells)
 
 
 def _counted_at(model: Model, line: Line) -> tuple[str, int] | None:
@@ -208,19 +296,3 @@ def _counted_at(model: Model, line: Line) -> tuple[str, int] | None:
     if comparison.subject.shape != "levels":
         return TOTAL, 0
     return counted_at(model, comparison.subject, comparison.point)
-
-
-def _about(models: Models, naming: Naming) -> str:
-    model = models[0]
-    text = f"{description.model_name(model)}. Outcome: {description.outcome(naming)}."
-    if not model.has("errors") and (extra := model.estimate.extra):
-        text += f" {extra.methods()[0]}"
-    elif model.variance.is_robust:
-        text += f" Standard errors are {description.errors(model)}."
-    if model.roles.sampling_weights:
-        text += f" {naming.scale.plural.capitalize()} are weighted; counts are not."
-    if len(models) > 1:
-        return f"{text} Pooled over {len(models)} imputations; counts by level are their means."
-    if model.estimator.intervals == "profile" or model.uncertainty.df is not None:
-        text += f" Intervals and p-values are {description.intervals(model)}."
-    return text

@@ -56,6 +56,7 @@ def read_model(content: dict[str, Any], own: OwnFunctions) -> Model:
         uncertainty=_uncertainty(content["uncertainty"], estimate.bread),
         tally=_tally(content["tally"]),
         notices=tuple(content["notices"]),
+        labels={name: str(text) for name, text in content["labels"].items()},
         remembered={
             **{key: _floats(each)[()] for key, each in content["statistics"].items()},
             "variables": {each["name"]: _variable(each) for each in content["variables"]},

@@ -15,6 +15,7 @@ def upgrade(content: dict[str, Any]) -> dict[str, Any]:
     return content | {
         "family": {"kind": options["model"], "link": "logit"},
         "estimator": estimator,
+        "labels": {},
         "variance": _variance(options),
         "roles": {name: options[name] for name in _ROLES.split()},
         "estimate": estimate | {"scales": estimate["units"], "extra": None},

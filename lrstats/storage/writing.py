@@ -47,6 +47,7 @@ def model_content(model: Model) -> dict[str, Any]:
             "sets": tally.sets,
         },
         "notices": list(model.notices),
+        "labels": dict(model.labels),
         **_summaries(model),
     }
 

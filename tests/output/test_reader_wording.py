@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from output_cases import study
 
 import lrstats
-from lrstats.output.naming import plain
+from lrstats.output.spoken import spoken
 
 ROWS = np.arange(400)
 DATA = study().assign(
@@ -81,22 +81,29 @@ def test_a_separated_level_is_told_with_its_rows():
     ("term", "shown"),
     [
         ("I(`a (b)` / (c + 1))", "a (b) / (c + 1)"),
-        ("I(a + b):I(c + d)", "(a + b):(c + d)"),
-        ("C(x)[T.2.0]:C(z)[T.2.05]", "C(x)[T.2]:C(z)[T.2.05]"),
-        ("log(Q('a b'))", "log(a b)"),
-        ("BMI(kg):Type I(a)", "BMI(kg):Type I(a)"),
+        ("np.log(Q('a b'))", "logarithm of a b"),
+        ("sqrt(x + 1)", "square root of (Dose + 1)"),
+        ("I(x ** 2)", "Dose squared"),
+        ("rcs(log(x), 4)", "spline of logarithm of Dose"),
+        ("x.fillna(0).isna()", "Dose missing"),
+        ("email.str.endswith('.edu')", "email ends with .edu"),
+        ("site != 'H' & x >= 30", "site is not H and Dose >= 30"),
+        ("mine(x, 2)", "mine(Dose, 2)"),
     ],
 )
 def test_terms_lose_their_code(term, shown):
-    assert plain(term) == shown
+    assert spoken(term, lambda name: {"x": "Dose"}.get(name, name)) == shown
 
 
-def test_a_paper_shows_no_code_but_the_formula(reported):
+def test_a_paper_shows_no_code(reported):
     data = DATA.assign(code=DATA.code * 1.0, **{"a dose": DATA.dose})
-    fit = lrstats.logit("y ~ log(`a dose`) + I(age / weight) + C(code)", data)
-    text = reported(fit).replace(fit.formula, "") + str(lrstats.table(fit))
-    assert "age / weight" in text and "log(a dose)" in text
-    assert not re.search(r"`|\bI\(|\.0\]", text)
+    formula = "y ~ log(`a dose`) + I(age / weight) + C(code) * smoke + rcs(shift, 3) + rare"
+    with pytest.warns(lrstats.LrstatsWarning, match="firth=True"):
+        fit = lrstats.logit(formula, data)
+    text = reported(fit) + str(lrstats.table(fit)) + str(lrstats.table(fit, scale="coefficient"))
+    for words in ("age / weight", "a dose on a logarithmic scale", "code = 2 by smoke"):
+        assert words in text
+    assert re.findall(r"`|\w+\(|\w+=|\[", text) == ["class=", "square("]  # HTML, and chi-square
 
 
 @pytest.mark.parametrize("spread", [0, 4])
@@ -104,7 +111,7 @@ def test_an_ordinal_report_gives_brants_result(spread, reported):
     noise = np.random.default_rng(1).logistic(size=400) * (1 + spread * DATA.smoke)
     fit = lrstats.ologit("grade ~ smoke", DATA.assign(grade=np.digitize(noise, [-1, 1])))
     text = reported(fit)
-    top, methods = text.split("Formula")[0], text.split("Methods")[1]
+    top, methods = text.split("Rows used")[0], text.split("Methods")[1]
     p = fit.proportional_odds_test()["p_value"].iloc[0]
     result = "rejected proportional odds (p < 0.001)" if spread else f"odds (p = {p:.3f})"
     assert result in methods.replace("&lt;", "<")

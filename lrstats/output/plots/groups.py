@@ -6,7 +6,7 @@ from lrstats.errors import LrstatsError, suggestion
 from lrstats.inference.distributions import critical
 from lrstats.inference.random_effects import random_effects
 from lrstats.model import Model
-from lrstats.output.naming import plain
+from lrstats.output.naming import Naming
 from lrstats.output.plots import style
 
 _NAMED = 60  # groups; the labels of more would overlap
@@ -35,7 +35,7 @@ def draw(
     if is_named:
         ax.set_yticks(ranks + 1, [style.literal(str(level), 28, 1) for level in table["level"]])
     units = f"{model.family.link.scale}, {100 - 100 * alpha:g}% interval"
-    x = f"{plain(term)} ({units})"
+    x = f"{Naming(model)(term)} ({units})"
     return style.finish(
         ax, style.literal(x, 80, 2), style.literal(group if is_named else f"Rank of {group}", 40, 1)
     )

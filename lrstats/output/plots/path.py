@@ -3,7 +3,7 @@
 import numpy as np
 
 from lrstats.estimators.penalised.shrinkage import Shrinkage
-from lrstats.output.naming import Naming, plain
+from lrstats.output.naming import Naming
 from lrstats.output.plots import style
 
 SIZE = (7.5, 5.5)  # inches
@@ -48,7 +48,7 @@ def _sizes(ax: style.Axes, naming: Naming, found: Shrinkage) -> style.Axes:
     strength, colours = found.path["strength"], style.colours(_NAMED)
     for place, (name, sizes) in enumerate(found.sizes.items()):
         if place < _NAMED:
-            label = style.literal(plain(naming(name)), 28, 2).lstrip("_")  # or it is not listed
+            label = style.literal(naming(name), 28, 2).lstrip("_")  # or it is not listed
             ax.plot(strength, sizes, color=colours[place], label=label, zorder=3)
         else:
             count = len(found.sizes) - _NAMED

@@ -9,7 +9,7 @@ from lrstats.output.writers.characters import printable
 
 _NUMBER = r"-?(?:\d*\.)?\d+(?:[eE][-+]?\d+)?%?"
 # A lone hyphen, a number, or an estimate with its interval, such as "-0.5 (-1.2, 0.2)".
-_HARMLESS = re.compile(rf"-|{_NUMBER}(?:(?:, ?| to | \(){_NUMBER})*\)?")
+_HARMLESS = re.compile(rf"-|{_NUMBER}\**(?:(?:, ?| to | \(){_NUMBER})*\)?\**")
 
 
 def render(document: doc.Document) -> bytes:

@@ -114,15 +114,16 @@ class Model:
         offers -= {*self.variance.withdraws(self.roles), *self.family.refusals}
         if "predictions" in offers:
             offers.add("mean risks")
-        if self.estimate.converged:
+        if "errors" in offers:
             offers.add("estimates")
-        else:
-            offers.discard("errors")
+        if not self.estimate.converged:
+            offers -= {"errors", "estimates"}
         if self.fitted:
             offers |= {"rows"} if self.fitted.tables.streamed else {"rows", "memory"}
         return offers
 
     def _refusal(self, need: Any) -> str:
+        need = "errors" if need == "estimates" else need
         if need in self.family.refusals:
             return self.family.refusals[need]
         if need in get_args(EstimatorNeed) and need not in self.estimator.offers:

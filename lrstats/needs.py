@@ -17,6 +17,7 @@ FamilyNeed = Literal[
 EstimatorNeed = Literal[
     "predictions",  # a row's risk follows from the coefficients
     "mean risks",  # at least its mean over random effects does; "predictions" implies it
+    "estimates",  # effects may be shown, if need be without errors; "errors" implies it
     "errors",  # a covariance, and so Wald's tests and intervals
     "likelihood",  # ratios of the objective are chi-square
     "criteria",  # AIC and BIC
@@ -26,14 +27,13 @@ EstimatorNeed = Literal[
     "independence",  # the rows are independent, and count equally
     "row by row",  # the objective is the family's sum over the rows, or nearly so
 ]
-Need = FamilyNeed | EstimatorNeed | Literal["estimates", "rows", "memory"]
+Need = FamilyNeed | EstimatorNeed | Literal["rows", "memory"]
 
 NOT_CONVERGED = (
     "is not valid for a fit that did not converge. Fit again with a higher max_iter, or with "
     'method="newton".'
 )
 REFUSALS: dict[Need, str] = {
-    "estimates": NOT_CONVERGED,
     "rows": "needs the rows that were fitted, which a loaded model does not have. Fit it again, or "
     "pass new= where that is offered.",
     "memory": "refits many times, which needs the data in memory. Fit a pandas frame or a sample.",

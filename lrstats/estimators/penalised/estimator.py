@@ -45,7 +45,7 @@ class Penalised(Estimator):
 
     kind, most_coefficients = "penalised", limits.PENALISED_COEFFICIENTS
     offers: ClassVar[frozenset[EstimatorNeed]] = frozenset(
-        {"predictions", "pseudo r2", "residuals", "row by row", "independence"}
+        {"estimates", "predictions", "pseudo r2", "residuals", "row by row", "independence"}
     )
     instead: ClassVar[Mapping[EstimatorNeed, str]] = {
         "errors": f"{_SHRUNK} For errors, intervals and tests, fit without penalty=.",

@@ -48,7 +48,7 @@ def coefficient_table(
     shown = [name for name in _FORMATS if name in frame]
     link, headings = model.family.link, {name: _FORMATS[name][0] for name in shown}
     headings["estimate"] = link.scale.capitalize()
-    if "z" in frame and ("df" in frame or model.uncertainty.df is not None):
+    if "z" in frame and ("df" in frame or model.least_df is not None):
         headings["z"] = "t"
     blank, parameters, rows = [""] * len(shown), model.parameters, []
     values, names = frame[shown].to_numpy(), frame.index.get_level_values(-1)

@@ -25,6 +25,7 @@ from lrstats.output.plots import (
     style,
     subgroups,
 )
+from lrstats.output.plots.groups import draw as draw_groups
 from lrstats.output.plots.style import Axes
 from lrstats.public import public
 
@@ -188,6 +189,18 @@ class Plots(EffectPlots):
         """A penalty's cross-validated deviance by strength; without `ax`, the terms' sizes too."""
         check_wording([self._model], labels, None)
         return path.draw(ax, Naming(self._model, labels), with_path(self._model, "plot.path()"))
+
+    @public
+    def random_effects(
+        self,
+        group: str | None = None,
+        term: str | None = None,
+        *,
+        alpha: float = 0.05,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """The groups' effects in order, with intervals: by default the first grouping's first."""
+        return draw_groups(ax, self._model, group, term, alpha)
 
     @public
     def cost(self, *, label: str | None = None, ax: Axes | None = None) -> Axes:

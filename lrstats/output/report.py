@@ -176,7 +176,8 @@ def _proportional_odds(naming: Naming) -> Section:
     if math.isnan(p):
         return Section(heading, blocks, f"Brant's test of {assumption} was undefined.")
     verdict = "rejected" if p < ALPHA else "did not reject"
-    result = f"Brant's test {verdict} {assumption} ({rounding.p_statement(p)})."
+    tested = " for the terms with equal slopes" if model.family.unequal_terms else ""
+    result = f"Brant's test {verdict} {assumption}{tested} ({rounding.p_statement(p)})."
     notice = (
         f"{result} At least one {scale.name} differs between cutpoints, so its single value may "
         f"mislead. See which under {heading}. "
@@ -221,9 +222,15 @@ def _area(rows: Scored) -> str:
 
 def _performance(model: Model) -> Section:
     heading = "Discrimination, calibration and influence"
+    if model.family.has_shares and model.has("rows"):
+        method = "Influence was measured by Cook's distance."
+        return Section("Residuals and influence", [figures.rows(model)], method)
     if not (model.has("binary") and model.has("predictions") and model.has("rows")):
         return NOTHING
-    rows, roles = scored(model, None, "report()"), model.roles
+    try:
+        rows, roles = scored(model, None, "performance()"), model.roles
+    except LrstatsError as error:
+        return Section(heading, [doc.Paragraph(f"Not measured. {error}")])
     facts = [
         ("AUC", _area(rows)),
         ("Brier score", rounding.number(measures(rows, ALPHA)["brier"])),

@@ -30,6 +30,9 @@ def test_a_share_has_statsmodels_estimates_and_residuals(tmp_path):
         .passed
     )
     assert str(reloaded(fit, tmp_path).summary()) == str(fit.summary())
+    fit.report(tmp_path / "report.md")
+    report = (tmp_path / "report.md").read_text(encoding="utf-8")
+    assert "Residuals and influence" in report and "(AUC)" not in report
     table = lrstats.table(fit, crude=True).to_frame()
     assert "Events" not in " ".join(table.columns)
     assert table.loc["b", "N"] == str((DATA.g == "b").sum())

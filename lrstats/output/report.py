@@ -181,7 +181,7 @@ def _proportional_odds(naming: Naming) -> Section:
     notice = (
         f"{result} At least one {scale.name} differs between cutpoints, so its single value may "
         f"mislead. See which under {heading}. "
-        "A model with unequal slopes, or a multinomial one, may suit better."
+        "Unequal slopes for those terms (unequal=), or a multinomial model, may suit better."
     )
     return Section(heading, blocks, result, notice if p < ALPHA else "")
 

@@ -123,6 +123,12 @@ def test_every_way_of_telling_it(tmp_path):
     assert_allclose(streamed.tidy(), fit.tidy(), rtol=1e-6)
 
 
+def test_a_failed_brant_test_names_the_remedy(tmp_path):
+    data = DATA.assign(grade=DATA.grade.mask((DATA.grade == 1) & (DATA.x > -0.5), 2))
+    lrstats.ologit("grade ~ x", data).report(tmp_path / "report.md")
+    assert "(unequal=)" in (tmp_path / "report.md").read_text(encoding="utf-8")
+
+
 def test_a_level_without_the_lowest_class_is_separated():
     data = DATA.assign(grade=DATA.grade.mask((DATA.g == "c") & (DATA.grade == 0), 1))
     with pytest.warns(lrstats.LrstatsWarning, match="separation"):

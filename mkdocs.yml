@@ -17,6 +17,7 @@ nav:
       - prediction.md
       - models.md
       - formulas.md
+      - missing-data.md
       - troubles.md
       - output.md
       - saving.md

@@ -1,5 +1,6 @@
 """The result of pooling fits to imputed data. Each method is a docstring and one call."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,13 +8,17 @@ import pandas as pd
 
 from lrstats.data.columns import Level
 from lrstats.data.files import file_options
-from lrstats.effects import margins, nonlinearity, odds
+from lrstats.effects import interaction, margins, nonlinearity, odds, subgroups, trend
 from lrstats.effects.pooled_prediction import pooled_predictions
 from lrstats.errors import LrstatsError
 from lrstats.fit import Fit, Settings
 from lrstats.inference import anova, coefficients, pooling, wald
 from lrstats.inference.distributions import Test
 from lrstats.model import Model
+from lrstats.output import sentences, table_one
+from lrstats.output.naming import Labels
+from lrstats.output.plots import EffectPlots
+from lrstats.output.report import Contents, report
 from lrstats.output.summary import Summary, pooled_summary
 from lrstats.public import public
 
@@ -30,6 +35,9 @@ class Pooled:
 
     def __repr__(self) -> str:
         return f"<lrstats pool of {len(self._models)} fits of {self.formula!r}>"
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
 
     # What was fitted
 
@@ -197,9 +205,68 @@ class Pooled:
         """As `Fit.adjusted_probabilities`."""
         return margins.adjusted_probabilities(self._models, variable, values, by, at, alpha)
 
+    @public
+    def subgroups(
+        self,
+        variable: str,
+        by: str | Sequence[str],
+        alpha: float = 0.05,
+        per: Mapping[str, float] | None = None,
+    ) -> pd.DataFrame:
+        """As `Fit.subgroups`. Impute with these interactions in the formula."""
+        return subgroups.subgroups(self._models, variable, by, alpha, per)
+
+    @public
+    def interaction(self, a: str, b: str, alpha: float = 0.05) -> pd.DataFrame:
+        """As `Fit.interaction`."""
+        return interaction.interaction(self._models, a, b, alpha)
+
+    @public
+    def trend_test(self, variable: str, scores: Any = None) -> trend.Trend:
+        """As `Fit.trend_test`, by D1."""
+        return trend.trend_test(self._models, variable, scores)
+
     # Output
 
     @public
     def summary(self, alpha: float = 0.05) -> Summary:
         """As `Fit.summary`."""
         return pooled_summary(self._models, alpha)
+
+    @public
+    def describe(self, by: str | None = None, labels: Labels = None) -> table_one.TableOne:
+        """As `Fit.describe`. Each number is its mean over the copies."""
+        return table_one.describe(self._models, by, labels)
+
+    @public
+    def interpret(
+        self, alpha: float = 0.05, labels: Labels = None, per: Mapping[str, float] | None = None
+    ) -> list[str]:
+        """As `Fit.interpret`."""
+        return sentences.interpret(self._models, alpha, labels, per)
+
+    @property
+    def plot(self) -> EffectPlots:
+        """The plots forest, effect and subgroups."""
+        return EffectPlots(self._models)
+
+    @public
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        labels: Labels = None,
+        per: Mapping[str, float] | None = None,
+        title: str | None = None,
+        crude: bool = False,
+        *,
+        describe_by: str | None = None,
+        subgroups: Mapping[str, Any] | None = None,
+        scale: str | None = None,
+        trend: str | Sequence[str] = (),
+        pairwise: str | Sequence[str] = (),
+    ) -> None:
+        """As `Fit.report`, with how the gaps were filled, and without one fit's checks."""
+        contents = Contents(
+            labels, per, title, crude, describe_by, subgroups, scale, trend, pairwise
+        )
+        report(self._models, path, contents)

@@ -19,7 +19,12 @@ def mismatches(model: Model) -> list[str]:
     bent = [f"a curve in {name}" for name in made.straight if _is_bent(model, name)]
     outcome = [] if model.outcome.name == made.outcome else [f"the outcome {model.outcome.name}"]
     absent = _absent(made, map(design.variables_of, design.effects))
-    found = _left_out([*outcome, *absent, *bent])
+    found = []
+    if lacking := listed([*outcome, *absent, *bent]):
+        found.append(
+            f"The values were imputed for a model without {lacking}, which biases the estimates, "
+            "mostly towards no effect. Impute again, with a formula that has all that is fitted."
+        )
     if roles.cluster or model.sample.batcher.grouping.columns:
         found.append(
             "The imputation took the rows as independent, while the model has them in groups. If "
@@ -35,14 +40,6 @@ def mismatches(model: Model) -> list[str]:
     return found
 
 
-def mismatches_with(model: Model, terms: Iterable[Sequence[str]]) -> list[str]:
-    """Of terms, each given as its columns, that a statistic adds to the model."""
-    made = imputation_of(model)
-    if made is None or made.counts.keys().isdisjoint(model.design.inputs):
-        return []
-    return _left_out(_absent(made, terms))
-
-
 def _absent(made: Imputation, terms: Iterable[Sequence[str]]) -> list[str]:
     lacking = (term for term in terms if not any(set(term) <= set(each) for each in made.terms))
     return list(dict.fromkeys(" by ".join(term) for term in lacking))
@@ -51,12 +48,3 @@ def _absent(made: Imputation, terms: Iterable[Sequence[str]]) -> list[str]:
 def _is_bent(model: Model, name: str) -> bool:
     factors = [each for each in model.design.factors_with(name) if each.variables == [name]]
     return any(each.levels for each in factors) or sum(each.width for each in factors) > 1
-
-
-def _left_out(names: Sequence[str]) -> list[str]:
-    if not names:
-        return []
-    return [
-        f"The values were imputed for a model without {listed(names)}, which biases the estimates, "
-        "mostly towards no effect. Impute again, with a formula that has everything in this one."
-    ]

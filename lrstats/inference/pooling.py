@@ -188,7 +188,7 @@ def rubins_rules(
     count = len(estimates)
     between = (1 + 1 / count) * estimates.var(axis=0, ddof=1)
     total = (std_errors**2).mean(axis=0) + between
-    share = between / total
+    share = np.where(total == 0, 0.0, between / total)  # a reference level is known exactly
     observed = (complete + 1) / (complete + 3) * complete * (1 - share)
     df = 1 / (share**2 / (count - 1) + 1 / observed)
     columns = wald_columns(estimates.mean(axis=0), np.sqrt(total), alpha, df)

@@ -1,5 +1,6 @@
 """The functions that users call."""
 
+import contextlib
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -13,11 +14,11 @@ from lrstats.data.opening import as_frame, open_reader, read_frame
 from lrstats.data.readers import MemoryReader
 from lrstats.diagnostics import auc
 from lrstats.diagnostics.entries import new_rows
-from lrstats.errors import DataError, LrstatsError, suggestion
+from lrstats.errors import DataError, FormulaError, LrstatsError, suggestion
 from lrstats.fit import Fit
 from lrstats.fitting import fit
 from lrstats.fitting.random_terms import suited
-from lrstats.formula.specification import specify
+from lrstats.formula.specification import specify, with_subpop
 from lrstats.formula.strata import without_strata
 from lrstats.formula.terms import group_columns
 from lrstats.formula.tokens import words
@@ -213,16 +214,21 @@ def fitted_model(
         raise LrstatsError(f"strata({sets}) and groups= name different sets. Keep one of them.")
     plan, files, used = plan_of(model, given), filled(FileOptions, given), words(formula)
     identifiers = [*plan.roles.identifiers, *group_columns(formula)]
-    reader = open_reader(data, {*used, *plan.roles.columns}, files, identifiers)
+    hints, subpop = {*used, *plan.roles.columns}, plan.roles.subpop or ""
+    with contextlib.suppress(FormulaError):  # a column's name need not read as an expression
+        hints |= words(subpop)
+    reader = open_reader(data, hints, files, identifiers)
+    is_expression = subpop.strip() and subpop not in reader.names and not subpop.isidentifier()
     plan = replace(plan, roles=with_replicates_named(plan.roles, reader.names, used))
     columns = plan.roles.columns
     for name, keyword in columns.items():
-        if name not in reader.names:
+        if name not in reader.names and not (is_expression and keyword == "subpop"):
             raise DataError(
                 f"{keyword}={name!r} is not a column of the data. {suggestion(name, reader.names)}"
             )
     most = plan.estimator.most_coefficients
     spec = specify(terms, reader.names, scope, columns, plan.roles.offset, most=most)
+    spec = with_subpop(spec, subpop, reader.names, scope) if is_expression else spec
     plan = suited(plan, spec, given.get("quadrature"))
     return replace(fit(spec, plan, reader), formula=formula)
 

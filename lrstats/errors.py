@@ -22,7 +22,7 @@ _FROM_ELSEWHERE = {
     "C": "A penalty is set by penalty= and strength=, where a larger strength shrinks more.",
     "fit_intercept": "To leave out the intercept, end the formula with - 1.",
     "family": "The function chooses the model: logit, mlogit, ologit or clogit.",
-    "subset": "Filter the data first or, in a survey, name a boolean column with subpop=.",
+    "subset": "Filter the data first or, in a survey, name the rows with subpop=.",
     "newdata": "New rows are the first argument of predict.",
     "type": 'predict gives probabilities, or log-odds with scale="log_odds".',
     "se_fit": "predict gives confidence intervals with interval=True.",

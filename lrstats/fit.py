@@ -35,6 +35,7 @@ from lrstats.model import Model
 from lrstats.output import sentences, table_one
 from lrstats.output.naming import Labels
 from lrstats.output.plots import Plots
+from lrstats.output.printed import Measures
 from lrstats.output.report import Contents, report
 from lrstats.output.summary import Summary, summary
 from lrstats.public import caller_scope, public, warned
@@ -512,7 +513,8 @@ class Fit:
         For `mlogit` and `ologit`: a table of observed classes, down, by predicted ones.
         """
         rows = new_rows(new, reading, "threshold", "unseen", unseen=unseen)
-        return decisions.confusion(self._model, rows, threshold)
+        found = decisions.confusion(self._model, rows, threshold)
+        return Measures(found) if found.ndim == 1 else found
 
     @public
     def thresholds(self, new: Any = None, unseen: str = "raise", **reading: Any) -> pd.DataFrame:

@@ -82,7 +82,9 @@ class RowRoles(TypedDict, total=False):
         Column, About("a survey's or inverse-probability weights", "COLUMN")
     ]
     offset: Annotated[Column, About("added to the linear predictor", "COLUMN")]
-    subpop: Annotated[Column, About("true for the rows to fit, within a whole design", "COLUMN")]
+    subpop: Annotated[
+        Column, About("a column or an expression, true for the rows to fit", "COLUMN")
+    ]
     missing: Annotated[Literal["drop", "raise"], About("incomplete rows are dropped, or refused")]
 
 

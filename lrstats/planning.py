@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Any, TypeVar
 
-from lrstats.errors import LrstatsError
+from lrstats.errors import LrstatsError, warn
 from lrstats.estimators.base import Estimator
 from lrstats.estimators.firth import Firth
 from lrstats.estimators.gee.estimator import EstimatingEquations
@@ -94,6 +94,13 @@ def _replicates(given: Given) -> Variance:
 
 def _variance(family: Family, roles: Roles, given: Given) -> Variance:
     cov_type = given.get("cov_type", "model")
+    if given.get("cov_type") == "model" and (
+        roles.cluster or roles.sampling_weights or roles.is_survey
+    ):
+        warn(
+            'cov_type="model" is ignored: with clusters, strata or sampling weights the errors '
+            "always allow for them. For model-based errors, leave those out."
+        )
     if given.get("lonely") == "adjust" and not roles.strata:
         raise LrstatsError('lonely="adjust" is a rule for strata. Pass strata= too.')
     if "replicate_scale" in given and not roles.replicate_weights:

@@ -20,6 +20,7 @@ _COMMANDS = {"fit": run_fit, "predict": run_predict, "demo": run_demo}
 _KEYWORDS = [
     *KEYWORDS,
     *("model", "weights", "unseen", "random", "scale", "alpha", "per", "crude"),
+    *("tests", "stars"),
 ]
 _KEYWORD = re.compile(rf"(?<![\w(])({'|'.join(_KEYWORDS)})=(True)?")
 _CALL = re.compile(r"\w\([^()]*$")  # text that ends inside a function's brackets

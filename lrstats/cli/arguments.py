@@ -4,8 +4,8 @@ import argparse
 from typing import Any
 
 from lrstats import keywords
+from lrstats.cli import paper
 from lrstats.cli.quoting import SINGLE_QUOTES
-from lrstats.output.writers import REPORT_ENDINGS, TABLE_ENDINGS
 from lrstats.version import __version__
 
 _DATA = (
@@ -92,32 +92,10 @@ def parser() -> argparse.ArgumentParser:
 def _add_output(command: argparse.ArgumentParser) -> None:
     add = command.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print one JSON object in place of the summary")
-    add("--report", metavar="FILE", help=f"write the whole analysis: {', '.join(REPORT_ENDINGS)}")
-    add(
-        "--table",
-        metavar="FILE",
-        help=f"write the paper's table: {', '.join(TABLE_ENDINGS)}",
-    )
-    add("--crude", action="store_true", help="in --table and --report, add unadjusted odds ratios")
-    add(
-        "--label",
-        action="append",
-        type=_label,
-        default=[],
-        metavar="COLUMN=TEXT",
-        help="what --table and --report call a column; may be repeated",
-    )
-    add(
-        "--per",
-        action="append",
-        type=_units,
-        default=[],
-        metavar="COLUMN=UNITS",
-        help="in --table and --report, an odds ratio per so many units; may be repeated",
-    )
     add("--save", metavar="FILE", help="save the model, for lrstats predict")
     add("--save-groups", action="store_true", help="also save each group's label and random effect")
     add("--validate", action="store_true", help="refit with statsmodels and compare")
+    paper.add_flags(command)
 
 
 def _add_imputation(command: argparse.ArgumentParser) -> None:
@@ -173,21 +151,6 @@ def _add_prediction(command: argparse.ArgumentParser) -> None:
         default="raise",
         help="what to do with a new level",
     )
-
-
-def _label(text: str) -> tuple[str, str]:
-    column, _, label = map(str.strip, text.partition("="))
-    if not (column and label):
-        raise argparse.ArgumentTypeError("give a column and its text, as in 'age=Age in years'")
-    return column, label
-
-
-def _units(text: str) -> tuple[str, float]:
-    try:
-        column, units = text.rsplit("=", 1)
-        return column.strip(), float(units)
-    except ValueError:
-        raise argparse.ArgumentTypeError("give a column and a number, as in age=10") from None
 
 
 def _numbers(text: str) -> list[float]:

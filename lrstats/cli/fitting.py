@@ -9,21 +9,18 @@ import numpy as np
 import pandas as pd
 
 from lrstats import api, storage
+from lrstats.cli import paper
 from lrstats.cli.demo import FORMULA, INTRODUCTION, demo_data
 from lrstats.cli.imputing import imputation_json, pooled_fit
 from lrstats.cli.outputs import check_outputs
 from lrstats.cli.quoting import check_no_gap
 from lrstats.diagnostics.validation import Validation
-from lrstats.effects.subjects import subjects_of
 from lrstats.engine.threads import working
-from lrstats.errors import LrstatsError, suggestion
+from lrstats.errors import LrstatsError
 from lrstats.estimators.penalised.shrinkage import Shrinkage
 from lrstats.fit import Fit
-from lrstats.inference.compatibility import imputation_of
 from lrstats.keywords import KEYWORDS
 from lrstats.model import Model
-from lrstats.output.naming import check_wording
-from lrstats.output.writers import REPORT_ENDINGS, TABLE_ENDINGS, check_ending
 from lrstats.pooled import Pooled
 from lrstats.public import warned
 
@@ -62,36 +59,14 @@ def run_demo(arguments: Namespace) -> int:
 
 def _check_outputs(arguments: Namespace, *inputs: str) -> None:
     """Before the fit, so that a slip costs no wait."""
-    for path, endings in ((arguments.report, REPORT_ENDINGS), (arguments.table, TABLE_ENDINGS)):
-        if path is not None:
-            check_ending(path, endings)
-    flags = {"--report": arguments.report, "--table": arguments.table, "--save": arguments.save}
-    check_outputs(flags, inputs)
+    check_outputs(paper.checked_paths(arguments) | {"--save": arguments.save}, inputs)
     if arguments.save:
         storage.check_ending(arguments.save)
-    for name in ("crude", "label", "per"):
-        if getattr(arguments, name) and not (arguments.table or arguments.report):
-            raise LrstatsError(f"--{name} shapes a table or a report. Add --table or --report.")
-
-
-def _check_labels(model: Model, labels: dict[str, str]) -> None:
-    """The library lets one dict serve many models. With one model, a stray name is a slip."""
-    subjects = (each.name for each in subjects_of(model))
-    known = [model.outcome.name, *model.design.inputs, *subjects, *model.roles.columns]
-    known += made.auxiliary if (made := imputation_of(model)) else []
-    for name in labels:
-        if name not in known:
-            raise LrstatsError(
-                f"--label names {name!r}, which is not in the model. {suggestion(name, known)}"
-            )
 
 
 def _deliver(result: Fit | Pooled, arguments: Namespace) -> int:
     fit = result.fits[0] if isinstance(result, Pooled) else result
-    labels, per = dict(arguments.label), dict(arguments.per)
-    if labels or per:
-        _check_labels(fit._model, labels)
-        check_wording([fit._model], labels, per)
+    labels = paper.checked_labels(fit._model, arguments)
     validation = fit.validate() if arguments.validate else None
     if arguments.json:
         found = _pooled_json(result) if isinstance(result, Pooled) else _as_json(fit, validation)
@@ -101,10 +76,8 @@ def _deliver(result: Fit | Pooled, arguments: Namespace) -> int:
     # Files first: a reader that closes the pipe, as head does, ends the program.
     if arguments.save:
         fit.save(arguments.save, arguments.save_groups)
-    if arguments.report:
-        fit.report(arguments.report, labels, per, crude=arguments.crude)
-    if arguments.table:
-        api.table(result, crude=arguments.crude, labels=labels, per=per).save(arguments.table)
+    models = result._models if isinstance(result, Pooled) else [fit._model]
+    paper.write_files(models, labels, arguments)
     print(text)
     return int(validation is not None and validation.passed is False)
 

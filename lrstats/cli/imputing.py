@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from lrstats import api
+from lrstats.cli.paper import other_columns
 from lrstats.engine.progress import track
 from lrstats.engine.threads import working
 from lrstats.errors import LrstatsError, warn
@@ -24,7 +25,13 @@ def pooled_fit(arguments: Namespace, keywords: Mapping[str, Any]) -> Pooled:
     settings = arguments.impute, arguments.auxiliary or [], arguments.seed
     with working("impute"):
         copies = api.imputed(
-            model, formula, arguments.data, given, {}, *settings, keeps_unused=False
+            model,
+            formula,
+            arguments.data,
+            given,
+            {},
+            *settings,
+            keeps_unused=bool(other_columns(arguments)),
         )
         models = [
             api.fitted_model(model, formula, copy, fitting, {}) for copy in track(copies, "fits")

@@ -21,6 +21,7 @@ from lrstats.errors import LrstatsError, listed, quoted, warn
 from lrstats.formula.terms import Atom
 from lrstats.inference.anova import p_without
 from lrstats.inference.arguments import as_list
+from lrstats.inference.compatibility import mismatches
 from lrstats.inference.distributions import as_odds_ratios
 from lrstats.inference.refit import update
 from lrstats.model import Model
@@ -111,6 +112,8 @@ def _split(
             f"In some level of {by} the odds ratio of {subject.name} has no interval: an arm is "
             "empty, has one outcome only, or rests on one cluster. Merge the small levels."
         )
+    for notice in mismatches(fits[0]) if len(fits) > 1 else ():
+        warn(notice)
     counts = _counts(fits, [partner, found[0].subject])
     left_out = first.tally.nobs - fits[0].tally.nobs
     return Split(partner, found, counts, p_without(fits, terms), left_out)

@@ -11,7 +11,7 @@ from lrstats.errors import FormulaError
 from lrstats.formula.compiler import Compiler
 from lrstats.formula.interpreter import OwnFunctions, Teacher, blaming
 from lrstats.formula.terms import Atom, Syntax, group_columns, parse
-from lrstats.formula.tokens import backtick_advice, pointing
+from lrstats.formula.tokens import backtick_advice, pointing, tokenize
 from lrstats.formula.tree import Call, Constant, Node, Ref, call, columns_of
 
 _FACTOR_CALLS = {
@@ -42,6 +42,7 @@ class Specification:
     offsets: dict[str, Node]
     own: OwnFunctions
     random_predictors: dict[str, CodedAtom] = field(default_factory=dict)  # before the bars
+    subpop: Node | None = None  # if that is an expression, and not a column
 
     @property
     def every_predictor(self) -> dict[str, CodedAtom]:
@@ -101,6 +102,16 @@ def specify(
         if advice := backtick_advice(formula, names):
             raise FormulaError(f"{advice} Without them: {error}") from None
         raise
+
+
+def with_subpop(
+    spec: Specification, text: str, names: Sequence[str], scope: Mapping[str, Any]
+) -> Specification:
+    compiler = Compiler(text, names, scope)
+    node = compiler.compile(Atom(text, text, tuple(tokenize(text))))
+    if not columns_of(node):
+        raise FormulaError(f"subpop={text!r} uses no column of the data.")
+    return replace(spec, subpop=node, own={**spec.own, **compiler.functions})
 
 
 def _specified(

@@ -26,6 +26,12 @@ def compare(models: Sequence[Model]) -> pd.DataFrame:
     if len(models) < 2:
         raise LrstatsError("compare() takes two or more fits, the smallest first.")
     for model in models:
+        if "likelihood" in model.estimator.offers and not model.has("likelihood"):
+            raise LrstatsError(
+                "compare() rests on the likelihood, which takes no account of robust errors, "
+                "clusters, strata or sampling weights. Test the larger fit's extra terms with its "
+                "anova() or wald_test()."
+            )
         model.require("compare()", "rows", "errors", "likelihood", "plain maximum")
     fits = [Goodness(model) for model in models]
     steps: list[tuple[float, ...]] = [(np.nan,) * 3]

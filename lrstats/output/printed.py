@@ -1,4 +1,6 @@
-"""A document that shows itself in a terminal and in a notebook."""
+"""Results that show themselves in a terminal and in a notebook."""
+
+import pandas as pd
 
 from lrstats.output.document import Document
 from lrstats.output.writers import html, text
@@ -17,3 +19,11 @@ class Printed:
 
     def _repr_html_(self) -> str:
         return html.fragment(self._document)
+
+
+class Measures(pd.Series):
+    """Counts beside rates. pandas would print them all with six decimals."""
+
+    def __repr__(self) -> str:
+        texts = [f"{value:.0f}" if value % 1 == 0 else f"{value:.6g}" for value in self.tolist()]
+        return f"{pd.Series(texts, self.index).to_string()}\nName: {self.name}, dtype: {self.dtype}"

@@ -137,6 +137,8 @@ def subgroups(shown: Shown, asked: Mapping[str, Any] | None) -> Section:
         caption = f"Odds ratios for {label} in subgroups, adjusted as in the main model."
         if gaps := listed(f"{key} ({e.left_out:,})" for key, e in groups.items() if e.left_out):
             caption += f" Observations that lack a subgroup are left out of its rows: {gaps}."
+        if len(models) > 1:
+            caption += " An interaction that the imputation lacked is biased towards none."
         blocks += [
             doc.Paragraph(f"{label} was tested for interaction with {listed(tests, 30)}."),
             figures.subgroups(naming, [*unsplit(models, name, ALPHA, per), *found], caption),

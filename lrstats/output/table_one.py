@@ -12,7 +12,7 @@ from lrstats.effects.subjects import level_text
 from lrstats.effects.variables import Variable, variables
 from lrstats.errors import listed
 from lrstats.output import document as doc
-from lrstats.output import footnotes, rounding
+from lrstats.output import footnotes, imputed, rounding
 from lrstats.output.grids import PaperTable
 from lrstats.output.naming import Labels, Naming, check_wording
 
@@ -124,4 +124,6 @@ def _notes(models: Models, naming: Naming, found: Characteristics, has_gaps: boo
         told.append("Counts are unweighted, and all else is weighted.")
     if len(models) > 1:
         told.append(f"Each number is the mean over {len(models)} imputed data sets.")
+    if filled := imputed.filled(naming):
+        told.append(f"Values were imputed for {filled}.")
     return [*notes, " ".join(told)] if told else notes

@@ -18,6 +18,7 @@ from lrstats.formula.categories import keeping_codes
 from lrstats.formula.coding import Observed, build_design, with_dates
 from lrstats.formula.gaps import asks_for_missing, lookups
 from lrstats.formula.interpreter import Teacher, is_factor_call, sightings, states_levels
+from lrstats.formula.mentions import Mention
 from lrstats.formula.specification import Specification
 from lrstats.formula.tree import Call, Node
 from lrstats.sample.batch import Batcher
@@ -28,6 +29,7 @@ from lrstats.sample.roles import Roles
 from lrstats.sample.sample import Sample, Tally
 from lrstats.sample.screening import Findings, Screen, Screened, Seen, Width
 from lrstats.sample.sets import Sets
+from lrstats.sample.subpopulation import read_tables
 from lrstats.sample.survey import survey_of
 from lrstats.sample.weights import RowWeights
 
@@ -65,11 +67,16 @@ def prepare(
     grouping = grouping or Grouping()
     names = list(dict.fromkeys([*spec.columns, *roles.columns, *grouping.columns]))
     together = roles.groups or grouping.together or (None if parent else grouping.holder(reader))
-    tables = parent.tables_with(names) if parent else reader.tables(names, together)
+    if parent:
+        tables, mentions = parent.tables_with(names), list[Mention]()
+    else:
+        tables, mentions = read_tables(reader, names, together, spec, roles.subpop)
     if parent and together and together != parent.together:
         tables = regrouped(tables, together)
     known = tables.map(partial(as_observed, reader.filled)) if reader.filled else tables
-    teacher = Teacher(known, lambda table: RowWeights.of(table, roles).for_learning(), spec.own)
+    teacher = Teacher(
+        known, lambda table: RowWeights.of(table, roles).for_learning(), spec.own, mentions
+    )
     spec = spec.settled(teacher, parent.spec if parent else None)
     response = Response(
         spec.syntax.response.name,

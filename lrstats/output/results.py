@@ -140,8 +140,8 @@ def subgroups(shown: Shown, asked: Mapping[str, Any] | None) -> Section:
         if len(models) > 1:
             caption += " An interaction that the imputation lacked is biased towards none."
         blocks += [
-            doc.Paragraph(f"{label} was tested for interaction with {listed(tests, 30)}."),
             figures.subgroups(naming, [*unsplit(models, name, ALPHA, per), *found], caption),
+            doc.Paragraph(f"{label} was tested for interaction with {listed(tests, 30)}."),
         ]
     method = (
         "For each subgroup analysis, the factor and its interaction with the exposure were added "

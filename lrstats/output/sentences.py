@@ -59,7 +59,7 @@ def _result(naming: Naming, effect: Effect, ratio: Ratio, alpha: float, adjusted
         value, reference = comparison.point.text, subject.reference.text
         verb = f"{'were' if scale.is_ratio else 'was'} {direction}"
         verb, than = (verb, "than at") if is_clear else ("did not clearly differ", "and at")
-        claim = f"the {noun} {verb} at {name} {value} {than} {reference}"
+        claim = f"the {noun} {verb} with {name} at {value} {than} {reference}"
     else:
         article = "" if scale.is_ratio else "a "
         claim = f"{name if is_per else naming.with_change(comparison)} was "

@@ -221,7 +221,7 @@ def test_messages_offer_what_can_be_done():
         lrstats.compare(fit, fit)
     assert "=" not in str(caught.value)
     assert len(traceback.extract_tb(caught.tb)) <= 2
-    assert "400 observations come from 40 clusters" in str(lrstats.table(fit))
+    assert "400 observations come from 40 clusters" in lrstats.table(fit).to_latex()
 
 
 def test_a_notebook_shows_the_summary_and_whole_counts():
@@ -231,7 +231,7 @@ def test_a_notebook_shows_the_summary_and_whole_counts():
 
 
 def test_the_shell_makes_the_whole_paper(tmp_path):
-    DATA[:120].to_csv(data := tmp_path / "d.csv", index=False)
+    DATA[:100].to_csv(data := tmp_path / "d.csv", index=False)
     paths = {flag: tmp_path / f"{flag[2:]}.md" for flag in ("--report", "--table", "--describe")}
     flags = "--subgroups smoke sex --describe-by smoke --trend group --pairwise group --tests"
     flags += " --label sex=Sex --level group b East --scale risk_ratio --variables group"

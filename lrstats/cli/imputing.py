@@ -16,7 +16,7 @@ from lrstats.pooled import Pooled
 
 
 def pooled_fit(arguments: Namespace, keywords: Mapping[str, Any]) -> Pooled:
-    for flag in ("save", "validate", "report"):
+    for flag in ("save", "validate"):
         if getattr(arguments, flag):
             raise LrstatsError(f"--{flag} is for one fit, and --impute pools many. Leave one out.")
     model, formula = arguments.model, arguments.formula

@@ -20,6 +20,7 @@ nav:
       - missing-data.md
       - troubles.md
       - output.md
+      - paper.md
       - saving.md
       - files.md
       - large-data.md

@@ -28,17 +28,19 @@ def interaction(models: Models, a: str, b: str, alpha: float) -> pd.DataFrame:
     (a, off_a, on_a), (b, off_b, on_b) = _two_levels(first, a), _two_levels(first, b)
     settings = {a: [off_a, on_a, off_a, on_a], b: [off_b, off_b, on_b, on_b]}
     _check_interacting(first, a, b)
-    values, errors = np.stack([_of_odds(model, first, settings) for model in models], axis=1)
-    rows = [*_RATIOS, "reri", "attributable_proportion"]
-    if all(map(first.has, ("probabilities", "predictions", "rows"))):
+    found, changes = zip(*(_of_odds(model, first, settings) for model in models), strict=True)
+    (rows,) = first.parameters.by_equation(np.nan_to_num(changes[0]))
+    values, errors = np.stack(found, axis=1)
+    names = [*_RATIOS, "reri", "attributable_proportion"]
+    table = pd.DataFrame(interval_columns(models, values, errors, alpha, rows), names)
+    if all(map(first.has, ("probabilities", "mean risks", "rows"))):
         cells = zip(settings[a], settings[b], strict=True)
         scenarios = [Scenario(a, x, also=((b, z),)) for x, z in cells]
         difference = Estimands(np.arange(4)[None], (1, -1, -1, 1))
-        risks = means_by_fit(models, scenarios, difference, None, {})[None]
-        values, errors = np.concatenate([[values, errors], np.array(risks)[..., 0]], axis=-1)
-        rows.append("risk_difference")
-    columns = interval_columns(models, values, errors, alpha)
-    table = pd.DataFrame({name: columns[name] for name in ("estimate", "lower", "upper")}, rows)
+        values, errors = means_by_fit(models, scenarios, difference, None, {})[None]
+        risks = interval_columns(models, values[..., 0], errors[..., 0], alpha)
+        table = pd.concat([table, pd.DataFrame(risks, ["risk_difference"])])
+    table = table[["estimate", "lower", "upper"]].copy()
     table.loc[_RATIOS] = np.exp(table.loc[_RATIOS])
     return table
 
@@ -47,10 +49,10 @@ def _two_levels(model: Model, name: str) -> tuple[str, Level, Level]:
     """The variable, its reference and its other value; for a threshold, one on each side."""
     subject = subject_named(model, name)
     each = variables(model)[subject.columns[0]]
-    is_threshold = each.kind == "steps" and subject.factor and len(subject.points) == 2
+    is_threshold = each.kind == "steps" and len(subject.points) == 2
     if len(subject.columns) == 1 and len(each.levels) == 2:
         return each.name, each.levels[0], each.levels[1]
-    if len(subject.columns) == 1 and is_threshold:
+    if len(subject.columns) == 1 and is_threshold and subject.factor:
         (high,), low = usual_contrast(model, each.name)
         table = table_of(variables(model), {each.name: [low, high]}, 2)
         design = variable_design(model)
@@ -82,8 +84,11 @@ def _check_interacting(model: Model, a: str, b: str) -> None:
         )
 
 
-def _of_odds(model: Model, source: Model, settings: Settings) -> np.ndarray:
-    """Estimates and errors: the logs of the four ratios, then the excess and its share."""
+def _of_odds(model: Model, source: Model, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
+    """Estimates and errors: the logs of the four ratios, then the excess and its share.
+
+    And each one's gradient, as a change in the design's row.
+    """
     part = _part(model, source, list(settings))
     x = design_rows(part, table_of(variables(source), settings, 4), {})[0]
     changes = x[1:] - x[0]
@@ -91,8 +96,9 @@ def _of_odds(model: Model, source: Model, settings: Settings) -> np.ndarray:
     a, b, both = np.exp(logs)
     excess = both - a - b + 1
     gradients = [*np.eye(3), [-1, -1, 1], [-a, -b, both], np.array([-a, -b, a + b - 1]) / both]
-    (values,), (errors,) = linear(model, part.terms, np.array(gradients) @ changes, np.zeros(6))
+    changes = np.array(gradients) @ changes
+    (values,), (errors,) = linear(model, part.terms, changes, np.zeros(6))
     values[4:] = excess, excess / both
     if not np.isfinite(logs).all():
         errors[4:] = np.nan
-    return np.array([values, errors])
+    return np.array([values, errors]), changes

@@ -25,7 +25,7 @@ def risk_effects(
 ) -> list[Effect]:
     """As `effects`, but by variable, and for every class if there are more than two."""
     first = models[0]
-    first.require("A table of risks", "probabilities", "predictions", "rows", "estimates")
+    first.require("A table of risks", "probabilities", "mean risks", "rows", "estimates")
     outcomes = (None,) if first.family.has_one_prediction else first.outcome.classes
     only = featured_variables(first, is_brief=most is not None) if only is None else only
     names = [name for name in variable_design(first).variables if name in only]

@@ -16,7 +16,8 @@ def count_heading(model: Model) -> str:
     """Repeated measures must not pass for people."""
     if model.outcome.response.is_count:
         return "Trials"
-    return "Observations" if model.roles.cluster and not model.roles.is_survey else "N"
+    is_grouped = model.design.random or (model.roles.cluster and not model.roles.is_survey)
+    return "Observations" if is_grouped else "N"
 
 
 def sample(naming: Naming) -> list[str]:
@@ -28,6 +29,10 @@ def sample(naming: Naming) -> list[str]:
         sizes = zip(roles.cluster, model.uncertainty.clusters, strict=False)
         units = listed(f"{counted(size, 'cluster')} of {naming(name)}" for name, size in sizes)
         told.append(f"The {tally.nobs:,} observations come from {units}.")
+    if model.design.random and (extra := model.estimate.extra):
+        told.append(
+            f"The {tally.nobs:,} observations are in groups: {dict(extra.facts())['Groups']}."
+        )
     if tally.dropped:
         verb = "was" if tally.dropped == 1 else "were"
         total = tally.nobs + tally.dropped

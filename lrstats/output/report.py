@@ -116,7 +116,7 @@ def _checks(models: Models, naming: Naming, new: NewRows | None) -> list[Section
     if new is not None:
         sections.append(Section("External validation", *external.validation(naming, new)))
     elif model.design.effects and model.estimate.converged:
-        sections.append(_performance(model))
+        sections.append(_performance(naming))
     if model.wording.algorithm.startswith("gradient descent") or not model.estimate.converged:
         sections.append(Section("Convergence", [figures.cost(model)]))
     return sections
@@ -220,7 +220,8 @@ def _area(rows: Scored) -> str:
     return f"{auc:.3f} (no interval, as too few rows or clusters are left to estimate its error)"
 
 
-def _performance(model: Model) -> Section:
+def _performance(naming: Naming) -> Section:
+    model = naming.model
     heading = "Discrimination, calibration and influence"
     if model.family.has_shares and model.has("rows"):
         method = "Influence was measured by Cook's distance."
@@ -228,9 +229,11 @@ def _performance(model: Model) -> Section:
     if not (model.has("binary") and model.has("predictions") and model.has("rows")):
         return NOTHING
     try:
-        rows, roles = scored(model, None, "performance()"), model.roles
+        rows, roles = scored(model, None, "Measuring them"), model.roles
     except LrstatsError as error:
-        return Section(heading, [doc.Paragraph(f"Not measured. {error}")])
+        return Section(
+            heading, [doc.Paragraph(cautions.without_code(naming, f"Not measured. {error}"))]
+        )
     facts = [
         ("AUC", _area(rows)),
         ("Brier score", rounding.number(measures(rows, ALPHA)["brier"])),

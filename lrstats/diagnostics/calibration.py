@@ -55,4 +55,7 @@ def hosmer_lemeshow(model: Model, groups: int = 10, new: Any = None) -> HosmerLe
             "groups=; a model with so few distinct predictions needs no such test."
         )
     test = chi_square_test((gaps / variance)[informative].sum(), df)
+    counts = table[["n", "observed"]]
+    if (counts % 1 == 0).all(axis=None):  # shares are not whole
+        table[["n", "observed"]] = counts.astype(np.int64)
     return HosmerLemeshow(test.statistic, test.df, test.p_value, table=table)

@@ -133,6 +133,8 @@ def open_rows(model: Model, new: NewRows) -> tuple[Parts[Table], Roles, Reader]:
     needed = [*model.design.inputs, *model.outcome.response.columns]
     reader = open_reader(new.data, needed, new.files, model.roles.identifiers)
     roles = applicable(model.roles, reader.names)
+    if (subpop := model.roles.subpop) and not (roles.subpop or subpop.isidentifier()):
+        warn(f"All the new rows are used, and not only those where {subpop}. Choose them first.")
     return reader.tables(list(dict.fromkeys([*needed, *roles.columns]))), roles, reader
 
 

@@ -80,7 +80,7 @@ def _of_one(
         for group in (None, *groups)
     }
     sizes = {group: float(rows.reduce(lambda r: r.counts.sum())) for group, rows in members.items()}
-    records, unknown = [], {}
+    records, unknown = list[tuple[Any, ...]](), {}
     for name in track(
         [n for n in featured_variables(source, is_brief=False) if n != by], "variables"
     ):

@@ -33,7 +33,7 @@ def check_free_to_vary(model: Model, name: str, fixed: Collection[str]) -> None:
             tuple(each.levels[at] for each, at in zip(labels, row, strict=True)) for row in rows
         }
 
-    seen = set()  # a loaded model cannot tell which combinations occur
+    seen: set[tuple[Any, ...]] = set()  # a loaded model cannot tell which combinations occur
     if model.has("rows"):
         seen = variable_tables(model).reduce(combinations, lambda a, b: a | b)
     if not seen or len(seen) < len(known[name].levels) * len({each[1:] for each in seen}):

@@ -33,7 +33,7 @@ def interaction(models: Models, a: str, b: str, alpha: float) -> pd.DataFrame:
     values, errors = np.stack(found, axis=1)
     names = [*_RATIOS, "reri", "attributable_proportion"]
     table = pd.DataFrame(interval_columns(models, values, errors, alpha, rows), names)
-    if all(map(first.has, ("probabilities", "mean risks", "rows"))):
+    if first.has("probabilities") and first.has("mean risks") and first.has("rows"):
         cells = zip(settings[a], settings[b], strict=True)
         scenarios = [Scenario(a, x, also=((b, z),)) for x, z in cells]
         difference = Estimands(np.arange(4)[None], (1, -1, -1, 1))

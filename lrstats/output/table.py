@@ -91,8 +91,9 @@ class Shown:
         layout, scale = self.layout, self.naming.scale
         options = layout.alpha, layout.per, layout.most, crude
         if scale.is_marginal:
-            columns = self.subjects and [name for each in self.subjects for name in each.columns]
-            return risk_effects(self.models, scale.is_ratio, *options, columns)
+            columns = [name for each in self.subjects or () for name in each.columns]
+            only = None if self.subjects is None else columns
+            return risk_effects(self.models, scale.is_ratio, *options, only)
         found = effects(self.models, *options, self.names)
         if layout.tests and not crude:  # one overall test of a curve is enough
             return [replace(each, tests=dict(list(each.tests.items())[1:])) for each in found]

@@ -210,6 +210,8 @@ def test_subpop_takes_an_expression():
     rows = DATA[(DATA.age >= 45) & (DATA.gappy.isna() | (DATA.group != "a"))]
     np.testing.assert_allclose(fit.params, lrstats.logit("y ~ age", rows).params)
     assert fit.update(". ~ . + dose").nobs == len(rows)
+    with pytest.warns(lrstats.LrstatsWarning, match="All the new rows"):
+        fit.performance(DATA)
     with pytest.raises(lrstats.LrstatsError, match="agee"):
         lrstats.logit("y ~ age", DATA, subpop="agee > 4")
 

@@ -58,7 +58,7 @@ def draw(
         _rug(ax, model, subject, values[0], values[-1])
     in_logs(ax, "y", min(limits), max(limits))
     against = naming.level(name, point_of(subject, reference).text)
-    ax.set_ylabel(style.literal(f"{naming.scale.heading(alpha)} against {against}", 30, 2))
+    ax.set_ylabel(f"{naming.scale.heading(alpha)}\nagainst {style.literal(against, 30)}")
     curves.legend(ax, naming(by) if by else "", label)
     return ax
 

@@ -49,7 +49,8 @@ def test_the_report_has_no_inference_on_the_estimates(model, formula, keywords, 
     getattr(lrstats, model)(formula, DATA, penalty=0.5, **keywords).report(tmp_path / "r.md")
     text = re.sub(r"data:image[^)\s]*", "", (tmp_path / "r.md").read_text(encoding="utf-8"))
     assert "elastic net (50% lasso)" in text
-    estimates = text.split("# Discrimination")[0] + text.split("# Methods")[1]
+    estimates = text.split("# Discrimination")[0]
+    assert "# Methods" in estimates
     assert [line for line in estimates.splitlines() if INFERENCE.search(line)] == []
 
 

@@ -46,7 +46,7 @@ class Model:
     estimate: Estimate
     uncertainty: Uncertainty
     tally: Tally
-    notices: tuple[str, ...]  # what was wrong, as it was warned of
+    notices: tuple[str, ...]  # what was wrong, as the summary tells it
     fitted: Sample | None = None  # its batches are in the working columns
     fitted_objective: Total | None = None
     # What summaries need of the rows, computed when first wanted. A saved model keeps it.

@@ -7,6 +7,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from lrstats.engine.threads import working
 from lrstats.errors import LrstatsError, callers_frame, warn
+from lrstats.fitting.notices import warnings_of
 from lrstats.model import Model
 
 P = ParamSpec("P")
@@ -33,6 +34,6 @@ def caller_scope() -> Mapping[str, Any]:
 
 
 def warned(model: Model) -> Model:
-    for notice in model.notices:
+    for notice in warnings_of(model):
         warn(notice)
     return model

@@ -17,18 +17,18 @@ from lrstats.sample.roles import Roles
 from lrstats.sample.weights import RowWeights
 
 
-class Spread(NamedTuple):
+class Mix(NamedTuple):
     values: np.ndarray  # a factor's share at each level, or a number's quartiles and median
     missing: float
 
 
-def case_mix(model: Model, tables: Parts[Table], roles: Roles) -> dict[str, Spread]:
+def case_mix(model: Model, tables: Parts[Table], roles: Roles) -> dict[str, Mix]:
     """Rows count as their frequency weights say."""
     tables = tables.map(partial(with_columns_for, stand_ins(model), model.design)).cached()
-    return {name: _spread(each, tables, roles) for name, each in variables(model).items()}
+    return {name: _mix(each, tables, roles) for name, each in variables(model).items()}
 
 
-def _spread(variable: Variable, tables: Parts[Table], roles: Roles) -> Spread:
+def _mix(variable: Variable, tables: Parts[Table], roles: Roles) -> Mix:
     def counts(table: Table) -> np.ndarray:
         found = RowWeights.of(table, roles).for_learning()
         return np.ones(len(table)) if found is None else found
@@ -42,8 +42,8 @@ def _spread(variable: Variable, tables: Parts[Table], roles: Roles) -> Spread:
     missing = tables.reduce(lambda table: counts(table) @ table.columns[variable.name].missing())
     if variable.kind == "factor":
         totals = tables.reduce(by_level)
-        return Spread(totals[1:] / totals.sum(), missing)
+        return Mix(totals[1:] / totals.sum(), missing)
     values = tables.map(
         lambda table: weighted(numeric(table.columns[variable.name]), counts(table))
     )
-    return Spread(Distribution(values.cached()).quantiles([0.25, 0.5, 0.75]), missing)
+    return Mix(Distribution(values.cached()).quantiles([0.25, 0.5, 0.75]), missing)

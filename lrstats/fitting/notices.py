@@ -9,6 +9,12 @@ from lrstats.model import Model
 from lrstats.variance.base import variances_of
 
 _FEW_CLUSTERS = 10
+_OVERDISPERSION = "Overdispersion"
+
+
+def warnings_of(model: Model) -> list[str]:
+    """The notices that are also raised. Overdispersion is a check of fit, for the summary."""
+    return [notice for notice in model.notices if not notice.startswith(_OVERDISPERSION)]
 
 
 def troubles(model: Model) -> list[str]:
@@ -35,9 +41,9 @@ def troubles(model: Model) -> list[str]:
     elif ratio := overdispersion(model):
         instead = "" if model.has("plain maximum") else " in place of firth=True"
         found.append(
-            f"Overdispersion: the counts vary {ratio:.1f} times as much as binomial counts would, "
-            f"so these errors may be {ratio**0.5:.1f} times too small. Look for a missing term, "
-            f'or pass cov_type="HC3"{instead} for errors that allow for it.'
+            f"{_OVERDISPERSION}: the counts vary {ratio:.1f} times as much as binomial counts "
+            f"would, so these errors may be {ratio**0.5:.1f} times too small. Look for a missing "
+            f'term, or pass cov_type="HC3"{instead} for errors that allow for it.'
         )
     return found + _troubles_of_errors(model) if estimate.converged else found
 

@@ -40,11 +40,6 @@ class Facts:
 
 
 @dataclass(frozen=True)
-class Code:
-    text: str
-
-
-@dataclass(frozen=True)
 class Row:
     """A group row has its first cell in bold; a level row has it indented."""
 
@@ -102,7 +97,7 @@ class Figure:
     caption: str
 
 
-Element = Heading | Paragraph | Notice | Bullets | Facts | Code | Grid | Figure
+Element = Heading | Paragraph | Notice | Bullets | Facts | Grid | Figure
 
 
 @dataclass(frozen=True)

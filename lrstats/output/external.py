@@ -12,7 +12,7 @@ from lrstats.diagnostics.calibration import risk_groups
 from lrstats.diagnostics.entries import Entries, NewRows, entries_of, open_rows
 from lrstats.diagnostics.performance import measures
 from lrstats.diagnostics.scored import Scored, scored
-from lrstats.effects.case_mix import Spread, case_mix
+from lrstats.effects.case_mix import Mix, case_mix
 from lrstats.effects.counts import class_counts
 from lrstats.effects.expressions import without_coding
 from lrstats.effects.subjects import level_text, point_of
@@ -95,7 +95,7 @@ def _participants(naming: Naming, rows: Entries, new: NewRows) -> doc.Grid:
         cells = (f"{each[k]:,.0f} ({each[k] / each.sum():.1%})" for each in totals)
         lines.append(doc.Row([level_text(level), *cells, ""], "level"))
     for name, variable in known.items():
-        before = here.get(name) or _saved_spread(model, variable)
+        before = here.get(name) or _saved_mix(model, variable)
         lines += _variable_rows(naming(name), variable, before, there[name])
     notes = ["Numbers are median (quartiles). New rows count wherever they have the variable."]
     if not model.has("rows"):
@@ -109,28 +109,28 @@ def _participants(naming: Naming, rows: Entries, new: NewRows) -> doc.Grid:
     return doc.Grid(caption, header, lines[:_MOST_ROWS], footnotes=notes)
 
 
-def _saved_spread(model: Model, variable: Variable) -> Spread | None:
+def _saved_mix(model: Model, variable: Variable) -> Mix | None:
     if variable.kind != "factor":
         found = model.remembered.get(f"quartiles {variable.name}")
-        return None if found is None else Spread(found, 0)
+        return None if found is None else Mix(found, 0)
     counts = class_counts(model)
     for factor in variable_design(model).factors_with(variable.name):
         is_counted = factor.name in counts and not model.outcome.response.is_count
         if is_counted and without_coding(factor.expression) == Ref(variable.name):
             rows = counts[factor.name].sum(axis=1)
-            return Spread(rows[places(variable.levels, factor.levels or (0, 1))] / rows.sum(), 0)
+            return Mix(rows[places(variable.levels, factor.levels or (0, 1))] / rows.sum(), 0)
     return None
 
 
 def _variable_rows(
-    name: str, variable: Variable, before: Spread | None, now: Spread
+    name: str, variable: Variable, before: Mix | None, now: Mix
 ) -> Iterator[doc.Row]:
-    def cell(spread: Spread | None, level: int) -> str:
-        if spread is None:
+    def cell(mix: Mix | None, level: int) -> str:
+        if mix is None:
             return rounding.MISSING
         if variable.kind == "factor":
-            return f"{spread.values[level]:.1%}"
-        lower, median, upper = (point_of(variable, float(each)).text for each in spread.values)
+            return f"{mix.values[level]:.1%}"
+        lower, median, upper = (point_of(variable, float(each)).text for each in mix.values)
         return f"{median} ({lower} to {upper})"
 
     if variable.kind != "factor":

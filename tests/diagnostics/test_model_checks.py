@@ -69,7 +69,6 @@ def test_optimism_is_that_of_refitting_each_resample(firth):
     np.testing.assert_allclose(found.optimism, np.mean(gaps, axis=0), atol=1e-4)
 
 
-@pytest.mark.filterwarnings("ignore:Overdispersion")
 def test_residuals_and_influence_with_trials_and_an_offset():
     data = DATA.assign(n=3)
     fit = lrstats.logit("o ~ x", data, trials="n", offset="z")

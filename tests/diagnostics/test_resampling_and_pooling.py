@@ -44,11 +44,10 @@ def test_overdispersion_is_told_and_binomial_counts_pass():
         y = rng.binomial(n, expit(shift + x + rng.normal(0, spread, 80)))
         return lrstats.logit("y ~ x", {"y": y, "x": x, "n": n}, trials="n", **keywords)
 
-    with pytest.warns(lrstats.LrstatsWarning, match="Overdispersion"):
-        assert "Overdispersion" in str(fit(0.7).summary())
-    fit(0.7, cov_type="HC3")
+    assert "Overdispersion" in str(fit(0.7).summary())
+    assert "Overdispersion" not in str(fit(0.7, cov_type="HC3").summary())
     for shift in (0, -2, -4) * 5:
-        fit(0, shift)
+        assert "Overdispersion" not in str(fit(0, shift).summary())
 
 
 def test_delongs_test_of_nested_fits_names_compare():

@@ -53,7 +53,6 @@ def test_dot():
         ("x + (z - 1)", "end the formula with - 1"),
         ("x + -1", "end the formula with - 1"),
         ("as.numeric(factor(k))", "positions"),
-        ("(1 | k)", "cluster="),
         ("relevel(factor(f), ref=2)", "ref='b' for that position"),
         ("relevel(factor(k - 1), ref=2)", "ref='1' for that position, or ref='2' for the value"),
         ("relevel(ordered(f), ref='b')", "no reference level"),

@@ -55,7 +55,6 @@ REPORT = doc.Document(
         doc.Notice("NV is separated."),
         doc.Heading("Effects"),
         doc.Bullets(["Smoking raises the odds of a low weight."]),
-        doc.Code("low ~ age"),
         TABLE,
         FIGURE,
     ],
@@ -74,7 +73,7 @@ def everywhere(words):
     rows = [doc.Row([words, words], kind) for kind in ("plain", "group", "level")]
     spans, notes = [doc.Span(words, 2)], [words, words]
     blocks = [
-        *(kind(words) for kind in (doc.Heading, doc.Paragraph, doc.Notice, doc.Code)),
+        *(kind(words) for kind in (doc.Heading, doc.Paragraph, doc.Notice)),
         doc.Bullets([words]),
         doc.Facts([(words, words)]),
         doc.Grid(words, [words, words], rows, spans=spans, footnotes=notes),
@@ -176,8 +175,6 @@ Effects
 
 - Smoking raises the odds of a
   low weight.
-
-    low ~ age
 
 Table 1
 ----------------------------------------

@@ -25,5 +25,5 @@ def test_firths_method_is_advised_only_where_it_is_allowed(keyword):
 
 def test_advice_on_overdispersion_does_not_add_robust_errors_to_firths_method():
     counts = {"hits": [0, 29, 2, 27, 1, 30, 3, 25], "n": 30}
-    with pytest.warns(lrstats.LrstatsWarning, match='"HC3" in place of firth=True'):
-        lrstats.logit("hits ~ 1", counts, trials="n", firth=True)
+    summary = lrstats.logit("hits ~ 1", counts, trials="n", firth=True).summary()
+    assert '"HC3" in place of firth=True' in str(summary).replace("\n! ", " ")

@@ -12,7 +12,7 @@ from lrstats.errors import ConvergenceError, DataError, LrstatsError, Separation
 from lrstats.estimators.base import Estimator, Found, Wording
 from lrstats.estimators.estimate import Estimate, history_of
 from lrstats.estimators.likelihood.estimator import MaximumLikelihood
-from lrstats.estimators.mixed import search, survey
+from lrstats.estimators.mixed import first_look, search
 from lrstats.estimators.mixed.climbing import LARGEST_DEVIATION, Goal
 from lrstats.estimators.mixed.components import Components
 from lrstats.estimators.mixed.marginal import Marginal, Method
@@ -79,7 +79,7 @@ class Mixed(Estimator):
         whole = None if sample.tables.streamed else as_one_table(sample.tables)
         tables = sample.tables if whole is None else InMemory([whole])
         nesting = Nesting.of(tables, structure)
-        survey.check_counts(structure, nesting, weight)
+        first_look.check_counts(structure, nesting, weight)
         points = self._points(structure, nesting)
         whitening = whitening_of(tables, structure, sample.rows)
 
@@ -95,8 +95,8 @@ class Mixed(Estimator):
             pieces, pilot = cutter.in_memory(whole, wants_pilot=points[0] > 1)
         del whole, tables  # the pieces have their own copy of the rows
         outcome, estimate = sample.batcher.outcome.name, plain.estimate
-        surveys = survey.surveyed(pieces, structure, nesting, estimate.point, outcome)
-        deviations = survey.deviations(surveys, structure, nesting, family.link, weight)
+        looks = first_look.looked_at(pieces, structure, nesting, estimate.point, outcome)
+        deviations = first_look.deviations(looks, structure, nesting, family.link, weight)
 
         cuts = len(family.classes) - 1 if "ordered" in family.traits else 0
         scales = np.append(plain.objective.scales, np.ones(len(structure.entries[0])))
@@ -104,7 +104,7 @@ class Mixed(Estimator):
         marginal = Marginal(pieces, structure.entries, cuts, scales, method, pilot)
         summit = self._summit(marginal, estimate, deviations, family, points, nesting)
         self._check(summit, structure, weight)
-        components = _components(summit, cutter, surveys)
+        components = _components(summit, cutter, looks)
         width, peak, limit = marginal.width, summit.peak, estimate.limit
         limit = limit and replace(limit, push=_FURTHER * limit.push)
         estimate = Estimate(
@@ -205,7 +205,7 @@ class Mixed(Estimator):
 
 
 def _components(
-    summit: search.Summit, cutter: Cutter, surveys: tuple[survey.Survey, ...]
+    summit: search.Summit, cutter: Cutter, looks: tuple[first_look.Look, ...]
 ) -> Components:
     marginal, peak, free, is_settled = summit
     structure, nesting, width = cutter.structure, cutter.nesting, marginal.width
@@ -216,10 +216,10 @@ def _components(
             "likelihood is level at its top. Use fewer random effects."
         )
     between = []
-    for grouping, each in enumerate(surveys):
+    for grouping, each in enumerate(looks):
         if each.squares is not None:  # even at a variance of 0, which few groups leave unsure
             groups, effects = nesting.counts[grouping], nesting.widths[grouping]
-            df, places = survey.between_degrees(each, groups, effects, marginal.cuts)
+            df, places = first_look.between_degrees(each, groups, effects, marginal.cuts)
             places = np.union1d(np.intersect1d(places, free), free[free >= width])
             between.append([df, inverse_within(information, places)])
     return Components(

@@ -118,11 +118,6 @@ class Penalised(Estimator):
                 "Choosing a penalty's strength refits many times, which needs the data in memory. "
                 "Give strength= as a number; to find one, fit a sample of the rows."
             )
-        if sample.roles.replicate_weights and not isinstance(self.folds, str):
-            raise LrstatsError(
-                "Replicate weights do not say which rows were drawn together, so random folds "
-                "would split them. Name a column with folds=, or give strength= as a number."
-            )
         return deal(sample, self.folds, self.seed)
 
     def _approached(self, problem: Problem, strength: float) -> Solver:

@@ -16,7 +16,6 @@ _STYLE = """
 .lrstats h2 { font-size: 1.3em; line-height: 1.25; margin: 1.7em 0 .5em; }
 .lrstats h3 { font-size: 1.05em; margin: 1.4em 0 .4em; }
 .lrstats .notice { border-left: 4px solid #d55e00; background: #d55e001f; padding: .6em .9em; }
-.lrstats pre { background: #8080801f; margin: 1em 0; padding: .6em .9em; white-space: pre-wrap; }
 .lrstats dl { display: grid; grid-template-columns: fit-content(40%) 1fr; gap: .2em 1.2em; }
 .lrstats dl > dt { font-weight: 600; float: none; width: auto; padding: 0; }
 .lrstats dl > dd { margin: 0; float: none; width: auto; padding: 0; }
@@ -111,8 +110,6 @@ def _block(block: doc.Element) -> str:
         case doc.Facts(items):
             pairs = [_element("dt", label) + _element("dd", value) for label, value in items]
             return "\n".join(["<dl>", *pairs, "</dl>"])
-        case doc.Code(text):
-            return _element("pre", text)
         case doc.Grid():
             return _table(block)
         case doc.Figure(png, (width, height), alt, caption):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import assert_never
 
 from lrstats.output import document as doc
-from lrstats.output.writers.characters import one_line, printable
+from lrstats.output.writers.characters import one_line
 
 # "<0.001" and snake_case cannot be markup, and are left to read well in the source.
 _INLINE_MARKUP = re.compile(r"[\\`*\[\]|~^$#&]|<(?![\d.]+(?: |$))|(?<![^\W_])_|_(?![^\W_])")
@@ -39,9 +39,6 @@ def _block(block: doc.Element, place: int) -> str:
         case doc.Facts(items):
             # Another bullet than the lists', or neighbouring blocks would merge.
             return "\n".join(f"* {_bold(label + ':')} {_inline(value)}" for label, value in items)
-        case doc.Code(text):
-            fence = max(["``", *re.findall("`+", text)], key=len) + "`"
-            return f"{fence}\n{printable(text)}\n{fence}"
         case doc.Grid():
             return _table(block)
         case doc.Figure(alt=alt, caption=caption):

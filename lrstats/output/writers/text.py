@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from typing import assert_never
 
 from lrstats.output import document as doc
-from lrstats.output.writers.characters import display_width, one_line, printable
+from lrstats.output.writers.characters import display_width, one_line
 
 _GAP = "  "
 _LABEL_WIDTH = 54
 
 
 def render(document: doc.Document, width: int = 80) -> str:
-    """Prose is wrapped at `width`; in a table only long labels wrap, and code never does."""
+    """Prose is wrapped at `width`; in a table only long labels wrap."""
     parts = [_underlined(document.title, "=", width)] if document.title else []
     parts += [_block(block, width) for block in document.blocks]
     return "\n\n".join(filter(None, parts)) + "\n"
@@ -35,8 +35,6 @@ def _block(block: doc.Element, width: int) -> str:
                 _wrapped(value, width, _padded(label, room, "left"))
                 for label, (_, value) in zip(labels, items, strict=True)
             )
-        case doc.Code(text):
-            return textwrap.indent(printable(text), "    ")
         case doc.Grid():
             return _table(block, width)
         case doc.Figure(alt=alt, caption=caption):

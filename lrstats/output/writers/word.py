@@ -64,8 +64,6 @@ def _add(word: Any, block: doc.Element) -> None:
         case doc.Facts(items):
             for label, value in items:
                 _add_labelled(word, f"{printable(label)}\t", value, "Fact")
-        case doc.Code(text):
-            word.add_paragraph(printable(text), "Code")
         case doc.Grid():
             _add_table(word, block)
         case doc.Figure():

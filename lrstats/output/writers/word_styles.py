@@ -18,7 +18,6 @@ _PARAGRAPH_STYLES = {
     "Caption": (10, True, 10, 6),
     "Notice": (11, False, 8, 8),
     "Fact": (11, False, 1, 1),
-    "Code": (9.5, False, 8, 8),
     "Figure": (11, False, 10, 0),
     "Table Text": (10, False, 1.5, 1.5),
     "Table Group": (10, True, 1.5, 1.5),
@@ -33,7 +32,6 @@ _DECORATIONS = {
         '<w:pBdr><w:left w:val="single" w:sz="24" w:space="6" w:color="D55E00"/></w:pBdr>',
         '<w:shd w:val="clear" w:color="auto" w:fill="FAEBE0"/>',
     ],
-    "Code": ['<w:shd w:val="clear" w:color="auto" w:fill="F0F0F0"/>'],
     # On the paragraph rather than the cell, so that neighbours' rules do not join.
     "Table Spanner": ['<w:pBdr><w:bottom w:val="single" w:sz="4" w:space="2"/></w:pBdr>'],
 }
@@ -66,7 +64,7 @@ def restyle(word: Any) -> None:
         for unwanted in style.element.xpath("w:rPr | w:pPr/w:pBdr | w:pPr/w:contextualSpacing"):
             unwanted.getparent().remove(unwanted)
         style.element.get_or_add_pPr().extend(map(element, _DECORATIONS.get(name, [])))
-        style.font.name = "Courier New" if name == "Code" else "Times New Roman"
+        style.font.name = "Times New Roman"
         style.font.size, style.font.bold = Pt(size), bold
         layout = style.paragraph_format
         layout.space_before, layout.space_after, layout.line_spacing = Pt(before), Pt(after), 1

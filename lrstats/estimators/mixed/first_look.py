@@ -21,7 +21,7 @@ _SEPARATED = 1e-20  # the curvature of a row whose outcome the fixed effects mak
 _WITHIN_SHARE = 0.05  # a column that varies less than this within groups compares whole groups
 
 
-class Survey(NamedTuple):
+class Look(NamedTuple):
     """Of one grouping. It adds over pieces."""
 
     varied: int  # the pieces in which some group's outcome varies
@@ -61,35 +61,35 @@ def check_counts(structure: Structure, nesting: Nesting, observations: float) ->
             )
 
 
-def surveyed(
+def looked_at(
     pieces: Pieces, structure: Structure, nesting: Nesting, plain: np.ndarray, outcome: str
-) -> tuple[Survey, ...]:
-    surveys: tuple[Survey, ...] = pieces.reduce(partial(_total, structure, nesting.counts, plain))
-    for grouping, (name, survey) in enumerate(zip(structure.groups, surveys, strict=True)):
-        if not survey.varied:
+) -> tuple[Look, ...]:
+    looks: tuple[Look, ...] = pieces.reduce(partial(_total, structure, nesting.counts, plain))
+    for grouping, (name, look) in enumerate(zip(structure.groups, looks, strict=True)):
+        if not look.varied:
             raise SeparationError(
                 f"{outcome} never varies within a group of {name}, unless the fixed terms predict "
                 "it perfectly, so the variance between groups has no finite estimate. Fit one row "
                 "for each group, or leave out the random term and pass cluster=."
             )
-        sizes = np.sqrt(survey.overlap.diagonal()) + 1e-150
-        if np.linalg.eigvalsh(survey.overlap / sizes / sizes[:, None])[0] < 1e-10:
+        sizes = np.sqrt(look.overlap.diagonal()) + 1e-150
+        if np.linalg.eigvalsh(look.overlap / sizes / sizes[:, None])[0] < 1e-10:
             effects = listed(structure.effects[k] for k in structure.effects_of(grouping))
             raise DataError(
                 f"The variances of {effects} in {name} cannot be told apart. A random slope needs "
                 "a variable that varies within groups, and no effect may be named twice. Leave "
                 "one out."
             )
-    return surveys
+    return looks
 
 
 def deviations(
-    surveys: tuple[Survey, ...], structure: Structure, nesting: Nesting, link: Link, rows: float
+    looks: tuple[Look, ...], structure: Structure, nesting: Nesting, link: Link, rows: float
 ) -> np.ndarray:
     """A guess for each effect, by moments. Those of the plain fit are attenuated."""
     units = link.variance / LOGIT.variance
-    moments = np.concatenate([each.excess / (each.exposure + 1e-300) for each in surveys]).clip(0)
-    correlations = np.minimum(moments * surveys[0].curvature / rows, 0.6)
+    moments = np.concatenate([each.excess / (each.exposure + 1e-300) for each in looks]).clip(0)
+    correlations = np.minimum(moments * looks[0].curvature / rows, 0.6)
     totals = np.log1p(moments / units) / (1 - correlations) ** 2.7
     variances, owners = totals.copy(), structure.owners
     for a, b in itertools.permutations(
@@ -101,9 +101,9 @@ def deviations(
     return np.asarray(np.sqrt(variances.clip(0.04, 16) * units))
 
 
-def between_degrees(survey: Survey, groups: int, effects: int, cuts: int) -> tuple[int, np.ndarray]:
+def between_degrees(look: Look, groups: int, effects: int, cuts: int) -> tuple[int, np.ndarray]:
     """The degrees of freedom between groups, and the fixed parameters that rest on them."""
-    is_between = survey.between()
+    is_between = look.between()
     slopes = len(is_between) - cuts
     is_between[slopes:] = True  # the cutpoints stand in for one intercept
     used = math.ceil((is_between[:slopes].sum() + bool(cuts)) / effects)
@@ -112,13 +112,13 @@ def between_degrees(survey: Survey, groups: int, effects: int, cuts: int) -> tup
 
 def _total(
     structure: Structure, counts: list[int], plain: np.ndarray, pieces: list[Piece]
-) -> tuple[Survey, ...]:
+) -> tuple[Look, ...]:
     return tuple(fold((_of_piece(structure, counts, plain, piece) for piece in pieces), add))
 
 
 def _of_piece(
     structure: Structure, counts: list[int], plain: np.ndarray, piece: Piece
-) -> tuple[Survey, ...]:
+) -> tuple[Look, ...]:
     _, r, w = piece.rows.terms(piece.eta(plain))
     unsure, found = np.flatnonzero(w > _SEPARATED), []
     rows = slice(None) if len(unsure) == len(w) else unsure
@@ -135,7 +135,7 @@ def _of_piece(
             unit[a[:, None], a] * unit[b[:, None], b] + unit[a[:, None], b] * unit[b[:, None], a]
         )
         found.append(
-            Survey(
+            Look(
                 int((one.take(codes) != classes).any()),
                 ((scores**2 - sizes) / (1 + sizes)).sum(axis=1),
                 (sizes**2 / (1 + sizes)).sum(axis=1),

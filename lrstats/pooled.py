@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -12,6 +12,7 @@ from lrstats.effects import interaction, margins, nonlinearity, odds, subgroups,
 from lrstats.effects.pooled_prediction import pooled_predictions
 from lrstats.errors import LrstatsError
 from lrstats.fit import Fit, Settings
+from lrstats.habits import NoSuchName, no_such_name
 from lrstats.inference import anova, coefficients, pooling, wald
 from lrstats.inference.distributions import Test
 from lrstats.model import Model
@@ -35,6 +36,13 @@ class Pooled:
 
     def __repr__(self) -> str:
         return f"<lrstats pool of {len(self._models)} fits of {self.formula!r}>"
+
+    if not TYPE_CHECKING:  # or every misspelt name would pass
+
+        def __getattr__(self, name: str) -> Any:
+            if not name.startswith("_") and hasattr(Fit, name):
+                raise NoSuchName(f"Pooled fits have no {name}. Each fit in .fits has its own.")
+            raise no_such_name(name, dir(type(self)))
 
     def _repr_html_(self) -> str:
         return self.summary()._repr_html_()

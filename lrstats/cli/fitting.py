@@ -17,6 +17,7 @@ from lrstats.cli.quoting import check_no_gap
 from lrstats.diagnostics.validation import Validation
 from lrstats.engine.threads import working
 from lrstats.errors import LrstatsError
+from lrstats.estimators.mixed.components import Components
 from lrstats.estimators.penalised.shrinkage import Shrinkage
 from lrstats.fit import Fit
 from lrstats.keywords import KEYWORDS
@@ -101,6 +102,10 @@ def _as_json(fit: Fit, validation: Validation | None) -> dict[str, Any]:
     if isinstance(found := fit._model.estimate.extra, Shrinkage):
         result |= {"penalty": found.share, "strength": found.strength, "selected": found.selected}
         result["path"] = found.path and fit.path().to_dict("records")
+    if isinstance(found, Components):
+        result["groups"] = dict(zip(found.groups, found.counts, strict=True))
+        result["variance_components"] = found.table().to_dict("records")
+        result["df_between"] = found.least_df
     if validation:
         result["validation"] = {"passed": validation.passed, "reason": validation.reason}
     return result

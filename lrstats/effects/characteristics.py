@@ -21,6 +21,7 @@ from lrstats.effects.variables import (
 )
 from lrstats.engine.parts import Parts
 from lrstats.engine.progress import track
+from lrstats.errors import LrstatsError
 from lrstats.formula.functions import numeric
 from lrstats.formula.tree import Ref, columns_of
 from lrstats.model import Model
@@ -57,6 +58,8 @@ def characteristics(models: Models, by: str | None) -> Characteristics:
     """Of pooled fits, the means over their copies."""
     first = models[0]
     first.require("describe()", "rows")
+    if by == first.outcome.name and first.family.has_shares:
+        raise LrstatsError(f"{by} is a share, which has no classes. Give by= another column.")
     by = None if by == first.outcome.name else by
     classes = () if first.family.has_shares else first.outcome.classes
     groups = classes if by is None else levels_of(first, by)

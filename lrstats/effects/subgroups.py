@@ -103,6 +103,12 @@ def _split(
             f"The effect of {subject.name} depends on {listed(sorted(others))} too, so a level of "
             f"{by} has no one odds ratio. Leave that interaction out, or use odds_ratios_for()."
         )
+    unequal = {v for t in first.family.unequal_terms for v in first.design.variables_of(t)}
+    if unequal & {*subject.columns}:
+        raise LrstatsError(
+            f"{subject.name} has a slope at each cutpoint, so its interaction with {by} needs one "
+            "too. Add that to the formula and to unequal=, and use odds_ratios_for() and anova()."
+        )
     fits = [_crossed(model, subject, by, atom) for model in models]
     found = _effects(fits, subject, alpha, per)
     partner = found[0].ratios[0].comparison.subgroup[0][0]

@@ -15,8 +15,8 @@ from lrstats.output.naming import Naming, equation
 from lrstats.output.rounding import counted
 
 
-def model_name(model: Model) -> str:
-    return model.family.title + model.wording.title
+def model_name(model: Model, outcome: str = "") -> str:
+    return model.family.title + (outcome and f" of {outcome}") + model.wording.title
 
 
 def facts(model: Model, naming: Naming | None = None) -> list[tuple[str, str]]:
@@ -82,7 +82,9 @@ def effect_notes(naming: Naming, found: Sequence[Effect]) -> list[str]:
     ratios = [ratio for effect in found for ratio in effect.ratios]
     approximate = dict.fromkeys(r.comparison.subject.name for r in ratios if r.is_wald_under_firth)
     notes, shapes = [], {effect.subject.shape for effect in found}
-    if model.wording.note:
+    if scale.is_marginal and model.design.random:
+        notes.append("These are averaged over the random effects, so they are for the population.")
+    elif model.wording.note:
         notes.append(model.wording.note)
     if scale.is_marginal:
         notes.append(f"{scale.plural.capitalize()} are standardised to the rows analysed.")

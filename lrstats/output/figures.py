@@ -60,8 +60,9 @@ def odds_curves(models: Models, naming: Naming, names: list[str]) -> doc.Figure:
     for ax, name in zip(axes, names, strict=True):
         odds_curve.draw(ax, models, naming, name, by=effect.partner(model, name, {}))
     intervals = ", with 95% confidence bands" if naming.scale.has_intervals else ""
+    classes = "a higher class" if model.has("ordered") else "each class"
     caption = (
-        f"Odds ratios for {naming.event() if model.family.has_one_prediction else 'each class'} "
+        f"Odds ratios for {naming.event() if model.family.has_one_prediction else classes} "
         f"by {listed(map(naming, names))}, against the median{intervals}. Circles mark any knots"
         f"{', and ticks the values observed' if model.has('rows') else ''}."
     )

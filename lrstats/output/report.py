@@ -85,7 +85,7 @@ def report(
     blocks.append(doc.Facts([*description.facts(model, naming), *pooling]))
     for section in sections:
         blocks += [doc.Heading(section.heading), *section.blocks] if section.blocks else []
-    title = contents.title or f"{description.model_name(model)} of {naming(model.outcome.name)}"
+    title = contents.title or description.model_name(model, naming(model.outcome.name))
     writers.save(doc.Document(str(title), _numbered(blocks)), path, writers.REPORT_ENDINGS)
 
 

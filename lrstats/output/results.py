@@ -177,7 +177,7 @@ def _interaction_table(models: Models, naming: Naming, a: str, b: str) -> doc.Gr
         )
     ratios = [f"{names[0]} alone", f"{names[1]} alone", "Both", "Ratio of odds ratios"]
     differences = ["Relative excess risk (RERI)", "Attributable proportion"]
-    differences.append("Difference of risk differences")
+    differences.append(f"Difference of {excess.plural}")
     cells = [odds.with_interval(*np.log(row)) for row in table.to_numpy()[:4]]
     cells += [excess.with_interval(*row) for row in table.to_numpy()[4:]]
     rows = [doc.Row(row) for row in zip([*ratios, *differences], cells, strict=False)]

@@ -94,7 +94,8 @@ class Components(Extra):
         facts = [("Groups", listed(counts)), ("Integration", self.method)]
         if self.between:
             degrees = listed(sorted({each[0] for each in self.between}))
-            facts.append(("Between groups", f"t on {degrees} degrees of freedom; z within groups"))
+            told = f"t on {degrees} degrees of freedom, also for a slope that is random"
+            facts.append(("Between groups", told))
         return facts
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -148,7 +149,7 @@ class Components(Extra):
             f"effects within a group. They were integrated out by {self.method}."
         ]
         if self.between:
-            parts.append("Wald tests of what differs only between groups use t or F.")
+            parts.append("Wald tests that rest on differences between groups use t or F.")
         return parts
 
     def degrees(self, rows: LinearMap) -> np.ndarray | None:

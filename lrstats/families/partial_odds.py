@@ -1,9 +1,9 @@
 """Ordered classes where some terms have a slope at each cutpoint: partial proportional odds.
 
-Theta has each column's slope, or its slopes at every cutpoint in turn, and then the cutpoints. Rows
-of one class lie between the same two cutpoints, so sums are taken class by class.
+Theta has each column's slope, or its slopes at every cutpoint in turn, and then the cutpoints.
 """
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,6 +22,8 @@ from lrstats.numerics.linalg import LinearMap, dense, entries, linear_map
 from lrstats.numerics.matrix import Matrix
 from lrstats.numerics.objective import Evaluation
 from lrstats.sample.batch import Batch
+
+_DENSE_WIDTH = 32  # up to here, one product of dense columns beats one for each pair of blocks
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,11 @@ class PartialOdds(Ordinal):
         return _places_of(self._is_unequal, self._cuts)
 
     @cached_property
+    def _varying_places(self) -> np.ndarray:
+        """The same, without the equal slopes."""
+        return self._places[:, np.append(self._is_unequal, True)]
+
+    @cached_property
     def _size(self) -> int:
         return int(self._places[-1, -1]) + 1
 
@@ -117,51 +124,59 @@ class PartialOdds(Ordinal):
     # Fitting
 
     def evaluate(self, batch: Batch, theta: np.ndarray, information: bool) -> Evaluation:
-        # The cutpoints beyond the first and the last class get spare places, which are cut off.
-        size, (slopes, cuts) = self._size, self._with_ends(theta)
-        places = np.pad(self._places, ((1, 1), (0, 0)), constant_values=size)
-        signs = np.append(np.full(batch.x.width, -1.0), 1.0)
-        value, score = 0.0, np.zeros(size + 1)
-        total = np.zeros((size + 1, size + 1)) if information else None
-        for y, part in self._by_class(batch):
-            lower, upper = cuts[y : y + 2, None] - part.eta(slopes[y : y + 2])
-            if not (upper > lower).all():
-                return Evaluation(-np.inf, np.zeros(size))
-            rows = self._bounded(upper, lower, 2 if information else 1)
-            value -= part.total(rows.loss)
-            sides = [
-                (places[y + 1], rows.up, rows.upper_bend),
-                (places[y], -rows.down, rows.lower_bend),
-            ]
-            for own, residual, bend in sides[y == self._cuts : 1 + (y > 0)]:
-                residual = part.weighted(residual)
-                score[own] += signs * np.append(part.x.tdot(residual), residual.sum())
-                if total is not None:
-                    total[own[:, None], own] += _gram(part.x, part.weighted(bend))
-            if total is not None and 0 < y < self._cuts:
-                self._add_stiffness(part, rows, places[y : y + 2], total)
-        return Evaluation(value, score[:-1], None if total is None else total[:-1, :-1])
+        y, count, unequal = batch.y.astype(np.intp), len(self.classes), self._unequal_part(batch.x)
+        upper, lower = self._bounds(batch, unequal, y, theta)
+        if not (upper > lower).all():
+            return Evaluation(-np.inf, np.zeros(self._size))
+        rows = self._bounded(upper, lower, 2 if information else 1)
+        up, down = batch.weighted(rows.up), batch.weighted(rows.down)
+        score = np.empty(self._size)
+        score[self._places[0, :-1]] = batch.x.tdot(down - up)
+        in_cuts = np.bincount(y, up, count)[:-1] - np.bincount(y, down, count)[1:]
+        in_slopes = unequal.group_sums(y, count, down)[1:] - unequal.group_sums(y, count, up)[:-1]
+        score[self._varying_places] = np.column_stack([in_slopes, in_cuts])
+        matrix = self._information(batch, rows) if information else None
+        return Evaluation(-batch.total(rows.loss), score, matrix)
 
-    def _add_stiffness(
-        self, part: Batch, rows: Bounded, places: np.ndarray, total: np.ndarray
-    ) -> None:
-        """That of the gap between two cutpoints, in which the equal slopes have no part."""
+    def _information(self, batch: Batch, rows: Bounded) -> np.ndarray:
+        """Class by class, since rows of one class lie between the same two cutpoints."""
         assert rows.stiffness is not None
-        gram = _gram(self._unequal_part(part.x), part.weighted(rows.stiffness))
-        both = places[:, np.append(self._is_unequal, True)].ravel()
-        total[both[:, None], both] += np.kron([[1, -1], [-1, 1]], gram)
+        bends = list(map(batch.weighted, (rows.upper_bend, rows.lower_bend, rows.stiffness)))
+        total, varies = np.zeros((self._size, self._size)), np.append(self._is_unequal, True)
+        for y, chosen in self._by_class(batch):
+            x = _with_cutpoint(batch.x.take(chosen))
+            for cut, bend in ((y, bends[0]), (y - 1, bends[1])):
+                if 0 <= cut < self._cuts:
+                    own = self._places[cut]
+                    total[own[:, None], own] += x.gram(bend.take(chosen))
+            if 0 < y < self._cuts:  # the equal slopes have no part in the gap between cutpoints
+                gram = x.only(np.flatnonzero(varies)).gram(bends[2].take(chosen))
+                for a, b in itertools.product((y - 1, y), repeat=2):
+                    above, below = self._varying_places[[a, b]]
+                    total[above[:, None], below] += gram if a == b else -gram
+        return total
 
-    def _by_class(self, batch: Batch) -> Iterator[tuple[int, Batch]]:
-        """A row that a replicate leaves out may lie where the slopes cross."""
+    def _by_class(self, batch: Batch) -> Iterator[tuple[int, np.ndarray]]:
+        """Each class's rows, but for those that a replicate leaves out."""
         classes = batch.y if batch.weights is None else np.where(batch.weights > 0, batch.y, -1)
         for y in range(len(self.classes)):
             if len(rows := np.flatnonzero(classes == y)):
-                yield y, batch.take(rows)
+                yield y, rows
 
-    def _with_ends(self, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The slopes and the cutpoints, with those at minus and plus infinity."""
-        slopes = np.pad(theta[self._places[:, :-1]], ((1, 1), (0, 0)))
-        return slopes, np.concatenate([[-np.inf], theta[-self._cuts :], [np.inf]])
+    def _bounds(
+        self, batch: Batch, unequal: Matrix, y: np.ndarray, theta: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's predictor at its upper and at its lower cutpoint."""
+        location = batch.eta(np.where(self._is_unequal, 0, theta[self._places[0, :-1]]))
+        ends = np.zeros((self._cuts + 2, unequal.width + 1))
+        ends[1:-1], ends[0, -1], ends[-1, -1] = theta[self._varying_places], -np.inf, np.inf
+        upper, lower = (
+            side[:, -1].take(y) - location - unequal.group_dot(y, side[:, :-1])
+            for side in (ends[1:], ends[:-1])
+        )
+        if batch.weights is not None:  # a row that a replicate leaves out may lie where they cross
+            upper[batch.weights == 0], lower[batch.weights == 0] = 1, 0
+        return upper, lower
 
     def _bounded(self, upper: np.ndarray, lower: np.ndarray, order: int) -> Bounded:
         """The bounds are overwritten."""
@@ -174,9 +189,8 @@ class PartialOdds(Ordinal):
 
     def _by_row(self, batch: Batch, theta: np.ndarray) -> tuple[Bounded, np.ndarray, np.ndarray]:
         """With two arrays, (cutpoints, rows), that mark each row's upper and lower cutpoint."""
-        y, (slopes, cuts) = batch.y.astype(np.intp), self._with_ends(theta)
-        offset = 0.0 if batch.offset is None else batch.offset
-        upper, lower = (cuts[at] - batch.x.group_dot(at, slopes) - offset for at in (y + 1, y))
+        y = batch.y.astype(np.intp)
+        upper, lower = self._bounds(batch, self._unequal_part(batch.x), y, theta)
         each = np.arange(self._cuts)[:, None]
         return self._bounded(upper, lower, 2), 1.0 * (each == y), 1.0 * (each == y - 1)
 
@@ -204,15 +218,15 @@ class PartialOdds(Ordinal):
         )
 
     def _unequal_part(self, x: Matrix) -> Matrix:
-        count = int(self._is_unequal.sum())
-        return x.placed(np.where(self._is_unequal, np.cumsum(self._is_unequal) - 1, count), count)
+        return x.only(np.flatnonzero(self._is_unequal))
 
     def comparisons(self, batch: Batch) -> Iterator[Matrix]:
-        for y, part in self._by_class(batch):
+        for y, rows in self._by_class(batch):
+            x = batch.x.take(rows)
             if y < self._cuts:
-                yield self._equation_at(part.x, y)
+                yield self._equation_at(x, y)
             if y > 0:
-                yield self._equation_at(part.x, y - 1).scaled(-1.0)
+                yield self._equation_at(x, y - 1).scaled(-1.0)
 
     # Predicting
 
@@ -249,9 +263,9 @@ def _places_of(is_unequal: np.ndarray, cuts: int) -> np.ndarray:
     return np.asarray(np.cumsum(counts) - counts + np.arange(cuts)[:, None] * varies)
 
 
-def _gram(x: Matrix, weights: np.ndarray) -> np.ndarray:
-    """Of minus x, with a last column of ones."""
-    found = np.empty((x.width + 1, x.width + 1))
-    found[:-1, :-1], found[-1, -1] = x.gram(weights), weights.sum()
-    found[-1, :-1] = found[:-1, -1] = -x.tdot(weights)
-    return found
+def _with_cutpoint(x: Matrix) -> Matrix:
+    """With a last column of -1: the slopes and the cutpoint have opposite signs."""
+    last = np.full((1, x.rows), -1.0)
+    if x.width <= _DENSE_WIDTH:
+        return Matrix.of(np.concatenate([x.toarray(), last]))
+    return x.shifted(0, x.width + 1) + Matrix.of(last).shifted(x.width, x.width + 1)

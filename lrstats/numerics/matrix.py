@@ -14,7 +14,10 @@ from typing import Any
 
 import numpy as np
 
+from lrstats.engine.threads import in_order
+
 RowScale = np.ndarray | float | None  # a multiplier for each row
+_WIDE = 2_000  # columns
 _CHUNK_CELLS = 1 << 16  # dense temporaries of this size stay in the cache
 
 
@@ -30,7 +33,11 @@ class Dense:
 
     def total(self, by_row: np.ndarray) -> np.ndarray:
         """(..., rows) -> (..., columns), without the scale."""
-        return np.dot(by_row, self.values.T)
+        if by_row.ndim == 1 or len(self.values) < _WIDE:
+            return np.dot(by_row, self.values.T)
+        # Wide data are a single batch, so the threads share the columns.
+        halves = in_order(lambda half: np.dot(half, by_row.T), np.array_split(self.values, 2))
+        return np.concatenate(list(halves)).T
 
     def toarray(self) -> np.ndarray:
         return self.values
@@ -161,7 +168,8 @@ class Matrix:
 
     def group_dot(self, codes: np.ndarray, by_group: np.ndarray) -> np.ndarray:
         """x'v for each row x, with v its group's row of `by_group`."""
-        group, padded = Cells(np.arange(len(by_group)), codes), np.pad(by_group, ((0, 0), (0, 1)))
+        group = Cells(np.arange(len(by_group)), codes)
+        padded = np.column_stack([by_group, np.zeros(len(by_group))])
         result = np.zeros(self.rows)
         for block in self.blocks:
             result += _times(_bilinear(group, block, padded[:, block.columns]), block.scale)
@@ -218,6 +226,17 @@ class Matrix:
         padded = np.append(places, width)
         blocks = [replace(block, columns=padded.take(block.columns)) for block in self.blocks]
         return Matrix([b for b in blocks if (b.columns < width).any()], self.rows, width)
+
+    def only(self, columns: np.ndarray) -> "Matrix":
+        """These columns. Its products cost nothing for the numbers that are left out."""
+        places = np.full(self.width, len(columns))
+        places[columns] = np.arange(len(columns))
+        blocks = list(self.placed(places, len(columns)).blocks)
+        for at, block in enumerate(blocks):
+            if isinstance(block, Dense):
+                kept = np.flatnonzero(block.columns < len(columns))
+                blocks[at] = Dense(block.columns[kept], block.values[kept], block.scale)
+        return Matrix(blocks, self.rows, len(columns))
 
     def shifted(self, start: int, width: int) -> "Matrix":
         return self.placed(np.arange(start, start + self.width), width)

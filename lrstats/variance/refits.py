@@ -4,16 +4,19 @@ All start from the full fit and move together, so one pass over the rows is a st
 Each keeps the information that it has at the start. The few that stray are fitted alone.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
+from lrstats.engine.parts import add, fold
 from lrstats.engine.progress import track
+from lrstats.engine.threads import in_order
 from lrstats.errors import DataError
 from lrstats.families.base import Family
-from lrstats.families.binomial import Binomial
+from lrstats.families.binomial import Binomial, as_binomial
 from lrstats.families.total import Total
 from lrstats.numerics.linalg import Cholesky, selection
 from lrstats.numerics.matrix import row_chunks
@@ -23,6 +26,8 @@ from lrstats.sample.batch import Batch
 from lrstats.sample.replicates import replicate_columns
 from lrstats.sample.roles import Roles
 from lrstats.variance.equations import Equations, Observations
+
+R = TypeVar("R")
 
 _ACCURACY = 1e-7  # of a replicate's distance from the full fit
 _ROUNDING = 1e-10  # of a standard error
@@ -113,14 +118,18 @@ class _Stack:
         if not self._is_stacked(batch):
             found = [self.family.evaluate(each, theta, True) for each in self.in_turn(batch)]
             return np.array([e.score for e in found]), np.array([e.information for e in found])
-        assert isinstance(self.family, Binomial)
+        family = as_binomial(self.family)
         first, second = np.triu_indices(size)
-        scores, pairs = np.zeros((len(self.chosen), size)), np.zeros((len(self.chosen), len(first)))
-        for part, x, weights in self._chunks(batch, len(first)):
-            terms = self.family.rows(part, part.eta(theta))
-            scores += np.dot(weights, (x * part.weighted(terms.residual)).T)
-            bent = x * part.weighted(terms.curvature)
-            pairs += np.dot(weights, np.concatenate([bent[k] * x[k:] for k in range(size)]).T)
+
+        def sums(part: Batch, x: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            terms = family.rows(part, part.eta(theta))
+            bent, products = x * part.weighted(terms.curvature), np.empty((len(first), len(part)))
+            for k, start in enumerate(np.flatnonzero(first == second).tolist()):
+                np.multiply(bent[k], x[k:], out=products[start : start + size - k])
+            pulls = x * part.weighted(terms.residual)
+            return np.dot(weights, pulls.T), np.dot(weights, products.T)
+
+        scores, pairs = self._over_chunks(sums, batch, len(first))
         informations = np.empty((len(self.chosen), size, size))
         informations[:, first, second] = informations[:, second, first] = pairs
         return scores, informations
@@ -131,15 +140,16 @@ class _Stack:
             pairs = zip(self.in_turn(batch), thetas, strict=True)
             found = (self.family.evaluate(each, theta, False) for each, theta in pairs)
             return np.array([np.where(np.isfinite(e.value), e.score, np.nan) for e in found])
-        assert isinstance(self.family, Binomial)
-        scores = np.zeros(thetas.shape)
-        for part, x, weights in self._chunks(batch, 1):
+        family = as_binomial(self.family)
+
+        def scores(part: Batch, x: np.ndarray, weights: np.ndarray) -> np.ndarray:
             eta = np.dot(thetas, x)
             if part.offset is not None:
                 eta += part.offset
-            weights *= self.family.residuals(part, eta)
-            scores += np.dot(weights, part.weighted(x).T)
-        return scores
+            weights *= family.residuals(part, eta)
+            return np.asarray(np.dot(weights, part.weighted(x).T))
+
+        return self._over_chunks(scores, batch, 1)
 
     def _is_stacked(self, batch: Batch) -> bool:
         return isinstance(self.family, Binomial) and batch.x.width <= _STACKED_WIDTH
@@ -148,10 +158,20 @@ class _Stack:
         columns, factor = replicate_columns(batch, self.roles)
         return (replace(batch, weights=columns[k] * factor) for k in self.chosen)
 
-    def _chunks(self, batch: Batch, width: int) -> Iterator[tuple[Batch, np.ndarray, np.ndarray]]:
-        """Some rows, weighted by what all replicates share; their matrix; and the rest."""
+    def _over_chunks(
+        self, function: Callable[[Batch, np.ndarray, np.ndarray], R], batch: Batch, width: int
+    ) -> R:
+        """A sum over some rows, weighted by what all replicates share; their matrix; and the rest.
+
+        Many replicates make even one small batch worth several threads.
+        """
         columns, factor = replicate_columns(batch, self.roles)
         columns, batch = [columns[k] for k in self.chosen], replace(batch, weights=factor)
-        for rows in row_chunks(len(batch), max(width, len(columns)), 1 << 17, fewest=256):
+
+        def of_chunk(rows: slice) -> R:
             part = batch.take(rows)
-            yield part, part.x.toarray(), np.array([column[rows] for column in columns])
+            return function(part, part.x.toarray(), np.array([column[rows] for column in columns]))
+
+        chunks = row_chunks(len(batch), max(width, len(columns)), 1 << 17, fewest=256)
+        found: R = fold(in_order(of_chunk, chunks), add)
+        return found

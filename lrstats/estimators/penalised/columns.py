@@ -12,7 +12,7 @@ import numpy as np
 from lrstats.estimators.basis import Basis, condition
 from lrstats.estimators.penalised.empty_cells import extended
 from lrstats.estimators.penalised.moments import Stack
-from lrstats.estimators.penalised.rows import Folded, FoldedRows, by_fold, some_columns
+from lrstats.estimators.penalised.rows import Folded, FoldedRows, by_fold
 from lrstats.families.base import Family
 from lrstats.numerics.linalg import LinearMap, linear_map
 from lrstats.numerics.matrix import Dense, Matrix
@@ -89,7 +89,7 @@ class WorkingColumns:
 
     def _folded(self, folds: Folds | None, batch: Batch) -> list[Folded]:
         pieces = by_fold(batch, None if folds is None else folds.of(batch.table))
-        return [Folded(replace(each, x=self._matrix(each)), spans) for each, spans in pieces]
+        return [Folded(replace(p.batch, x=self._matrix(p.batch)), p.spans) for p in pieces]
 
     def _matrix(self, batch: Batch) -> Matrix:
         x, origins = self.basis.apply(batch.x, batch.sets), self.origins[self.basis.kept]
@@ -99,7 +99,7 @@ class WorkingColumns:
             return Matrix.of(values - sets.spread(means))
         if self.is_dense or all(isinstance(block, Dense) for block in x.blocks):
             return Matrix.of(x.toarray() - origins[:, None])
-        blocks = list(some_columns(x, np.arange(x.width)).blocks)
+        blocks = list(x.only(np.arange(x.width)).blocks)
         for at, block in enumerate(blocks):
             if isinstance(block, Dense):
                 blocks[at] = replace(block, values=block.values - origins[block.columns, None])
@@ -112,4 +112,4 @@ def plain_basis(width: int, family: Family) -> Basis:
 
 
 def _with_columns(columns: np.ndarray, batch: Batch) -> Batch:
-    return replace(batch, x=some_columns(batch.x, columns))
+    return replace(batch, x=batch.x.only(columns))

@@ -1,16 +1,19 @@
 """The cost's second derivatives, and Newton's equations with the penalty's added to them."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.linalg import lapack
 
+from lrstats.engine.threads import in_order
 from lrstats.estimators.penalised.penalty import Groups
 
 _DRIFT = 0.02  # of the least pivot: a factor serves until its matrix has changed by so much
 _SINGULAR = 1e-10  # a squared pivot, against the typical curvature
 _NUDGE = 1e-6
+_THREADED = 100  # members of a fit, from which its factor is worth a thread
 
 
 class System(NamedTuple):
@@ -33,8 +36,7 @@ class Curvature(Protocol):
 
 class _Factor(NamedTuple):
     places: np.ndarray
-    lower: np.ndarray
-    pivot: float
+    upper: np.ndarray
 
 
 class Matrices:
@@ -46,25 +48,36 @@ class Matrices:
         size = len(groups.codes)
         self._factored = System(np.zeros(size, bool), np.zeros(size), np.zeros(size))
         self._factors: dict[int, _Factor] = {}
+        self._pivots = np.full(groups.count, -1.0)  # each factor's least, squared; -1 for none
 
     def times(self, vector: np.ndarray) -> np.ndarray:
         pairs = zip(self._matrices, self.groups.spans, strict=True)
         return np.concatenate([matrix.dot(vector[at]) for matrix, at in pairs])
 
     def solve(self, system: System, right: np.ndarray, fits: np.ndarray) -> np.ndarray:
-        old, found = self._factored, np.zeros(len(right))
-        drift = np.abs(system.diagonal - old.diagonal)
-        drift += 2 * np.abs(system.bend - old.bend) * np.sqrt(system.diagonal)
-        drift[system.members != old.members] = np.inf
+        stale, found = self._stale(system, fits), np.zeros(len(right))
+        each = in_order if np.count_nonzero(system.members) > _THREADED * self.groups.count else map
+        self._factors.update(zip(stale, each(partial(self._factor, system), stale), strict=True))
         for fit in fits.tolist():
-            factor, at = self._factors.get(fit), self.groups.spans[fit]
-            if factor is None or drift[at].max() > _DRIFT * factor.pivot:
-                factor = self._factors[fit] = self._factor(system, fit)
-                for kept, new in zip(old, system, strict=True):
-                    kept[at] = new[at]
-            if len(factor.places):
-                found[factor.places] = lapack.dpotrs(factor.lower, right[factor.places], 1)[0]
+            if len((factor := self._factors[fit]).places):
+                found[factor.places] = lapack.dpotrs(factor.upper, right[factor.places])[0]
         return found
+
+    def _stale(self, system: System, fits: np.ndarray) -> list[int]:
+        """The fits that need a new factor. Their part of the system is recorded as factored."""
+        old, owners = self._factored, self.groups.owners
+        has_drifted = system.members != old.members
+        if system.diagonal.any() or old.diagonal.any():  # a lasso of single columns has none
+            drift = np.abs(system.diagonal - old.diagonal)
+            drift += 2 * np.abs(system.bend - old.bend) * np.sqrt(system.diagonal)
+            has_drifted |= drift > _DRIFT * self._pivots.take(owners)
+        is_stale, is_wanted = self._pivots < 0, np.zeros(self.groups.count, bool)
+        is_stale[owners[has_drifted]], is_wanted[fits] = True, True
+        is_stale &= is_wanted
+        renewed = is_stale.take(owners)
+        for kept, new in zip(old, system, strict=True):
+            np.copyto(kept, new, where=renewed)
+        return np.flatnonzero(is_stale).tolist()
 
     def _factor(self, system: System, fit: int) -> _Factor:
         """Twins, or more members than rows, make the matrix singular. It is then damped."""
@@ -78,11 +91,25 @@ class Matrices:
             if bend.any():
                 codes = self.groups.codes[places]
                 matrix -= (codes[:, None] == codes) * bend * bend[:, None]
-            lower, failed = lapack.dpotrf(matrix.T, lower=1, clean=0, overwrite_a=1)
-            pivot = lower.diagonal().min(initial=np.inf) ** 2
-            if not failed and pivot > _SINGULAR * typical:
+            upper, pivot = _cholesky(matrix)
+            if pivot > _SINGULAR * typical:
                 break
-        return _Factor(places, lower, pivot)
+        self._pivots[fit] = pivot
+        return _Factor(places, upper)
+
+
+def _cholesky(matrix: np.ndarray) -> tuple[np.ndarray, float]:
+    """The upper factor, and the least squared pivot: 0 if the matrix is not positive definite."""
+    if len(matrix) > _THREADED:  # NumPy's lets other threads run, but is slower to call
+        try:
+            upper = np.linalg.cholesky(matrix).T
+        except np.linalg.LinAlgError:
+            return matrix, 0.0
+    else:
+        upper, failed = lapack.dpotrf(matrix.T, clean=0, overwrite_a=1)
+        if failed:
+            return matrix, 0.0
+    return upper, upper.diagonal().min(initial=np.inf) ** 2
 
 
 class Differences:

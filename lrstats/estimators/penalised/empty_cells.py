@@ -13,7 +13,6 @@ import numpy as np
 from lrstats import limits
 from lrstats.data.columns import Table
 from lrstats.estimators.basis import Conditioned
-from lrstats.estimators.penalised.rows import some_columns
 from lrstats.formula.design import Design
 from lrstats.formula.factors import Term
 from lrstats.numerics.linalg import dense
@@ -51,7 +50,7 @@ def _every_cell(sample: Sample, terms: Sequence[Term], columns: np.ndarray) -> n
     values = dict(zip(design.factors, np.indices(sizes).reshape(len(sizes), -1), strict=True))
     for name, ends in sample.tables.reduce(partial(_extremes, design)).items():
         values[name] = np.array([min(ends), max(ends)], float).take(values[name])
-    return some_columns(design.matrix(values, int(np.prod(sizes))), columns).toarray()
+    return design.matrix(values, int(np.prod(sizes))).only(columns).toarray()
 
 
 def _extremes(design: Design, table: Table) -> dict[str, list[float]]:

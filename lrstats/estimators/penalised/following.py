@@ -1,5 +1,6 @@
 """Following the optimum as the strength falls, with as few passes over the rows as will do."""
 
+import math
 from collections import deque
 
 import numpy as np
@@ -51,7 +52,7 @@ class Follower:
         """
         strengths, positions = zip(*self._passes, strict=True)
         weights = [
-            np.prod([(strength - other) / (own - other) for other in strengths if other != own])
+            math.prod((strength - other) / (own - other) for other in strengths if other != own)
             for own in strengths
         ]
         fields = zip(*positions, strict=True)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from lrstats.engine import parts
-from lrstats.estimators.penalised.rows import NO_FOLD, Folded, FoldedRows, some_columns
+from lrstats.estimators.penalised.rows import NO_FOLD, Folded, FoldedRows
 from lrstats.families.base import Family
 from lrstats.formula.design import Design
 from lrstats.numerics.matrix import Matrix
@@ -109,9 +109,9 @@ def _moments(family: Family, stacks: list[Stack], batch: Batch) -> Moments:
 
 def _products(x: Matrix, weights: np.ndarray, columns: np.ndarray) -> np.ndarray:
     if columns.shape[1] > _WIDEST_STACK:
-        return np.array([some_columns(x, each).gram(weights) for each in columns])
+        return np.array([x.only(each).gram(weights) for each in columns])
     used, places = np.unique(columns, return_inverse=True)
-    values = some_columns(x, used).toarray() * np.sqrt(weights)
+    values = x.only(used).toarray() * np.sqrt(weights)
     found = np.empty((*columns.shape, columns.shape[1]))
     places = places.reshape(columns.shape)
     for start in range(0, len(columns), 16):

@@ -49,22 +49,34 @@ class Groups:
         """A single coordinate has only a sign, so its length has no curvature."""
         return np.asarray(self.is_penalised & (np.bincount(self.codes, None, len(self.fits)) > 1))
 
+    @cached_property
+    def _are_single(self) -> bool:
+        """Whether each coordinate is its own group, as with a formula of plain numbers."""
+        return np.array_equal(self.codes, np.arange(len(self.fits)))
+
+    @cached_property
+    def _runs(self) -> tuple[np.ndarray, np.ndarray]:
+        """The fits that have groups, and the first group of each."""
+        return np.unique(self.fits, return_index=True)
+
     def among(self, places: np.ndarray) -> "Groups":
         """For a vector of only these coordinates, which are whole groups."""
         kept, codes = np.unique(self.codes[places], return_inverse=True)
         return Groups(codes, self.fits[kept], self.roots[kept], self.count)
 
     def total(self, values: np.ndarray) -> np.ndarray:
-        return np.bincount(self.codes, values, len(self.fits))
+        return values if self._are_single else np.bincount(self.codes, values, len(self.fits))
 
     def lengths(self, vector: np.ndarray) -> np.ndarray:
-        return np.sqrt(self.total(vector * vector))
+        return np.abs(vector) if self._are_single else np.sqrt(self.total(vector * vector))
 
     def spread(self, by_group: np.ndarray) -> np.ndarray:
-        return by_group.take(self.codes)
+        return by_group if self._are_single else by_group.take(self.codes)
 
     def by_fit(self, by_group: np.ndarray) -> np.ndarray:
-        return np.bincount(self.fits, by_group, self.count)
+        (present, starts), found = self._runs, np.zeros(self.count)
+        found[present] = np.add.reduceat(by_group, starts, dtype=float)
+        return found
 
     def cost(self, vector: np.ndarray, penalty: Penalty) -> np.ndarray:
         """Each fit's penalty."""

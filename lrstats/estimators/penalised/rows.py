@@ -6,8 +6,8 @@ A fit is known by the fold that it leaves out. Coefficients are stacked: (fits, 
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import NamedTuple, TypeVar
+from functools import cached_property, partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,21 +15,29 @@ from lrstats.engine import parts
 from lrstats.families.base import Family
 from lrstats.families.binomial import Binomial
 from lrstats.families.links import LOGIT
-from lrstats.numerics.matrix import Dense, Matrix, row_chunks
+from lrstats.numerics.matrix import row_chunks
 from lrstats.sample.batch import Batch
 
 R = TypeVar("R")
 
 NO_FOLD = -1  # what the fit to all the rows leaves out
+_ROWS_PER_LOG = 8
+_SPARSE = 0.25  # with a smaller share of the columns in use, it pays to gather those
+_GATHERING = 20  # its fixed cost, in columns
 _FEWEST_ROWS = 400  # of a fold, for a batch of its own: that stays in the cache through a pass
 
 
-class Folded(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Folded:
     batch: Batch
     spans: dict[int, slice]  # each fold's rows
 
     def within(self, fold: int) -> Batch:
-        return self.batch if len(self.spans) == 1 else self.batch.take(self.spans[fold])
+        return self.batch if len(self.spans) == 1 else self._views[fold]
+
+    @cached_property
+    def _views(self) -> dict[int, Batch]:
+        return {fold: self.batch.take(rows) for fold, rows in self.spans.items()}
 
     def without(self, fold: int) -> Batch:
         if fold not in self.spans:
@@ -48,18 +56,6 @@ def by_fold(batch: Batch, folds: np.ndarray | None) -> list[Folded]:
     if len(batch) < _FEWEST_ROWS * len(spans):
         return [Folded(batch.take(order), spans)]
     return [Folded(batch.take(order[at]), {fold: slice(None)}) for fold, at in spans.items()]
-
-
-def some_columns(x: Matrix, columns: np.ndarray) -> Matrix:
-    """Its products cost nothing for the numbers that are left out."""
-    places = np.full(x.width, len(columns))
-    places[columns] = np.arange(len(columns))
-    blocks = list(x.placed(places, len(columns)).blocks)
-    for at, block in enumerate(blocks):
-        if isinstance(block, Dense):
-            kept = np.flatnonzero(block.columns < len(columns))
-            blocks[at] = Dense(block.columns[kept], block.values[kept], block.scale)
-    return Matrix(blocks, x.rows, len(columns))
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,13 +105,21 @@ def _evaluated(
             odds[cells] = 0
         total = odds + 1
         odds /= total
-        values = -batch.total(np.log(total, out=total))
-        if np.isfinite(values).all():
+        if np.isfinite(values := -_summed_logs(batch, total)).all():
             return values, batch.x.tdot(np.multiply(odds, batch.weighted(batch.sign), out=odds))
     loss, residual, *_ = family.rows(batch, batch.eta(thetas), 1)
     for cells in left_out:
         loss[cells] = residual[cells] = 0
     return -batch.total(loss), batch.x.tdot(batch.weighted(residual))
+
+
+def _summed_logs(batch: Batch, values: np.ndarray) -> np.ndarray:
+    """Over the rows. One logarithm serves several; if their product overflows, it is infinite."""
+    if batch.weights is not None:
+        return np.asarray(batch.total(np.log(values, out=values)))
+    whole = len(batch) - len(batch) % _ROWS_PER_LOG
+    products = values[:, :whole].reshape(len(values), _ROWS_PER_LOG, -1).prod(axis=1)
+    return np.asarray(np.log(products).sum(axis=1) + np.log(values[:, whole:].prod(axis=1)))
 
 
 def _is_plain_logit(family: Family, batch: Batch) -> bool:
@@ -124,6 +128,8 @@ def _is_plain_logit(family: Family, batch: Batch) -> bool:
 
 
 def _odds_against(batch: Batch, thetas: np.ndarray) -> np.ndarray:
+    if len(used := np.flatnonzero(thetas.any(axis=0))) + _GATHERING < _SPARSE * batch.x.width:
+        batch, thetas = replace(batch, x=batch.x.only(used)), thetas[:, used]
     eta = batch.eta(thetas)
     eta *= -batch.sign
     return np.exp(eta, out=eta)
@@ -134,7 +140,7 @@ def _information(
 ) -> np.ndarray:
     batch = rows.without(held)
     if len(columns) < batch.x.width:
-        batch = replace(batch, x=some_columns(batch.x, columns))
+        batch = replace(batch, x=batch.x.only(columns))
     return np.asarray(family.evaluate(batch, theta, True).information)
 
 
@@ -164,6 +170,6 @@ def _values(family: Family, batch: Batch, thetas: np.ndarray) -> np.ndarray:
     if _is_plain_logit(family, batch):
         total = _odds_against(batch, thetas)
         total += 1
-        if np.isfinite(values := -batch.total(np.log(total, out=total))).all():
+        if np.isfinite(values := -_summed_logs(batch, total)).all():
             return np.asarray(values)
     return np.asarray(-batch.total(family.rows(batch, batch.eta(thetas), 1).loss))

@@ -9,7 +9,7 @@ from lrstats.estimators.penalised.penalty import TOTAL, Penalty
 from lrstats.estimators.penalised.quadratic import Quadratic
 from lrstats.estimators.penalised.team import Position, Team
 
-_STALE = 0.12  # a move after which the curvature is renewed, in standard deviations of eta
+_STALE = 0.2  # a move after which the curvature is renewed, in standard deviations of eta
 _SLOW = 0.2  # a step that is this share of the last shows that the curvature is wrong
 _ROUNDING = 1e-11  # of the cost
 

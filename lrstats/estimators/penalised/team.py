@@ -44,11 +44,11 @@ class Team:
 
     def thetas(self, point: np.ndarray) -> np.ndarray:
         """Coefficients of the working columns."""
-        return np.array([fit.to_working @ u for fit, u in zip(self.fits, point, strict=True)])
+        return np.array([fit.to_working.dot(u) for fit, u in zip(self.fits, point, strict=True)])
 
     def at(self, point: np.ndarray) -> Position:
         values, scores = self.rows.evaluate(self.held, self.thetas(point))
-        scores = np.array([fit.back @ each for fit, each in zip(self.fits, scores, strict=True)])
+        scores = np.array([fit.back.dot(each) for fit, each in zip(self.fits, scores, strict=True)])
         return Position(point, -values / self.weights, scores / self.weights[:, None])
 
     def shared_curvature(self, point: np.ndarray, is_apart: np.ndarray) -> Curvature:

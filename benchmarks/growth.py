@@ -27,16 +27,16 @@ def plain_fit(rows: int) -> float:
     return seconds(lambda: lrstats.logit(additive(data), data).bse, budget=2)
 
 
-def tabulate(title: str, cases: dict[str, Case]) -> None:
-    header(title, *(f"{rows:,} rows" for rows in SIZES), "growth for 10 times the rows")
-    usual = [plain_fit(rows) for rows in SIZES]
+def tabulate(title: str, cases: dict[str, Case], sizes: tuple[int, ...] = SIZES) -> None:
+    header(title, *(f"{rows:,} rows" for rows in sizes), "growth for 10 times the rows")
+    usual = [plain_fit(rows) for rows in sizes]
     row("one plain fit", *map(duration, usual), times(usual[-1] / usual[-2]))
     for name, case in cases.items():
         found: dict[int, float] = {}
-        for rows in SIZES:
+        for rows in sizes:
             if max(found.values(), default=0) < SLOWEST:
                 with contextlib.suppress(lrstats.LrstatsError):  # too few rows, or too many
                     found[rows] = seconds(case(data_of(rows)), budget=0.5)
-        cells = [times(found[rows] / plain_fit(rows)) if rows in found else "" for rows in SIZES]
-        *_, smaller, larger = None, None, *(found[rows] for rows in SIZES[1:] if rows in found)
+        cells = [times(found[rows] / plain_fit(rows)) if rows in found else "" for rows in sizes]
+        *_, smaller, larger = None, None, *(found[rows] for rows in sizes[1:] if rows in found)
         row(name, *cells, times(larger / smaller) if smaller else "")

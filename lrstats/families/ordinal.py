@@ -83,12 +83,14 @@ class Ordinal(Family):
             return Evaluation(value, score)
         stiffness = sizes * gap.curvature if rows.stiffness is None else by_class(rows.stiffness)
         upper, lower = by_class(rows.upper_bend) + stiffness, by_class(rows.lower_bend) + stiffness
-        cuts = np.diag(upper[:-1] + lower[1:])
-        cuts -= np.diag(stiffness[1:-1], 1) + np.diag(stiffness[1:-1], -1)
+        matrix, cuts = np.zeros((len(theta), len(theta))), np.arange(x.width, len(theta))
+        matrix[cuts, cuts] = upper[:-1] + lower[1:]
+        matrix[cuts[1:], cuts[:-1]] = matrix[cuts[:-1], cuts[1:]] = -stiffness[1:-1]
         mixed = -x.group_sums(y, count, batch.weighted(rows.upper_bend))[:-1]
         mixed -= x.group_sums(y, count, batch.weighted(rows.lower_bend))[1:]
-        slopes = x.gram(batch.weighted(rows.upper_bend + rows.lower_bend))
-        return Evaluation(value, score, np.block([[slopes, mixed.T], [mixed, cuts]]))
+        matrix[x.width :, : x.width], matrix[: x.width, x.width :] = mixed, mixed.T
+        matrix[: x.width, : x.width] = x.gram(batch.weighted(rows.upper_bend + rows.lower_bend))
+        return Evaluation(value, score, matrix)
 
     def _rows(self, batch: Batch, theta: np.ndarray, order: int) -> "Bounded":
         """Without the part that `_gap` has."""
@@ -105,7 +107,8 @@ class Ordinal(Family):
         """For each class, the part of a row's terms that depends only on u - l."""
         if self.link != LOGIT:
             return RowTerms(*np.zeros((3, len(self.classes))))
-        gaps = np.diff(theta[-self._cuts :], prepend=-np.inf, append=np.inf)
+        cuts = theta[-self._cuts :]
+        gaps = np.concatenate([[np.inf], cuts[1:] - cuts[:-1], [np.inf]])
         widen = 1 / np.expm1(gaps)
         return RowTerms(-np.log(-np.expm1(-gaps)), widen, widen * (1 + widen))
 

@@ -172,6 +172,6 @@ class _Stack:
             part = batch.take(rows)
             return function(part, part.x.toarray(), np.array([column[rows] for column in columns]))
 
-        chunks = row_chunks(len(batch), max(width, len(columns)), 1 << 17, fewest=256)
+        chunks = row_chunks(len(batch), max(width, len(columns)), 1 << 18, fewest=256)
         found: R = fold(in_order(of_chunk, chunks), add)
         return found

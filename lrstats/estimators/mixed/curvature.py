@@ -178,8 +178,9 @@ def times(matrices: np.ndarray, vectors: np.ndarray) -> np.ndarray:
 
 def _inverse_root(blocks: np.ndarray) -> np.ndarray:
     """The lower triangular T with TAT' = I, by Gram and Schmidt's method on all groups at once."""
-    root = np.zeros_like(blocks)
-    for j in range(len(blocks)):
+    root = np.zeros(blocks.shape)
+    root[0, 0] = 1 / np.sqrt(blocks[0, 0])
+    for j in range(1, len(blocks)):
         shares = (root[:j, :j] * blocks[j, :j]).sum(axis=1)
         root[j, j] = 1 / np.sqrt(blocks[j, j] - (shares**2).sum(axis=0))
         root[j, :j] = -(shares[:, None] * root[:j, :j]).sum(axis=0) * root[j, j]

@@ -5,6 +5,7 @@ scores, plus what the nodes' moving adds. The information holds the nodes still:
 information less the variance of the scores.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -80,7 +81,7 @@ class Posterior:
         piece, effects, size = self.piece, len(self.root), len(self.scores)
         signed = np.append(piece.rows.weighted(piece.rows.sign), 0.0)
         squares = np.zeros((size, size))
-        pairs = np.triu_indices(1 + effects)
+        pairs = _pairs(1 + effects)
         # For each row, the means of its curvature times 1, u and uu', and of its stiffness.
         bends, stiffness = np.zeros((len(signed), len(pairs[0]))), None
         for block in _blocks(piece, self.rule):
@@ -177,7 +178,7 @@ class Posterior:
         x, rows, z = self.piece.x, self.piece.rows, self.piece.z[self.entries[0]]
         bends, effects = rows.weighted(np.ascontiguousarray(bends[:-1].T)), self.entries[1] + 1
         place = np.zeros((1 + len(self.root),) * 2, np.intp)
-        pairs = np.triu_indices(len(place))
+        pairs = _pairs(len(place))
         place[pairs] = place.T[pairs] = np.arange(len(bends))
         matrix, width = np.empty((len(self.scores),) * 2), x.width
         matrix[:width, :width] = x.gram(bends[0])
@@ -188,6 +189,11 @@ class Posterior:
         for k, effect in enumerate(effects):
             matrix[width + k, width:] = np.dot(z * bends[place[effect, effects]], z[k])
         return matrix
+
+
+@cache
+def _pairs(size: int) -> tuple[np.ndarray, ...]:
+    return np.triu_indices(size)
 
 
 def _blocks(piece: Piece, rule: Rule) -> list[Block]:

@@ -65,4 +65,5 @@ CASES = {
 
 
 def run() -> None:
+    CASES["3 splines"](simulate(300))()  # its first call imports much of SciPy
     tabulate("shape", CASES)

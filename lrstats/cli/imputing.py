@@ -9,6 +9,7 @@ from lrstats.cli.paper import other_columns
 from lrstats.engine.progress import track
 from lrstats.engine.threads import working
 from lrstats.errors import LrstatsError, warn
+from lrstats.fitting.notices import warnings_of
 from lrstats.inference.compatibility import imputation_of
 from lrstats.keywords import Reading
 from lrstats.output.imputed import notices
@@ -36,7 +37,7 @@ def pooled_fit(arguments: Namespace, keywords: Mapping[str, Any]) -> Pooled:
         models = [
             api.fitted_model(model, formula, copy, fitting, {}) for copy in track(copies, "fits")
         ]
-        for notice in dict.fromkeys(notice for each in models for notice in each.notices):
+        for notice in dict.fromkeys(notice for each in models for notice in warnings_of(each)):
             warn(notice)
         return Pooled(models)
 

@@ -7,6 +7,8 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from scipy import special
 
+from lrstats.numerics.logs import log_of_product
+
 _UNASKED = np.empty(0)
 _OVERFLOW = 700.0  # the exponential of much more is infinite
 _MANY = 1000  # rows, from which a logarithm costs more than a call
@@ -113,8 +115,7 @@ class Logit(Link):
         if odds.size < _MANY:
             loss = np.log1p(odds)
         elif is_summed and lowest * _FOLD > -_OVERFLOW:  # one logarithm serves several rows
-            whole = len(total) - len(total) % _FOLD
-            loss = np.log(np.append(total[:whole].reshape(_FOLD, -1).prod(axis=0), total[whole:]))
+            loss = np.atleast_1d(log_of_product(total, _FOLD))
         else:  # log1p, in half of its time
             loss = np.log(total) + (odds - (total - 1)) / total
         if beyond is not None:

@@ -13,6 +13,7 @@ import numpy as np
 from lrstats.families.base import Family
 from lrstats.families.links import LOGIT, Link
 from lrstats.families.ordinal import between
+from lrstats.numerics.logs import log_of_product
 from lrstats.numerics.matrix import Cells, Matrix
 from lrstats.sample.batch import Batch
 
@@ -80,7 +81,7 @@ class Binary:
         odds = np.exp(np.negative(margins, out=margins), out=margins)
         total = odds + 1
         if self.weights is None:
-            loss = _log_of_product(total, int(_OVERFLOW / (1 - min(lowest, 0))))
+            loss = log_of_product(total, int(_OVERFLOW / (1 - min(lowest, 0))))
         else:
             loss = self._by_group(np.log(total), rows)
         against = np.divide(odds, total, out=odds)
@@ -178,13 +179,3 @@ def expanded(batch: Batch, family: Family) -> Expanded:
 
 def _interleaved(even: np.ndarray, odd: np.ndarray) -> np.ndarray:
     return np.stack([even, odd], axis=1).reshape(-1, *even.shape[1:])
-
-
-def _log_of_product(factors: np.ndarray, most: int) -> np.ndarray:
-    """Over the first axis, with one logarithm for as many as `most` can be multiplied safely."""
-    if most >= len(factors):
-        return np.asarray(np.log(factors.prod(axis=0)))
-    fold = max(most, 1)
-    whole = len(factors) - len(factors) % fold
-    products = factors[:whole].reshape(fold, -1, *factors.shape[1:]).prod(axis=0)
-    return np.asarray(np.log(products).sum(axis=0) + np.log(factors[whole:].prod(axis=0)))

@@ -15,6 +15,7 @@ from lrstats.engine import parts
 from lrstats.families.base import Family
 from lrstats.families.binomial import Binomial
 from lrstats.families.links import LOGIT
+from lrstats.numerics.logs import log_of_product
 from lrstats.numerics.matrix import row_chunks
 from lrstats.sample.batch import Batch
 
@@ -117,9 +118,7 @@ def _summed_logs(batch: Batch, values: np.ndarray) -> np.ndarray:
     """Over the rows. One logarithm serves several; if their product overflows, it is infinite."""
     if batch.weights is not None:
         return np.asarray(batch.total(np.log(values, out=values)))
-    whole = len(batch) - len(batch) % _ROWS_PER_LOG
-    products = values[:, :whole].reshape(len(values), _ROWS_PER_LOG, -1).prod(axis=1)
-    return np.asarray(np.log(products).sum(axis=1) + np.log(values[:, whole:].prod(axis=1)))
+    return log_of_product(values.T, _ROWS_PER_LOG)
 
 
 def _is_plain_logit(family: Family, batch: Batch) -> bool:

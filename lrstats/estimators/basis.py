@@ -13,7 +13,8 @@ import numpy as np
 
 from lrstats.engine.parts import Parts
 from lrstats.errors import DataError
-from lrstats.numerics.linalg import LinearMap, entries, linear_map, weak_columns
+from lrstats.numerics.bordered import Symmetric, compact_gram
+from lrstats.numerics.linalg import LinearMap, entries, linear_map, weak_columns, within
 from lrstats.numerics.matrix import Dense, Matrix, row_chunks
 from lrstats.sample.batch import Batch
 from lrstats.sample.sets import Sets
@@ -75,14 +76,15 @@ class Basis:
 class Conditioned(NamedTuple):
     basis: Basis
     sizes: np.ndarray  # the working columns' root mean squares
-    mean_gram: np.ndarray  # X'WX over the total weight, in the rows that were examined
+    mean_gram: Symmetric  # X'WX over the total weight, in the rows that were examined
 
 
 def already_sound(pilot: Parts[Batch], basis: Basis) -> Conditioned | None:
     """The basis as it is, if a part of the rows has no weak column: the whole then has none."""
     gram, squares, weight = pilot.reduce(partial(_spread, basis))
-    weak, _ = weak_columns(gram, np.sqrt(squares))
-    return None if len(weak) else Conditioned(basis, np.sqrt(squares / weight), gram / weight)
+    if not squares.all() or len(weak_columns(gram, np.sqrt(squares))[0]):
+        return None
+    return Conditioned(basis, np.sqrt(squares / weight), gram / weight)
 
 
 def condition(
@@ -93,7 +95,7 @@ def condition(
     for turn in range(40):  # each turn settles at least the first weak column
         gram, squares, weight = batches.reduce(partial(_spread, basis))
         ranked = np.argsort(np.argsort(order)[basis.kept])
-        weak, recipes = weak_columns(gram[ranked[:, None], ranked], np.sqrt(squares[ranked]))
+        weak, recipes = weak_columns(within(gram, ranked), np.sqrt(squares[ranked]))
         if not len(weak):
             return Conditioned(basis, np.sqrt(squares / weight), gram / weight)
         if turn == 0:
@@ -124,14 +126,14 @@ def _revised(
     )
 
 
-def _spread(basis: Basis, batch: Batch) -> tuple[np.ndarray, np.ndarray, float]:
+def _spread(basis: Basis, batch: Batch) -> tuple[Symmetric, np.ndarray, float]:
     """X'WX, taken within matched sets if there are any; its plain diagonal; the total weight."""
     batch = basis.rebase(batch)
-    gram = batch.x.gram(batch.weights)
+    gram = compact_gram(batch.x, batch.weights)
     squares = gram.diagonal().copy()
     if sets := batch.sets:
         sums = batch.x.group_sums(sets.codes, len(sets), batch.weights)
-        gram = gram - (sums.T / np.bincount(sets.codes, batch.weights)) @ sums
+        gram = np.asarray(gram) - (sums.T / np.bincount(sets.codes, batch.weights)) @ sums
     return gram, squares, batch.weight
 
 

@@ -1,7 +1,12 @@
-"""Iteratively reweighted least squares, by QR. X'WX is never formed."""
+"""Iteratively reweighted least squares, by QR. X'WX is never formed.
+
+The dummy columns of a factor with many levels are orthogonal already. So their rows of R are sums
+within levels, and only the other columns, less their means within levels, are left to factorise.
+"""
 
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -9,10 +14,27 @@ from scipy.linalg import lapack
 from lrstats.families.base import Family
 from lrstats.families.binomial import as_binomial
 from lrstats.families.total import Total
+from lrstats.numerics.bordered import Bordered, Split
 from lrstats.numerics.linalg import Cholesky
-from lrstats.numerics.matrix import row_chunks
+from lrstats.numerics.matrix import Cells, Matrix, row_chunks
 from lrstats.numerics.objective import Evaluation
 from lrstats.sample.batch import Batch
+
+
+class _Levels(NamedTuple):
+    """The rows of R that belong to a factor's levels."""
+
+    columns: np.ndarray
+    lengths: np.ndarray  # on the diagonal
+    shares: np.ndarray  # (levels, other columns and z)
+
+
+class _Root(NamedTuple):
+    """The R of some rows, with the working residuals z for a last column."""
+
+    value: float  # their log-likelihood
+    triangle: np.ndarray
+    levels: _Levels | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,34 +45,67 @@ class LeastSquares(Total):
     """
 
     def __call__(self, theta: np.ndarray, information: bool) -> Evaluation:
-        def stack(
-            a: tuple[float, np.ndarray], b: tuple[float, np.ndarray]
-        ) -> tuple[float, np.ndarray]:
-            return a[0] + b[0], _triangle(np.vstack([a[1], b[1]]))
-
-        value, stacked = self.batches.reduce(partial(_factor, self.family, theta), stack)
-        size = len(theta)
+        value, stacked, levels = self.batches.reduce(partial(_root, self.family, theta), _stacked)
+        size = stacked.shape[1] - 1
         square = np.zeros((size, size + 1))
         square[: len(stacked)] = stacked[:size]
-        root, projected = square[:, :size], square[:, size]
-        return Evaluation(value, projected @ root, Cholesky.from_root(root))
+        corner, projected = square[:, :size], square[:, size]
+        if levels is None:
+            return Evaluation(value, projected @ corner, Cholesky.from_root(corner))
+        border, by_level = levels.shares[:, :size].T, levels.shares[:, size]
+        outer = np.delete(np.arange(len(theta)), levels.columns)
+        root = Bordered(levels.columns, outer, levels.lengths, border, corner)
+        score = root.joined(by_level * levels.lengths, border @ by_level + projected @ corner)
+        return Evaluation(value, score, Cholesky.from_root(root))
 
 
-def _factor(family: Family, theta: np.ndarray, batch: Batch) -> tuple[float, np.ndarray]:
+def _root(family: Family, theta: np.ndarray, batch: Batch) -> _Root:
     loss, residual, variance = as_binomial(family).rows(batch, batch.eta(theta))
     # A row far on the wrong side has a residual but no variance; the floor keeps z finite.
     roots = np.sqrt(batch.weighted(np.maximum(variance, 1e-16 * residual**2 + 1e-300)))
     working = batch.weighted(residual) / roots
+    x, levels, explained = batch.x, None, None
+    if split := Split.of(x):
+        x, (levels, explained) = split.rest, _on_levels(split, roots, working)
     triangles = []
-    for rows in row_chunks(len(batch), len(theta) + 1, fewest=8 * len(theta)):
-        columns = batch.x.take(rows).toarray()
-        problem = np.empty((len(theta) + 1, columns.shape[1]))
+    for rows in row_chunks(len(batch), x.width + 1, fewest=8 * x.width):
+        columns = x.take(rows).toarray()
+        problem = np.empty((x.width + 1, columns.shape[1]))
         np.multiply(columns, roots[rows], out=problem[:-1])
         problem[-1] = working[rows]
+        if explained:
+            problem -= explained.take(rows).toarray()
         triangles.append(_triangle(problem.T))
-        if len(triangles) * len(theta) > problem.shape[1]:  # or a wide model's would pile up
+        if len(triangles) * x.width > problem.shape[1]:  # or a wide model's would pile up
             triangles = [_triangle(np.vstack(triangles))]
-    return -batch.total(loss), _triangle(np.vstack(triangles))
+    return _Root(-batch.total(loss), _triangle(np.vstack(triangles)), levels)
+
+
+def _on_levels(split: Split, roots: np.ndarray, working: np.ndarray) -> tuple[_Levels, Matrix]:
+    """The levels' rows of R, and what the levels explain of the other columns and of z."""
+    factor, rest = split.factor, split.rest
+    dummies = roots if factor.scale is None else roots * factor.scale
+    lengths = np.sqrt(np.bincount(factor.codes, dummies**2, factor.size))[split.levels]
+    inverses = np.zeros(factor.size)
+    inverses[split.levels] = 1 / np.where(lengths > 0, lengths, np.inf)
+    q = dummies * inverses.take(factor.codes)  # each row's entry in its level's column of Q
+    of_columns = rest.group_sums(factor.codes, factor.size, q * roots)
+    shares = np.column_stack([of_columns, np.bincount(factor.codes, q * working, factor.size)])
+    explained = Cells(np.arange(rest.width + 1), factor.codes, np.asfortranarray(shares), q)
+    levels = _Levels(split.inner, lengths, shares[split.levels])
+    return levels, Matrix([explained], rest.rows, rest.width + 1)
+
+
+def _stacked(a: _Root, b: _Root) -> _Root:
+    """A rotation merges each level's two rows into one, and leaves a row without the level."""
+    rows, levels = [a.triangle, b.triangle], None
+    if a.levels and b.levels:
+        lengths = np.hypot(a.levels.lengths, b.levels.lengths)
+        divisors = np.where(lengths > 0, lengths, 1.0)
+        cos, sin = (a.levels.lengths / divisors)[:, None], (b.levels.lengths / divisors)[:, None]
+        levels = _Levels(a.levels.columns, lengths, cos * a.levels.shares + sin * b.levels.shares)
+        rows.append(cos * b.levels.shares - sin * a.levels.shares)
+    return _Root(a.value + b.value, _triangle(np.vstack(rows)), levels)
 
 
 def _triangle(rows: np.ndarray) -> np.ndarray:

@@ -33,7 +33,7 @@ def extended(
     if not len(free) or not inner or (grid := _every_cell(sample, terms, columns)) is None:
         return {}
     grid, recipes, is_own = grid.T, dense(basis.map), basis.kept > inner
-    gram = found.mean_gram[~is_own]
+    gram = np.asarray(found.mean_gram)[~is_own]
     shares = np.linalg.solve(gram[:, ~is_own], gram[:, is_own])
     parts = recipes[:, is_own] - recipes[:, ~is_own] @ shares
     moved = recipes[:, is_own] - free @ np.linalg.lstsq(grid @ free, grid @ parts)[0]

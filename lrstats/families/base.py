@@ -136,6 +136,10 @@ class Family(ABC):
     @abstractmethod
     def evaluate(self, batch: Batch, theta: np.ndarray, information: bool) -> Evaluation: ...
 
+    def evaluate_compactly(self, batch: Batch, theta: np.ndarray, information: bool) -> Evaluation:
+        """The same, but the information may be `Bordered`."""
+        return self.evaluate(batch, theta, information)
+
     @abstractmethod
     def scores(self, batch: Batch, theta: np.ndarray) -> Matrix:
         """The score of one copy of each row, without its weight."""

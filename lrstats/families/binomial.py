@@ -6,6 +6,7 @@ import numpy as np
 
 from lrstats.families.base import Change, Family, HalfWidths, Piece, curve_sums, ends
 from lrstats.families.links import LOGIT, RowTerms
+from lrstats.numerics.bordered import compact_gram
 from lrstats.numerics.matrix import Matrix
 from lrstats.numerics.objective import Evaluation
 from lrstats.sample.batch import Batch
@@ -30,12 +31,16 @@ class Binomial(Family):
         return RowTerms(*(batch.y * yes + (batch.trials - batch.y) * no for yes, no in pairs))
 
     def evaluate(self, batch: Batch, theta: np.ndarray, information: bool) -> Evaluation:
+        value, score, matrix = self.evaluate_compactly(batch, theta, information)
+        return Evaluation(value, score, np.asarray(matrix) if information else None)
+
+    def evaluate_compactly(self, batch: Batch, theta: np.ndarray, information: bool) -> Evaluation:
         rows = self._summed if batch.weights is None else self.rows
         terms = rows(batch, batch.eta(theta), 2 if information else 1)
         return Evaluation(
             -batch.total(terms.loss),
             batch.x.tdot(batch.weighted(terms.residual)),
-            batch.x.gram(batch.weighted(terms.curvature)) if information else None,
+            compact_gram(batch.x, batch.weighted(terms.curvature)) if information else None,
         )
 
     def scores(self, batch: Batch, theta: np.ndarray) -> Matrix:

@@ -26,8 +26,11 @@ class Total:
     information_is_exact = True
 
     def __call__(self, theta: np.ndarray, information: bool) -> Evaluation:
+        """The information may be `Bordered`."""
         family = self.family
-        return self.batches.reduce(lambda batch: family.evaluate(batch, theta, information))
+        return self.batches.reduce(
+            lambda batch: family.evaluate_compactly(batch, theta, information)
+        )
 
     def on(self, batches: Parts[Batch]) -> Self:
         return replace(self, batches=batches)

@@ -102,7 +102,7 @@ class Cholesky:
 
 @dataclass(frozen=True, eq=False)
 class _BorderedCholesky(Cholesky):
-    """The diagonal block is taken out first. The triangle is that of what it leaves of the corner."""
+    """The diagonal block goes first. The triangle is of what it leaves of the corner."""
 
     root: Bordered  # the block's square roots, and the border over them; its corner is not used
 

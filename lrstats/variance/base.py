@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from lrstats.needs import EstimatorNeed
-from lrstats.numerics.linalg import LinearMap
+from lrstats.numerics.linalg import LinearMap, quadratic_forms
 from lrstats.sample.roles import Roles
 from lrstats.variance.equations import Equations, Observations
 
@@ -17,7 +17,7 @@ _ROUNDING = 1e-8
 
 def variances_of(rows: LinearMap) -> Callable[[np.ndarray], np.ndarray]:
     """Of linear functions of the parameters, as a function of a covariance matrix."""
-    return lambda covariance: (rows * (rows @ covariance)).sum(axis=-1)
+    return lambda covariance: quadratic_forms(rows, covariance)
 
 
 class Replicated(NamedTuple):

@@ -21,7 +21,9 @@ def design(seed, others, levels=130, rows=3000):
     width = levels - 1 + others
     places = rng.permutation(width)
     scale = rng.normal(size=rows) if seed % 2 else None
-    blocks = [Cells(np.append(width, places[others:]), rng.integers(levels, size=rows), None, scale)]
+    blocks = [
+        Cells(np.append(width, places[others:]), rng.integers(levels, size=rows), None, scale)
+    ]
     if others:
         numbers = (rng.normal(size=(others, rows)) + 1) * 10.0 ** rng.integers(-3, 4, (others, 1))
         blocks.append(Dense(places[:others], numbers))

@@ -6,6 +6,7 @@ import numpy as np
 
 from lrstats.engine.parts import Parts
 from lrstats.families.total import Total
+from lrstats.numerics.bordered import plus_diagonal
 from lrstats.numerics.linalg import Cholesky
 from lrstats.numerics.newton import newton
 from lrstats.numerics.objective import Evaluation
@@ -64,7 +65,7 @@ class _Shrunk:
         value, score, matrix = self.whole(theta, information)
         pull = self.precision * theta
         if matrix is not None:
-            matrix[np.diag_indices(len(theta))] += self.precision
+            matrix = plus_diagonal(matrix, self.precision)
         return Evaluation(value - pull @ theta / 2, score - pull, matrix)
 
 

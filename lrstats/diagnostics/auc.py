@@ -1,18 +1,20 @@
 """The area under the ROC curve, with DeLong's variance, and the paired test of two areas."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
 
-from lrstats.diagnostics.scored import TIED, Ranking, Scored, scored
+from lrstats.diagnostics.ranking import TIED, Ranking
+from lrstats.diagnostics.scored import Scored, scored
 from lrstats.engine.parts import InMemory
 from lrstats.errors import DataError, LrstatsError, warn
 from lrstats.inference.compare import check_same_rows, is_nested
 from lrstats.inference.distributions import critical, two_sided
 from lrstats.model import Model
-from lrstats.numerics.matrix import Matrix
+from lrstats.numerics.matrix import Matrix, row_chunks
 from lrstats.sample.batch import Batch
 from lrstats.sample.replicates import replicate_values
 from lrstats.variance.equations import Equations, Observations, squared_weights
@@ -32,18 +34,30 @@ class AucComparison:
     p_value: float
 
 
-def placements(rows: Scored) -> np.ndarray:
-    """At each log-odds: the share of events above a non-event, and of non-events below an event."""
-    found = rows.totals[::-1] * -0.5
-    found += rows.cumulative[::-1]
-    found /= rows.cumulative[::-1, -1:]
-    np.subtract(1, found[0], out=found[0])
-    return found
-
-
-def area(totals: np.ndarray) -> float:
+def area(totals: np.ndarray, others_so_far: np.ndarray | None = None) -> float:
     others, events = totals
-    return float((np.cumsum(others) - others / 2) @ events / others.sum() / events.sum())
+    so_far = np.cumsum(others) if others_so_far is None else others_so_far
+    return float((so_far @ events - others @ events / 2) / so_far[-1] / events.sum())
+
+
+def _area_of(rows: Scored) -> float:
+    return area(rows.totals, rows.cumulative[0])
+
+
+def _influences(rows: Scored) -> Iterator[tuple[slice, np.ndarray]]:
+    """How much a unit of weight in each class moves the area, at some of the log-odds at a time.
+
+    They are DeLong's placements less the area, over the class's weight. A non-event's placement is
+    the share of events above it, and an event's the share of non-events below.
+    """
+    auc, (others, events) = _area_of(rows), rows.cumulative[:, -1]
+    centres, pairs = np.array([[(1 - auc) * events], [auc * others]]), others * events
+    for some in row_chunks(len(rows.distinct), 2):
+        found = rows.totals[::-1, some] * -0.5
+        found += rows.cumulative[::-1, some]
+        found -= centres
+        found *= [[-1 / pairs], [1 / pairs]]
+        yield some, found
 
 
 def areas(log_odds: np.ndarray, y: np.ndarray, weightings: list[np.ndarray]) -> np.ndarray:
@@ -62,17 +76,15 @@ def areas(log_odds: np.ndarray, y: np.ndarray, weightings: list[np.ndarray]) -> 
     return found
 
 
-def influence_on_area(rows: Scored) -> np.ndarray:
-    """How much one unit of each entry's weight moves the area."""
-    shares = (placements(rows) - area(rows.totals)) / rows.cumulative[:, -1:]
-    return np.asarray(shares[rows.y, rows.ranking.places])
+def _influence_by_entry(rows: Scored) -> np.ndarray:
+    return rows.ranking.spread(np.hstack([found for _, found in _influences(rows)]), rows.y)
 
 
 def _area_moves(rows: Scored) -> np.ndarray:
     """From the full sample's area to each replicate's."""
     weights = (replicate_values(rows.units, name) for name in rows.roles.replicate_weights)
     found = [area(rows.ranking.totals(rows.y, rows.counts * each)) for each in weights]
-    return np.array(found) - area(rows.totals)
+    return np.array(found) - _area_of(rows)
 
 
 def area_error(rows: Scored, less: Scored | None = None) -> tuple[float, int | None]:
@@ -80,7 +92,7 @@ def area_error(rows: Scored, less: Scored | None = None) -> tuple[float, int | N
     if isinstance(rows.variance, Replicates):
         moves = _area_moves(rows) - (_area_moves(less) if less else 0)
         return float(np.sqrt(moves**2 @ rows.variance.scales(rows.roles))), len(moves) - 1
-    influence = influence_on_area(rows) - (influence_on_area(less) if less else 0)
+    influence = _influence_by_entry(rows) - (_influence_by_entry(less) if less else 0)
     x, sizes = Matrix.of(influence[None]), np.bincount(rows.y, rows.counts)
     batch = Batch(x, rows.y, None, rows.weights, rows.counts, table=rows.units)
     if not (rows.survey or rows.roles.cluster):
@@ -97,17 +109,15 @@ def area_error(rows: Scored, less: Scored | None = None) -> tuple[float, int | N
 
 def area_with_interval(rows: Scored, alpha: float) -> tuple[float, float, float]:
     """On the logit scale and with t: near 1, the error itself rests on a few rows."""
-    shares, sizes = placements(rows), rows.cumulative[:, -1]
-    auc = float(shares[1] @ rows.totals[1] / sizes[1])
+    auc, sizes = _area_of(rows), rows.cumulative[:, -1]
     if not _ROUNDING < auc < 1 - _ROUNDING:
         return auc, np.nan, np.nan
     if rows.variance.is_robust:
         error, df = area_error(rows)
         sizes = np.bincount(rows.y, rows.counts)
     else:  # entries with one class and one log-odds have one influence
-        shares -= auc
-        squares = np.vecdot(np.square(shares, out=shares), rows.totals)
-        error, df = np.sqrt((squares / sizes / (sizes - 1)).sum()), None
+        squares = sum(np.vecdot(each**2, rows.totals[:, some]) for some, each in _influences(rows))
+        error, df = np.sqrt((squares * sizes / (sizes - 1)).sum()), None
     smaller = sizes.min() - 1
     half = critical(alpha, min(smaller, df or smaller)) * error / (auc * (1 - auc))
     return auc, expit(logit(auc) - half), expit(logit(auc) + half)
@@ -121,7 +131,10 @@ def compare_auc(a: Model, b: Model, new: Any = None) -> AucComparison:
         np.array_equal(first.y, second.y)
         and first.left_out == second.left_out
         and not (new is None and _are_reordered(a, b))
-        and np.allclose(first.weights, second.weights)
+        and (
+            np.array_equal(first.weights, second.weights)
+            or np.allclose(first.weights, second.weights)
+        )
         and (a.roles.cluster, a.roles.strata) == (b.roles.cluster, b.roles.strata)
         and (a.roles.fpc, a.roles.replicate_weights) == (b.roles.fpc, b.roles.replicate_weights)
     ):
@@ -132,7 +145,7 @@ def compare_auc(a: Model, b: Model, new: Any = None) -> AucComparison:
         )
     if new is None:
         _warn_if_nested(a, b)
-    difference = area(first.totals) - area(second.totals)
+    difference = _area_of(first) - _area_of(second)
     error, df = area_error(first, second)
     z = difference / error if error else 0.0
     return AucComparison(difference, error, z, float(two_sided(z, df)))

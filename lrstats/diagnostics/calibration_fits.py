@@ -7,8 +7,9 @@ from functools import cached_property, partial
 import numpy as np
 
 from lrstats.data.distribution import Distribution
+from lrstats.diagnostics.points import Points
 from lrstats.diagnostics.scored import Scored
-from lrstats.engine.parts import InMemory, Parts
+from lrstats.engine.parts import InMemory
 from lrstats.errors import DataError
 from lrstats.families.binomial import Binomial
 from lrstats.families.total import Total
@@ -16,7 +17,7 @@ from lrstats.formula.curves import restricted_cubic
 from lrstats.formula.knots import harrell_knots
 from lrstats.inference.distributions import critical
 from lrstats.numerics.matrix import Matrix, row_chunks
-from lrstats.numerics.newton import TOLERANCE, Ascent
+from lrstats.numerics.newton import Ascent
 from lrstats.numerics.stacked import logistic
 from lrstats.sample.batch import Batch
 from lrstats.variance.base import Uncertainty
@@ -25,9 +26,6 @@ from lrstats.variance.equations import Equations, Observations
 Columns = Callable[[np.ndarray], np.ndarray]  # from log-odds to (columns, entries)
 
 _FAMILY = Binomial((0, 1))
-_BINS = 2048
-_MANY = 16 * _BINS  # entries, from which a fit starts at that of their bins
-_ONE_STEP = 1e-4  # from there, a step this small leaves an error of its square
 _CHUNK = 32_768
 _KNOT_SHARES = np.linspace(0.05, 0.95, 4)
 _MANY_RISKS = 100
@@ -40,7 +38,7 @@ class Correction:
 
     rows: Scored
     columns: Columns
-    batches: Parts[Batch]
+    points: Batch  # which stand for the rows in any sum
     ascent: Ascent
 
     def estimate(self, gradients: np.ndarray, alpha: float) -> np.ndarray:
@@ -56,18 +54,17 @@ class Correction:
 
     def total_gap(self) -> float:
         """Between the observed risk and the predicted one."""
-
-        def gaps(batch: Batch) -> float:
-            assert batch.offset is not None
-            observed = logistic(batch.eta(self.ascent.theta))
-            return batch.total(np.abs(observed - logistic(batch.offset)))
-
-        return float(self.batches.reduce(gaps))
+        points = self.points
+        assert points.offset is not None
+        observed = logistic(points.eta(self.ascent.theta))
+        return float(points.total(np.abs(observed - logistic(points.offset))))
 
     @cached_property
     def _uncertainty(self) -> Uncertainty | None:
         rows = self.rows
-        observations = Observations(self.batches, rows.roles, rows.survey, int(rows.counts.sum()))
+        chunks: InMemory[slice] = InMemory(row_chunks(len(rows.y), 1, _CHUNK))
+        batches = chunks.map(partial(_batch, rows, self.columns))
+        observations = Observations(batches, rows.roles, rows.survey, int(rows.counts.sum()))
         equations = Equations.of(_FAMILY, self.ascent.theta, self.ascent.factor.inverse())
         try:
             return rows.variance.covariance(observations, equations)
@@ -104,7 +101,7 @@ class Calibration:
 
     def mean_gap(self) -> float:
         """To the curve or, of too few distinct risks for one, to the share of events at each."""
-        rows, total = self._rows, self.every.weights.sum()
+        rows, total = self._rows, self.every.cumulative[:, -1].sum()
         if self.curve:
             return self.curve.total_gap() / total
         if not rows or _knots(rows):
@@ -129,31 +126,22 @@ class Calibration:
         distinct = self._rows.distinct
         return distinct[len(distinct) // 2], (distinct[-1] - distinct[0]) / 4
 
-    @cached_property
-    def _bins(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The mean log-odds, the class and the weight of each class in each narrow bin."""
-        assert self._rows
-        distinct, totals = self._rows.distinct, self._rows.totals
-        edges = np.linspace(distinct[0], distinct[-1], _BINS, endpoint=False)
-        starts = np.unique(distinct.searchsorted(edges))
-        weights, sums = (np.add.reduceat(each, starts, 1) for each in (totals, totals * distinct))
-        filled = np.nonzero(weights)
-        return sums[filled] / weights[filled], filled[0], weights[filled]
-
     def _fit(self, columns: Columns) -> Correction | None:
         if not (rows := self._rows):
             return None
-        start, tol = np.zeros(len(columns(np.zeros(1)))), TOLERANCE
-        sizes = np.ones(len(start))
-        if len(rows.y) >= _MANY:
-            log_odds, y, weights = self._bins
-            binned = Batch(Matrix.of(columns(log_odds)), y, weights=weights, offset=log_odds)
-            if pilot := Total(_FAMILY, InMemory([binned]), sizes).refit(start):
-                start, tol = pilot.theta, _ONE_STEP
-        chunks: InMemory[slice] = InMemory(row_chunks(len(rows.y), 1, _CHUNK))
-        batches = chunks.map(partial(_batch, rows, columns)).cached()
-        ascent = Total(_FAMILY, batches, sizes).refit(start, tol=tol)
-        return Correction(rows, columns, batches, ascent) if ascent else None
+        found = _correction(rows, columns, rows.points)
+        if found and rows.points.resolve(found.points.eta(found.ascent.theta)):
+            return found
+        if not rows.points.are_pairs:
+            return None
+        return _correction(rows, columns, Points.exact(rows.distinct, rows.totals))
+
+
+def _correction(rows: Scored, columns: Columns, points: Points) -> Correction | None:
+    x = Matrix.of(columns(points.log_odds))
+    batch = Batch(x, points.y, weights=points.weights, offset=points.log_odds)
+    ascent = Total(_FAMILY, InMemory([batch]), np.ones(x.width)).refit(np.zeros(x.width))
+    return Correction(rows, columns, batch, ascent) if ascent else None
 
 
 def _with_intercept(columns: np.ndarray) -> np.ndarray:
@@ -172,16 +160,16 @@ def _batch(rows: Scored, columns: Columns, some: slice) -> Batch:
 
 def _knots(rows: Scored) -> list[float]:
     """As in a formula, sampling weights do not count. Empty if the risks are too few."""
-    totals = (
-        rows.totals if rows.weights is rows.counts else rows.ranking.totals(rows.y, rows.counts)
-    )
-    distinct, counts = rows.distinct, totals[0] + totals[1]
-    ends = np.cumsum(counts)
-    if counts.max() * _MANY_RISKS < ends[-1]:  # no value is common, so rms has no special case
+    distinct, totals, cumulative = rows.distinct, rows.totals, rows.cumulative
+    if rows.weights is not rows.counts:
+        totals = rows.ranking.totals(rows.y, rows.counts)
+        cumulative = np.cumsum(totals, axis=1)
+    ends = cumulative[0] + cumulative[1]
+    if totals.max() * _MANY_RISKS < ends[-1]:  # no value is common, so rms has no special case
         ranks, parts = np.divmod(_KNOT_SHARES * (ends[-1] - 1), 1)
         low, high = (distinct[ends.searchsorted(ranks + step, "right")] for step in (0, 1))
         return list(low + parts * (high - low))
     try:
-        return harrell_knots(Distribution(InMemory([(distinct, counts)])), 4)
+        return harrell_knots(Distribution(InMemory([(distinct, totals.sum(axis=0))])), 4)
     except ValueError:
         return []

@@ -10,9 +10,10 @@ import pandas as pd
 
 from lrstats.diagnostics.auc import areas
 from lrstats.diagnostics.calibration_fits import Calibration
+from lrstats.diagnostics.ranking import TIED
 from lrstats.diagnostics.refits import learns_only_coefficients
 from lrstats.diagnostics.resamples import Resamples
-from lrstats.diagnostics.scored import TIED, Scored
+from lrstats.diagnostics.scored import Scored
 from lrstats.effects.predictor import Predictor
 from lrstats.engine.progress import track
 from lrstats.engine.threads import in_order

@@ -7,7 +7,6 @@ from lrstats.diagnostics.auc import area_with_interval
 from lrstats.diagnostics.calibration_fits import Calibration
 from lrstats.diagnostics.entries import Entries, NewRows, entries_of
 from lrstats.diagnostics.scored import Scored, scored
-from lrstats.engine.parts import InMemory
 from lrstats.errors import warn
 from lrstats.families.links import LOGIT
 from lrstats.inference.arguments import check_alpha
@@ -46,15 +45,12 @@ def warn_if_infinite(model: Model, rows: Entries, found: pd.Series) -> None:
 
 def _of_two_classes(rows: Scored, alpha: float) -> dict[str, float]:
     calibration, (others, events) = Calibration(rows), rows.cumulative[:, -1]
-    auc, intercept, slope = (
-        np.full(3, np.nan),
-        calibration.intercept(alpha),
-        calibration.slope(alpha),
-    )
-    precision = ks = np.nan
+    intercept, slope = calibration.intercept(alpha), calibration.slope(alpha)
+    auc, precision, ks = np.full(3, np.nan), np.nan, np.nan
     if rows.has_both_classes:
         auc, precision = np.array(area_with_interval(rows, alpha)), average_precision(rows)
-        ks = np.abs(np.array([1 / others, -1 / events]) @ rows.cumulative).max()
+        leads = np.array([1 / others, -1 / events]) @ rows.cumulative
+        ks = max(leads.max(), -leads.min())
     loss, squares, excess = _sums(rows)
     return {
         "auc": auc[0],
@@ -77,23 +73,18 @@ def _of_two_classes(rows: Scored, alpha: float) -> dict[str, float]:
 
 def average_precision(rows: Scored) -> float:
     """The mean, over the events, of the share of events among the entries at least as high."""
-    places = np.flatnonzero(rows.totals[1] > 0)
-    at = rows.totals.take(places, axis=1)
-    false, true = rows.cumulative[:, -1:] - rows.cumulative.take(places, axis=1) + at
-    return float(at[1] @ (true / (true + false)) / at[1].sum())
+    whole, total = rows.cumulative[:, -1:], 0.0
+    for some in row_chunks(len(rows.distinct), 2):
+        false, true = whole - rows.cumulative[:, some] + rows.totals[:, some]
+        total += rows.totals[1, some] @ (true / (true + false))
+    return float(total / whole[1, 0])
 
 
-def _sums(rows: Scored) -> np.ndarray:
+def _sums(rows: Scored) -> tuple[float, float, float]:
     """Of the log loss, the squared residual and the residual."""
-
-    def of(some: slice) -> np.ndarray:
-        terms = LOGIT.losses(rows.log_odds[some].copy(), 2.0 * rows.y[some] - 1, 1)
-        weights = rows.weights[some]
-        weighted = terms.residual * weights
-        return np.array([terms.loss @ weights, terms.residual @ weighted, weighted.sum()])
-
-    chunks: InMemory[slice] = InMemory(row_chunks(len(rows.y), 1))
-    return chunks.reduce(of)
+    log_odds, y, weights, _ = rows.points
+    loss, residual, _ = LOGIT.losses(log_odds.copy(), 2.0 * y - 1, 1)
+    return loss @ weights, residual**2 @ weights, residual @ weights
 
 
 def _of_classes(rows: Entries) -> dict[str, float]:

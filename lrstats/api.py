@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar, Unpack
+from typing import Any, Unpack
 
 import pandas as pd
 
@@ -27,6 +27,10 @@ from lrstats.inference import compare as comparison
 from lrstats.inference import sample_size as riley
 from lrstats.inference import screen as screening
 from lrstats.inference.arguments import as_list
+from lrstats.literals import (
+    ImputedModel,
+    TableScale,
+)
 from lrstats.model import Model
 from lrstats.output.grids import PaperTable
 from lrstats.output.naming import Labels
@@ -34,19 +38,13 @@ from lrstats.output.table import Layout, table_for
 from lrstats.planning import filled, plan_of
 from lrstats.pooled import Pooled
 from lrstats.public import caller_scope, public, warned
+from lrstats.result import Predicted
 from lrstats.sample.replicates import with_replicates_named
-
-F = TypeVar("F", bound=Callable[..., Any])
-
-
-def _with_keywords_listed(function: F) -> F:
-    function.__doc__ = f"{function.__doc__}\n{keywords.help_text(function.__name__)}"
-    return function
 
 
 @public
-@_with_keywords_listed
-def logit(formula: str, data: Any, **given: Unpack[keywords.LogitKeywords]) -> Fit:
+@keywords.spelt_out
+def logit(formula: str, data: Any, **given: Unpack[keywords.LogitKeywords]) -> Fit[pd.Series]:
     """Fit a logistic regression, as in `logit("low ~ age + C(race) + smoke", data)`.
 
     `data` is a pandas, Polars or Dask frame, an Arrow table, a dict of columns, or the path of a
@@ -56,20 +54,22 @@ def logit(formula: str, data: Any, **given: Unpack[keywords.LogitKeywords]) -> F
 
 
 @public
-@_with_keywords_listed
-def mlogit(formula: str, data: Any, reference: Any = None, **given: Unpack[keywords.Shared]) -> Fit:
+@keywords.spelt_out
+def mlogit(
+    formula: str, data: Any, reference: Any = None, **given: Unpack[keywords.Shared]
+) -> Fit[pd.DataFrame]:
     """Fit unordered classes, each against `reference` (the first). `data` is as for `logit`."""
     return _fitted("mlogit", formula, data, {"reference": reference, **given})
 
 
 @public
-@_with_keywords_listed
+@keywords.spelt_out
 def ologit(
     formula: str,
     data: Any,
     order: Sequence[Any] | None = None,
     **given: Unpack[keywords.Cumulative],
-) -> Fit:
+) -> Fit[pd.DataFrame]:
     """Fit ordered classes by proportional odds: logit P(Y <= j) = cutpoint_j - x'b.
 
     Numbers and ordered categoricals need no `order`. `data` is as for `logit`.
@@ -78,10 +78,10 @@ def ologit(
 
 
 @public
-@_with_keywords_listed
+@keywords.spelt_out
 def clogit(
     formula: str, data: Any, groups: str | None = None, **given: Unpack[keywords.CaseControl]
-) -> Fit:
+) -> Fit[pd.Series]:
     """Fit matched sets, named by `groups` or by strata(set), by the exact conditional likelihood.
 
     A set may have any number of cases. `data` is as for `logit`.
@@ -96,7 +96,9 @@ def compare(*fits: Fit) -> pd.DataFrame:
 
 
 @public
-def compare_auc(a: Fit, b: Fit, new: Any = None, **reading: Any) -> auc.AucComparison:
+def compare_auc(
+    a: Fit, b: Fit, new: Any = None, **reading: Unpack[keywords.Reading]
+) -> auc.AucComparison:
     """DeLong's paired test of two fits' AUC, on their own rows or on `new`."""
     first, second = models_of([a, b], "compare_auc")
     return auc.compare_auc(first, second, new_rows(new, reading))
@@ -119,7 +121,7 @@ def screen(
     data: Any,
     candidates: str | Sequence[str] | None = None,
     event: Any = None,
-    **reading: Any,
+    **reading: Unpack[keywords.Reading],
 ) -> pd.DataFrame:
     """A `logit` fit for each candidate column, added to the formula, on its own complete rows.
 
@@ -138,8 +140,8 @@ def impute(
     n: int = 20,
     auxiliary: str | Sequence[str] = (),
     seed: int | None = None,
-    model: str = "logit",
-    **given: Any,
+    model: ImputedModel = "logit",
+    **given: Unpack[keywords.ImputeKeywords],
 ) -> list[pd.DataFrame]:
     """`n` copies of the data, with the gaps in the predictors filled in ways that suit the formula.
 
@@ -151,7 +153,7 @@ def impute(
 
 
 @public
-def pool(fits: Iterable[Fit]) -> Pooled:
+def pool(fits: Iterable[Fit[Predicted]]) -> Pooled[Predicted]:
     """Combine fits to imputed copies of the data by Rubin's rules."""
     return Pooled(models_of(list(fits) if isinstance(fits, Iterable) else [fits], "pool"))
 
@@ -164,7 +166,7 @@ def table(
     labels: Labels = None,
     per: Mapping[str, float] | None = None,
     alpha: float = 0.05,
-    scale: str | None = None,
+    scale: TableScale = None,
     variables: str | Sequence[str] | None = None,
     tests: bool = False,
     stars: bool = False,
@@ -188,7 +190,9 @@ def table(
 
 @public
 def read(
-    path: str | os.PathLike[str], columns: Sequence[str] | None = None, **reading: Any
+    path: str | os.PathLike[str],
+    columns: Sequence[str] | None = None,
+    **reading: Unpack[keywords.Reading],
 ) -> pd.DataFrame:
     """A file as a pandas frame, read as a fit reads it, with the same keywords.
 
@@ -200,7 +204,7 @@ def read(
 @public
 def load(
     path: str | os.PathLike[str], functions: Mapping[str, Callable[..., Any]] | None = None
-) -> Fit:
+) -> Fit[pd.Series | pd.DataFrame]:
     """Open a model that `Fit.save` wrote. `functions` are your own that it calls, by name."""
     return Fit(storage.load(path, functions))
 
@@ -246,7 +250,7 @@ def imputed(
 ) -> list[pd.DataFrame]:
     refusals.check_model(model, formula)
     given = keywords.checked(model, given)
-    refusals.refuse_keywords(given.keys() - keywords.SUIT_IMPUTATION)
+    refusals.refuse_keywords(given.keys() - keywords.ImputeKeywords.__annotations__)
     plan, extra = (
         plan_of(model, given),
         [] if auxiliary is None else list(map(str, as_list(auxiliary))),

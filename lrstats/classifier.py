@@ -96,7 +96,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         scope = self._scope | dict(self.functions or {})
         with working("fit"):
             found = fitted_model(model, f"{quoted(name)} ~ {self.terms}", data, given, scope)
-        self.classes_, self.fit_ = classes, Fit(warned(found))
+        self.classes_ = classes
+        self.fit_: Fit[pd.Series | pd.DataFrame] = Fit(warned(found))
         self.n_iter_ = max(len(found.estimate.costs) - 1, 1)
         return self
 

@@ -2,12 +2,17 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Unpack,
+    cast,
+    overload,
+)
 
 import pandas as pd
 
 from lrstats import storage
-from lrstats.data.columns import Level
 from lrstats.data.files import file_options
 from lrstats.diagnostics import (
     brant,
@@ -22,35 +27,37 @@ from lrstats.diagnostics import (
     vif,
 )
 from lrstats.diagnostics.entries import new_rows
-from lrstats.effects import interaction, margins, nonlinearity, odds, prediction, subgroups, trend
-from lrstats.effects.choices import choices
-from lrstats.effects.group_prediction import prediction_of
-from lrstats.effects.term_parts import term_parts
+from lrstats.effects import prediction
 from lrstats.estimators.estimate import history_of
 from lrstats.habits import no_such_name
-from lrstats.inference import anova, coefficients, penalty, random_effects, refit, wald, working
-from lrstats.inference.distributions import Test
+from lrstats.inference import anova, coefficients, penalty, random_effects, refit, working
 from lrstats.inference.goodness import Goodness
+from lrstats.keywords import Reading
+from lrstats.literals import (
+    AnovaTest,
+    AnovaType,
+    IntervalMethod,
+    ReportScale,
+    ResidualKind,
+    Unseen,
+)
 from lrstats.model import Model
-from lrstats.output import sentences, table_one
 from lrstats.output.naming import Labels
 from lrstats.output.plots import Plots
 from lrstats.output.printed import Measures
 from lrstats.output.report import Contents, report
-from lrstats.output.summary import Summary, summary
 from lrstats.public import caller_scope, public, warned
+from lrstats.result import DaskFrame, DaskResult, Predicted, Result
 
-Settings = Mapping[str, Any] | None
 
-
-class Fit:
+class Fit(Result[Predicted]):
     """A fitted model, from `logit`, `mlogit`, `ologit`, `clogit` or `load`.
 
     What has no meaning for a model, or needs rows that a loaded one lacks, raises `LrstatsError`.
     """
 
     def __init__(self, model: Model) -> None:
-        self._model = model
+        self._model, self._models = model, (model,)
         self._goodness = Goodness(model)
 
     def __repr__(self) -> str:
@@ -61,35 +68,7 @@ class Fit:
         def __getattr__(self, name: str) -> Any:
             raise no_such_name(name, dir(type(self)))
 
-    def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()
-
     # What was fitted
-
-    @property
-    def formula(self) -> str:
-        """The formula, as it was given."""
-        return self._model.formula
-
-    @property
-    def event(self) -> Level | None:
-        """The outcome's value that is modelled. None for `mlogit` and `ologit`."""
-        return self.classes[1] if self._model.family.has_one_prediction else None
-
-    @property
-    def classes(self) -> list[Level]:
-        """The outcome's values, the reference or the lowest first."""
-        return list(self._model.outcome.classes)
-
-    @property
-    def nobs(self) -> int:
-        """The number of rows fitted, each counted as often as its frequency weight says."""
-        return self._model.tally.nobs
-
-    @property
-    def n_dropped(self) -> int:
-        """The number of rows dropped because a value was missing."""
-        return self._model.tally.dropped
 
     @property
     def aliased(self) -> list[Any]:
@@ -160,18 +139,21 @@ class Fit:
         return coefficients.covariance(self._model)
 
     @public
-    def conf_int(self, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
+    def conf_int(self, alpha: float = 0.05, method: IntervalMethod = None) -> pd.DataFrame:
         """Intervals for the log-odds: `method` is "wald" or, the default for Firth, "profile"."""
         return coefficients.conf_int(self._model, alpha, method)
 
     @public
-    def tidy(self, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
+    def tidy(self, alpha: float = 0.05, method: IntervalMethod = None) -> pd.DataFrame:
         """Each coefficient's `estimate`, `std_error`, `z`, `p_value`, `lower` and `upper`."""
         return coefficients.tidy(self._model, alpha, method)
 
     @public
     def odds_ratios(
-        self, alpha: float = 0.05, method: str | None = None, per: Mapping[str, float] | None = None
+        self,
+        alpha: float = 0.05,
+        method: IntervalMethod = None,
+        per: Mapping[str, float] | None = None,
     ) -> pd.DataFrame:
         """Odds ratios by coefficient, with intervals; `per={"age": 10}` is per 10 units."""
         self._model.require("odds_ratios()", "odds")
@@ -256,45 +238,33 @@ class Fit:
         """`mcfadden`, `cox_snell`, `nagelkerke` and, for `logit`, `tjur`."""
         return self._goodness.pseudo_r2
 
-    # Predictions and refits
+    # Classes and refits
 
-    @public
-    def predict(
+    @overload
+    def classify(
         self,
-        new: Any = None,
-        scale: str = "probability",
-        interval: bool = False,
-        alpha: float = 0.05,
-        unseen: str = "raise",
-        random: str = "fitted",
-        **reading: Any,
-    ) -> Any:
-        """Predictions for `new`, on its index, or for the fitted rows. NaN if a value is missing.
+        new: DaskFrame,
+        threshold: float = ...,
+        unseen: Unseen = ...,
+        **reading: Unpack[Reading],
+    ) -> DaskResult: ...
 
-        `scale` may be "log_odds" or, with any link, "link"; "terms" gives each term's part of it.
-        For `clogit`, "choice" gives each row's chance of being the one case in its set.
-        `interval` gives the columns `estimate`, `lower` and `upper`.
-        `mlogit` and `ologit` give a column for each class. `unseen="missing"` gives NaN for a
-        level that the fit never saw. A Dask frame gives a Dask result, which is not yet computed.
-        With random effects, `random` is "fitted" for each row's own groups, "average" for the mean
-        over all groups, or "zero" for a median group.
-        `reading` says how to read a file, as in `logit`.
-        """
-        if isinstance(scale, str) and scale == "terms":
-            return term_parts(self._model, new, interval, unseen, file_options(reading))
-        if isinstance(scale, str) and scale == "choice":
-            return choices(self._model, new, interval, unseen, file_options(reading))
-        kind = prediction_of(self._model, scale, interval, alpha, unseen, random)
-        return prediction.predict(
-            self._model,
-            kind,
-            new,
-            file_options(reading, "scale", "interval", "alpha", "unseen", "random"),
-        )
+    @overload
+    def classify(
+        self,
+        new: Any = ...,
+        threshold: float = ...,
+        unseen: Unseen = ...,
+        **reading: Unpack[Reading],
+    ) -> pd.Series: ...
 
     @public
     def classify(
-        self, new: Any = None, threshold: float = 0.5, unseen: str = "raise", **reading: Any
+        self,
+        new: Any = None,
+        threshold: float = 0.5,
+        unseen: Unseen = "raise",
+        **reading: Unpack[Reading],
     ) -> Any:
         """The event where its probability exceeds `threshold`; of many classes, the likeliest."""
         return prediction.classify(
@@ -302,13 +272,16 @@ class Fit:
         )
 
     @public
-    def update(self, formula: str) -> "Fit":
+    def update(self, formula: str) -> "Fit[Predicted]":
         """Refit on this fit's rows with its keywords. '.' is the old side, as in ". ~ . - age"."""
         return Fit(warned(refit.update(self._model, formula, caller_scope())))
 
     @public
     def crude(
-        self, alpha: float = 0.05, method: str | None = None, per: Mapping[str, float] | None = None
+        self,
+        alpha: float = 0.05,
+        method: IntervalMethod = None,
+        per: Mapping[str, float] | None = None,
     ) -> pd.DataFrame:
         """Like `odds_ratios`, with each term fitted alone on this fit's rows."""
         return coefficients.odds_ratios(refit.crude(self._model, alpha, method), per)
@@ -338,7 +311,7 @@ class Fit:
     # Tests
 
     @public
-    def anova(self, type: int = 2, test: str | None = None) -> pd.DataFrame:
+    def anova(self, type: AnovaType = 2, test: AnovaTest = None) -> pd.DataFrame:
         """A test of each term, of `type` 1 (in turn), 2 (given all that do not contain it) or 3.
 
         `test` is "lr", "wald" or "score". The default is "lr", or "wald" with robust errors.
@@ -346,110 +319,14 @@ class Fit:
         return anova.anova(self._model, type, test)
 
     @public
-    def wald_test(self, hypotheses: str | Sequence[str]) -> Test:
-        """The joint Wald test of equations in the coefficients, such as "age = 0, lwt = 0"."""
-        return wald.wald_test([self._model], hypotheses)
-
-    @public
-    def nonlinearity_test(self, variable: str) -> Test:
-        """The Wald test that a variable's curve is straight, in every group it interacts with."""
-        return nonlinearity.nonlinearity_test([self._model], variable)
-
-    @public
     def proportional_odds_test(self) -> pd.DataFrame:
         """For `ologit`: Brant's test of each coefficient, and of all as "Omnibus"."""
         return brant.proportional_odds_test(self._model)
 
-    # Effects
-
-    @public
-    def contrast(self, expression: str | Sequence[str], alpha: float = 0.05) -> pd.DataFrame:
-        """A sum of coefficients, such as "smoke + 30 * smoke:age", with its odds ratio."""
-        return wald.contrast([self._model], expression, alpha)
-
-    @public
-    def odds_ratios_for(
-        self,
-        variable: str,
-        values: Any = None,
-        reference: Any = None,
-        by: str | None = None,
-        at: Settings = None,
-        alpha: float = 0.05,
-        per: Mapping[str, float] | None = None,
-        pairwise: bool = False,
-        adjust: str | None = "auto",
-    ) -> pd.DataFrame:
-        """The odds at each of `values` against `reference`, through every term of the variable.
-
-        By default a factor's levels against its first, and a number's upper quartile against its
-        lower. Each variable that it interacts with must be named by `by` or fixed by `at`.
-        `per` is as in `lrstats.table`. `pairwise` compares every pair of levels, with Holm's
-        p-values and Bonferroni's intervals; `adjust` may be "holm", "bonferroni" or None.
-        """
-        return odds.odds_ratios_for(
-            [self._model], variable, values, reference, by, at, alpha, per, pairwise, adjust
-        )
-
-    @public
-    def margins(
-        self,
-        variables: str | Sequence[str] | None = None,
-        by: str | None = None,
-        at: Settings = None,
-        scale: str = "difference",
-        alpha: float = 0.05,
-        pairwise: bool = False,
-        adjust: str | None = "auto",
-    ) -> pd.DataFrame:
-        """Average marginal effects: a number's slope, or the change from a factor's reference.
-
-        `at` sets variables in every row, and `by` averages within subgroups. `scale="ratio"` gives
-        adjusted risk ratios; for a number, between its quartiles. `pairwise` and `adjust` are as
-        in `odds_ratios_for`, with each variable's comparisons as one family.
-        """
-        return margins.margins([self._model], variables, by, at, scale, alpha, pairwise, adjust)
-
-    @public
-    def adjusted_probabilities(
-        self,
-        variable: str,
-        values: Any = None,
-        by: str | None = None,
-        at: Settings = None,
-        alpha: float = 0.05,
-    ) -> pd.DataFrame:
-        """The mean probability with every row set to each value: by default levels or quartiles."""
-        return margins.adjusted_probabilities([self._model], variable, values, by, at, alpha)
-
-    @public
-    def subgroups(
-        self,
-        variable: str,
-        by: str | Sequence[str],
-        alpha: float = 0.05,
-        per: Mapping[str, float] | None = None,
-    ) -> pd.DataFrame:
-        """A variable's odds ratio at each level of each column in `by`, with `p_interaction`.
-
-        Each column has a fit of its own, on the rows that have it, with that interaction added.
-        """
-        return subgroups.subgroups([self._model], variable, by, alpha, per)
-
-    @public
-    def interaction(self, a: str, b: str, alpha: float = 0.05) -> pd.DataFrame:
-        """For two variables of two levels: their joint odds ratios, RERI and additive measures."""
-        return interaction.interaction([self._model], a, b, alpha)
-
-    @public
-    def trend_test(self, variable: str, scores: Any = None) -> trend.Trend:
-        """The Wald test of a factor's `scores` (1, 2, ... in level order), with `.odds_ratio`."""
-        return trend.trend_test([self._model], variable, scores)
-
     # Checks
 
     @public
-    def residuals(self, kind: str = "deviance") -> pd.Series:
+    def residuals(self, kind: ResidualKind = "deviance") -> pd.Series:
         """Each fitted row's "deviance", "pearson" or "response" residual."""
         return residuals.residuals(self._model, kind)
 
@@ -465,14 +342,18 @@ class Fit:
 
     @public
     def hosmer_lemeshow(
-        self, groups: int = 10, new: Any = None, **reading: Any
+        self, groups: int = 10, new: Any = None, **reading: Unpack[Reading]
     ) -> calibration.HosmerLemeshow:
         """The test of calibration in groups of risk, with the `.table` of those groups."""
         return calibration.hosmer_lemeshow(self._model, groups, new_rows(new, reading, "groups"))
 
     @public
     def performance(
-        self, new: Any = None, alpha: float = 0.05, unseen: str = "raise", **reading: Any
+        self,
+        new: Any = None,
+        alpha: float = 0.05,
+        unseen: Unseen = "raise",
+        **reading: Unpack[Reading],
     ) -> pd.Series:
         """Discrimination, accuracy and calibration, with intervals, on the fitted rows or on `new`.
 
@@ -499,54 +380,44 @@ class Fit:
         return cross_validation.cross_validate(self._model, folds, seed)
 
     @public
-    def recalibrate(self, new: Any, slope: bool = True, **reading: Any) -> "Fit":
+    def recalibrate(
+        self, new: Any, slope: bool = True, **reading: Unpack[Reading]
+    ) -> "Fit[pd.Series]":
         """A fit to `new` whose log-odds are a + b times this one's. Without `slope`, b is 1."""
         rows = new_rows(new, reading, "slope")
         return Fit(warned(recalibration.recalibrate(self._model, rows, slope)))
 
     @public
     def confusion(
-        self, new: Any = None, threshold: float = 0.5, unseen: str = "raise", **reading: Any
-    ) -> Any:
+        self,
+        new: Any = None,
+        threshold: float = 0.5,
+        unseen: Unseen = "raise",
+        **reading: Unpack[Reading],
+    ) -> Predicted:
         """True and false positives and negatives above `threshold`, and the rates they give.
 
         For `mlogit` and `ologit`: a table of observed classes, down, by predicted ones.
         """
         rows = new_rows(new, reading, "threshold", "unseen", unseen=unseen)
         found = decisions.confusion(self._model, rows, threshold)
-        return Measures(found) if found.ndim == 1 else found
+        return cast(Predicted, Measures(found) if found.ndim == 1 else found)
 
     @public
-    def thresholds(self, new: Any = None, unseen: str = "raise", **reading: Any) -> pd.DataFrame:
+    def thresholds(
+        self, new: Any = None, unseen: Unseen = "raise", **reading: Unpack[Reading]
+    ) -> pd.DataFrame:
         """`confusion` at each distinct risk, with `f1`, `youden` and `lift`."""
         return decisions.thresholds(self._model, new_rows(new, reading, "unseen", unseen=unseen))
 
     @public
-    def net_benefit(self, thresholds: Any = None, new: Any = None, **reading: Any) -> pd.DataFrame:
+    def net_benefit(
+        self, thresholds: Any = None, new: Any = None, **reading: Unpack[Reading]
+    ) -> pd.DataFrame:
         """The decision curve: the net benefit of the `model` and of `treat_all`, by threshold."""
         return decisions.net_benefit(self._model, thresholds, new_rows(new, reading, "thresholds"))
 
     # Output
-
-    @public
-    def summary(self, alpha: float = 0.05) -> Summary:
-        """The fit on one page, anything wrong first. It prints, and shows in a notebook."""
-        return summary(self._model, alpha)
-
-    @public
-    def describe(self, by: str | None = None, labels: Labels = None) -> table_one.TableOne:
-        """Table 1: the model's variables in the fitted rows, by the outcome or by a column."""
-        return table_one.describe([self._model], by, labels)
-
-    @public
-    def interpret(
-        self,
-        alpha: float = 0.05,
-        labels: Labels = None,
-        per: Mapping[str, float] | None = None,
-    ) -> list[str]:
-        """A plain sentence for each effect. `labels` and `per` are as in `lrstats.table`."""
-        return sentences.interpret([self._model], alpha, labels, per)
 
     @property
     def plot(self) -> Plots:
@@ -562,14 +433,14 @@ class Fit:
         title: str | None = None,
         crude: bool = False,
         new: Any = None,
-        unseen: str = "raise",
+        unseen: Unseen = "raise",
         *,
         describe_by: str | None = None,
         subgroups: Mapping[str, Any] | None = None,
-        scale: str | None = None,
+        scale: ReportScale = None,
         trend: str | Sequence[str] = (),
         pairwise: str | Sequence[str] = (),
-        **reading: Any,
+        **reading: Unpack[Reading],
     ) -> None:
         """Write the whole analysis as .html, .docx or .md. `labels` to `crude` are as in `table`.
 

@@ -1,12 +1,16 @@
 """The one table of keywords. It gives editors their types, the shell its flags, and the checks."""
 
+import inspect
 import numbers
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Annotated, Any, Literal, NamedTuple, TypedDict, get_args, get_origin
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from inspect import Parameter
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict, TypeVar, get_args, get_origin
 
 import pandas as pd
 
 from lrstats.errors import LrstatsError, check_choice, listed, unknown_keyword
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 class About(NamedTuple):
@@ -17,7 +21,10 @@ class About(NamedTuple):
     choices: tuple[Any, ...] = ()  # filled in from the type
 
 
-Column = str | None
+ColumnName = str | None
+LinkName = Literal["logit", "probit", "cloglog"]
+Gaps = Literal["drop", "raise"]
+CovType = Literal["model", "HC0", "HC1", "HC2", "HC3"]
 
 
 class Event(TypedDict, total=False):
@@ -29,7 +36,7 @@ class Event(TypedDict, total=False):
 class LinkChoice(TypedDict, total=False):
     """logit and ologit"""
 
-    link: Annotated[Literal["logit", "probit", "cloglog"], About("the curve of the probability")]
+    link: Annotated[LinkName, About("the curve of the probability")]
     quadrature: Annotated[
         int | None, About("points for random effects; 1 is Laplace's, and by default enough", "N")
     ]
@@ -38,14 +45,14 @@ class LinkChoice(TypedDict, total=False):
 class LogitAlone(TypedDict, total=False):
     """logit alone"""
 
-    trials: Annotated[Column, About("the trials, when the outcome counts successes", "COLUMN")]
+    trials: Annotated[ColumnName, About("the trials, when the outcome counts successes", "COLUMN")]
     fractional: Annotated[bool, About("the outcome is a share from 0 to 1")]
     firth: Annotated[bool, About("Firth's penalised likelihood, for separated or small data")]
     correlation: Annotated[
         Literal["exchangeable", "ar1", "unstructured"],
         About("the working correlation within clusters, for estimating equations (GEE)"),
     ]
-    time: Annotated[Column, About("each row's time, for ar1 and unstructured", "COLUMN")]
+    time: Annotated[ColumnName, About("each row's time, for ar1 and unstructured", "COLUMN")]
 
 
 class Unordered(TypedDict, total=False):
@@ -71,42 +78,45 @@ class Unequal(TypedDict, total=False):
 class Matched(TypedDict, total=False):
     """clogit alone"""
 
-    groups: Annotated[Column, About("each row's matched set", "COLUMN")]
+    groups: Annotated[ColumnName, About("each row's matched set", "COLUMN")]
 
 
 class RowRoles(TypedDict, total=False):
     """rows"""
 
-    freq_weights: Annotated[Column, About("how many rows each row stands for", "COLUMN")]
+    freq_weights: Annotated[ColumnName, About("how many rows each row stands for", "COLUMN")]
     sampling_weights: Annotated[
-        Column, About("a survey's or inverse-probability weights", "COLUMN")
+        ColumnName, About("a survey's or inverse-probability weights", "COLUMN")
     ]
-    offset: Annotated[Column, About("added to the linear predictor", "COLUMN")]
+    offset: Annotated[ColumnName, About("added to the linear predictor", "COLUMN")]
     subpop: Annotated[
-        Column, About("a column or an expression, true for the rows to fit", "COLUMN")
+        ColumnName, About("a column or an expression, true for the rows to fit", "COLUMN")
     ]
-    missing: Annotated[Literal["drop", "raise"], About("incomplete rows are dropped, or refused")]
+    missing: Annotated[Gaps, About("incomplete rows are dropped, or refused")]
 
 
 class Errors(TypedDict, total=False):
     """standard errors"""
 
     cov_type: Annotated[
-        Literal["model", "HC0", "HC1", "HC2", "HC3"],
+        CovType,
         About("model-based or robust; with clusters or sampling weights, HC3 (default) or HC0"),
     ]
     cluster: Annotated[
         str | Sequence[str] | None, About("one or two columns of independent groups", "COLUMNS")
     ]
-    strata: Annotated[Column, About("a survey's strata", "COLUMN")]
+    strata: Annotated[ColumnName, About("a survey's strata", "COLUMN")]
     fpc: Annotated[
-        Column, About("the units in the stratum's population, or the fraction sampled", "COLUMN")
+        ColumnName,
+        About("the units in the stratum's population, or the fraction sampled", "COLUMN"),
     ]
     replicate_weights: Annotated[
-        str | Sequence[str] | None, About("their columns, or a regular expression", "COLUMNS")
+        str | Sequence[str] | pd.Index | None,
+        About("their columns, or a regular expression", "COLUMNS"),
     ]
     replicate_scale: Annotated[
-        Any, About("jackknife, brr, sdr, bootstrap, or what multiplies their squares", "VALUE")
+        Literal["jackknife", "brr", "sdr", "bootstrap"] | float | Iterable[float] | None,
+        About("jackknife, brr, sdr, bootstrap, or what multiplies their squares", "VALUE"),
     ]
     lonely: Annotated[Literal["raise", "adjust"], About("for a stratum with one sampling unit")]
 
@@ -115,10 +125,12 @@ class Penalties(TypedDict, total=False):
     """penalised fits"""
 
     penalty: Annotated[
-        str | float | None, About("lasso, ridge, or the lasso's share from 0 to 1", "SETTING")
+        Literal["lasso", "ridge"] | float | None,
+        About("lasso, ridge, or the lasso's share from 0 to 1", "SETTING"),
     ]
     strength: Annotated[
-        str | float | None, About("a number, or min (default) or 1se to cross-validate", "SETTING")
+        Literal["min", "1se"] | float | None,
+        About("a number, or min (default) or 1se to cross-validate", "SETTING"),
     ]
     folds: Annotated[int | str | None, About("how many (10), or a column of labels", "SETTING")]
     seed: Annotated[int | None, About("for dealing rows into folds (0)", "SETTING")]
@@ -144,7 +156,7 @@ class Reading(TypedDict, total=False):
 
     sheet: Annotated[str | int | None, About("a workbook's sheet, by name or number", "VALUE")]
     separator: Annotated[str | None, About('the character between cells, or "tab"', "VALUE")]
-    decimal: Annotated[str | None, About("a point or a comma", "VALUE")]
+    decimal: Annotated[Literal[".", ","] | None, About("a point or a comma", "VALUE")]
     encoding: Annotated[str | None, About("such as cp1250", "VALUE")]
     header_row: Annotated[int | None, About("the line of the column names, from 1", "N")]
     na_values: Annotated[Any, About("other marks of a missing value", "VALUES")]
@@ -171,6 +183,16 @@ class Cumulative(Unequal, LinkChoice, Shared):
 
 class CaseControl(Event, Shared):
     """clogit's, less the one that may be given by position."""
+
+
+class ImputeKeywords(Event, Unordered, Ordered, Solving, Reading, total=False):
+    """impute() obeys these, or they leave its model of the outcome as it is. It refuses others."""
+
+    link: LinkName
+    offset: ColumnName
+    missing: Gaps
+    firth: bool
+    cov_type: CovType
 
 
 GROUPS = (
@@ -205,16 +227,21 @@ def described(group: type) -> dict[str, About]:
 
 
 KEYWORDS = {name: about for group in GROUPS for name, about in described(group).items()}
-# impute() obeys these, or they leave its model of the outcome as it is. It refuses all others.
-SUIT_IMPUTATION = {
-    *("event", "reference", "order", "link", "offset", "missing", "firth", "cov_type"),
-    *described(Solving),
-    *described(Reading),
-}
 
 
-def help_text(model: str) -> str:
-    return "".join(f"    {k}: {about.help}.\n" for k, about in described(BY_MODEL[model]).items())
+def spelt_out(function: F) -> F:
+    """A model's keywords in its docstring and signature, where help() and notebooks look."""
+    own, signature = described(BY_MODEL[function.__name__]), inspect.signature(function)
+    *named, _ = signature.parameters.values()
+    named += [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=None)
+        for name in own
+        if name not in signature.parameters
+    ]
+    function.__signature__ = signature.replace(parameters=named)  # type: ignore[attr-defined]
+    lines = "".join(f"    {name}: {about.help}.\n" for name, about in own.items())
+    function.__doc__ = f"{function.__doc__}\n{lines}"
+    return function
 
 
 def checked(model: str, keywords: Mapping[str, Any]) -> dict[str, Any]:

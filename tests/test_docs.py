@@ -35,7 +35,7 @@ def public_names():
     fit = lrstats.logit("y ~ x", {"y": [0, 1, 0, 1, 1], "x": [1.5, 2, 3, 4, 5]})
     yield from ((lrstats, name) for name in lrstats.__all__ if name != "__version__")
     for owner in (lrstats.Fit, lrstats.Pooled, type(fit.plot), type(lrstats.table(fit))):
-        yield from ((owner, name) for name in vars(owner) if not name.startswith("_"))
+        yield from ((owner, name) for name in dir(owner) if not name.startswith("_"))
 
 
 def test_every_public_name_has_a_docstring_and_a_place_in_the_reference():

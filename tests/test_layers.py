@@ -13,20 +13,11 @@ from lrstats import keywords
 from lrstats.data.files import FileOptions
 
 LAYERS = [
-    *("version", "errors", "limits", "needs", "atomic", "engine", "numerics", "data", "formula"),
-    *("sample", "families", "variance", "estimators", "model", "fitting", "imputation"),
-    *(
-        "inference",
-        "effects",
-        "diagnostics",
-        "public",
-        "output",
-        "storage",
-        "habits",
-        "fit",
-        "pooled",
-    ),
-    *("keywords", "planning", "api", "classifier", "cli", "__main__", "__init__"),
+    *("version", "errors", "limits", "needs", "literals", "keywords", "atomic", "engine"),
+    *("numerics", "data", "formula", "sample", "families", "variance", "estimators", "model"),
+    *("conflicts", "fitting", "imputation", "inference", "effects", "diagnostics", "public"),
+    *("output", "storage", "habits", "result", "fit", "pooled", "planning", "api", "classifier"),
+    *("cli", "__main__", "__init__"),
 ]
 PACKAGE = Path(lrstats.__file__).parent
 MODULES = sorted(path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py"))
@@ -68,7 +59,12 @@ def test_a_library_stays_in_its_place(library, users):
 
 
 def test_only_the_ways_in_know_the_keywords():
-    found = {m.parts[0] for m in MODULES for n in imports(m) if n.startswith("lrstats.keywords")}
+    found = {
+        module.parts[0]
+        for module in MODULES
+        for name in imports(module)
+        if name.startswith("lrstats.keywords") and not name.endswith(".Reading")
+    }
     assert found <= {"api.py", "classifier.py", "planning.py", "cli"}
 
 

@@ -17,7 +17,12 @@ class Summary(Printed):
     """A fit on one page, for a terminal or a notebook."""
 
 
-def summary(model: Model, alpha: float) -> Summary:
+def summary(models: Models, alpha: float) -> Summary:
+    blocks = _of_pool(models, alpha) if len(models) > 1 else _of_fit(models[0], alpha)
+    return Summary(doc.Document("", [*blocks, *description.hints(models[0])]))
+
+
+def _of_fit(model: Model, alpha: float) -> list[doc.Element]:
     blocks: list[doc.Element] = [
         *map(doc.Notice, model.notices),
         doc.Facts(description.facts(model)),
@@ -32,11 +37,10 @@ def summary(model: Model, alpha: float) -> Summary:
             ("Standard errors", description.errors(model) + also_z),
             ("Intervals and p", description.intervals(model)),
         ]
-    blocks += [*extra_tables(model), doc.Facts(facts), *description.hints(model)]
-    return Summary(doc.Document("", blocks))
+    return [*blocks, *extra_tables(model), doc.Facts(facts)]
 
 
-def pooled_summary(models: Models, alpha: float) -> Summary:
+def _of_pool(models: Models, alpha: float) -> list[doc.Element]:
     first = models[0]
     df = first.uncertainty.df
     start = "" if df is None else f", starting from {df:,}"
@@ -45,15 +49,13 @@ def pooled_summary(models: Models, alpha: float) -> Summary:
         ("Standard errors", f"within each imputation {description.errors(first)}"),
         ("Intervals and p", f"Wald, from t on Barnard and Rubin's degrees of freedom{start}"),
     ]
-    blocks: list[doc.Element] = [
+    return [
         *map(doc.Notice, imputed.notices(models)),
         doc.Facts(description.facts(first)),
         coefficient_table(first, pooled_table(models, alpha), _MOST_ROWS),
         *_by_variable(models, alpha),
         doc.Facts(facts),
-        *description.hints(first),
     ]
-    return Summary(doc.Document("", blocks))
 
 
 def _by_variable(models: Models, alpha: float) -> list[doc.Element]:

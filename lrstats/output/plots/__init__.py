@@ -1,7 +1,7 @@
 """`fit.plot`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Unpack, get_args
 
 from lrstats.diagnostics.entries import new_rows
 from lrstats.diagnostics.residuals import influence
@@ -11,6 +11,8 @@ from lrstats.effects.subgroups import splits, unsplit
 from lrstats.effects.subjects import subjects_named
 from lrstats.errors import LrstatsError, check_choice
 from lrstats.inference.penalty import with_path
+from lrstats.keywords import Reading
+from lrstats.literals import CurveScale, ResidualKind
 from lrstats.model import Model
 from lrstats.output.naming import Labels, Naming, check_wording
 from lrstats.output.plots import (
@@ -93,7 +95,7 @@ class EffectPlots:
         by: str | None = None,
         *,
         at: Mapping[str, Any] | None = None,
-        scale: str = "probability",
+        scale: CurveScale = "probability",
         reference: Any = None,
         labels: Labels = None,
         label: str | None = None,
@@ -107,7 +109,7 @@ class EffectPlots:
         There is a curve for each value of `by`: by default, a variable that it interacts with.
         `label` names this fit in the legend.
         """
-        check_choice("scale", scale, ("probability", "odds_ratio"))
+        check_choice("scale", scale, get_args(CurveScale))
         check_wording(self._models[:1], labels, None)
         models, naming = self._models, Naming(self._models[0], labels)
         if scale == "odds_ratio":
@@ -127,14 +129,24 @@ class Plots(EffectPlots):
 
     @public
     def roc(
-        self, new: Any = None, *, label: str | None = None, ax: Axes | None = None, **reading: Any
+        self,
+        new: Any = None,
+        *,
+        label: str | None = None,
+        ax: Axes | None = None,
+        **reading: Unpack[Reading],
     ) -> Axes:
         """The ROC curve, on the fitted rows or on `new`. `label` names it in the legend."""
         return risks.roc(ax, self._scored("roc", new, reading), label)
 
     @public
     def precision_recall(
-        self, new: Any = None, *, label: str | None = None, ax: Axes | None = None, **reading: Any
+        self,
+        new: Any = None,
+        *,
+        label: str | None = None,
+        ax: Axes | None = None,
+        **reading: Unpack[Reading],
     ) -> Axes:
         """The share of events among the rows above each threshold, against sensitivity."""
         return risks.precision_recall(ax, self._scored("precision_recall", new, reading), label)
@@ -147,14 +159,19 @@ class Plots(EffectPlots):
         *,
         label: str | None = None,
         ax: Axes | None = None,
-        **reading: Any,
+        **reading: Unpack[Reading],
     ) -> Axes:
         """Observed against predicted risk: a smooth curve with its band, groups and a histogram."""
         return risks.calibration(ax, self._scored("calibration", new, reading), groups, label)
 
     @public
     def decision(
-        self, new: Any = None, *, label: str | None = None, ax: Axes | None = None, **reading: Any
+        self,
+        new: Any = None,
+        *,
+        label: str | None = None,
+        ax: Axes | None = None,
+        **reading: Unpack[Reading],
     ) -> Axes:
         """The net benefit of the model, of treating all and of treating none, by threshold."""
         return risks.decision(ax, self._scored("decision", new, reading), label)
@@ -172,7 +189,7 @@ class Plots(EffectPlots):
         return boundary.draw(ax, Naming(self._model, labels), x, y)
 
     @public
-    def residuals(self, kind: str = "deviance", *, ax: Axes | None = None) -> Axes:
+    def residuals(self, kind: ResidualKind = "deviance", *, ax: Axes | None = None) -> Axes:
         """Residuals against predicted risk, with binned means. Of many rows, a sample is drawn."""
         return checks.residuals(ax, self._model, kind)
 

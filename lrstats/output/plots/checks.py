@@ -9,7 +9,7 @@ from lrstats.effects.predictor import DesignRows
 from lrstats.inference.distributions import critical
 from lrstats.model import Model
 from lrstats.output.plots import style
-from lrstats.output.plots.style import Axes
+from lrstats.output.plots.style import Axes, Look
 
 _MOST_POINTS = 5_000
 _EXTREMES = 200  # rows that thinning always keeps
@@ -29,7 +29,8 @@ def residuals(ax: Axes | None, model: Model, kind: str = "deviance") -> Axes:
         model.has("binary") and not model.outcome.response.is_count
     ):  # the rows alone are two fixed curves
         risk, mean, centre, spread = by_row.binned_residuals(model, kind).to_numpy().T
-        half, look = critical(0.05) * spread, {"color": style.GREY, "alpha": 0.25, "linewidth": 0}
+        half = critical(0.05) * spread
+        look: Look = {"color": style.GREY, "alpha": 0.25, "linewidth": 0}
         band = "95% band, if rows are independent" if model.roles.cluster else "95% band"
         ax.fill_between(risk, centre - half, centre + half, label=band, **look)
         ax.plot(risk, mean, "o", color=style.ORANGE, markersize=3.5, label="Mean of a bin")
@@ -58,8 +59,12 @@ def influence(ax: Axes | None, table: pd.DataFrame) -> Axes:
         spot = np.array([leverage[row], distance[row]])
         if all((np.abs(spot - other) / spans > (0.25, 0.07)).any() for other in named):
             named.append(spot)
-            look = {"textcoords": "offset points", "ha": "center", "size": style.FONT_SIZE - 2}
-            ax.annotate(style.literal(str(table.index[row]), 14), spot, (0, 4), **look)
+            look: Look = {
+                "textcoords": "offset points",
+                "ha": "center",
+                "size": style.FONT_SIZE - 2,
+            }
+            ax.annotate(style.literal(str(table.index[row]), 14), tuple(spot), (0, 4), **look)
     return style.finish(ax, "Leverage", "Cook's distance")
 
 

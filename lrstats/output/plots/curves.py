@@ -89,7 +89,7 @@ def as_shown(subject: Variable, values: np.ndarray) -> np.ndarray:
 def _name_levels(ax: style.Axes, naming: Naming, subject: Variable) -> None:
     label, levels = naming(subject.name), map(level_text, subject.order[:_MOST_LEVELS])
     names = [style.literal(naming.level(subject.name, level), 24) for level in levels]
-    inches = ax.get_position().width * ax.figure.get_figwidth()
+    inches = style.inches(ax)[0]
     is_crowded = max(map(len, names)) * len(names) > 15 * inches
     slant = {"rotation": 90} if len(names) > 4 * inches else {"rotation": 35, "ha": "right"}
     ax.set_xticks(range(len(names)), names, **(slant if is_crowded else {}))

@@ -11,6 +11,7 @@ from lrstats.effects.comparisons import Effect, Ratio
 from lrstats.output.naming import Line, Naming
 from lrstats.output.plots import style
 from lrstats.output.plots.log_axis import in_logs
+from lrstats.output.plots.style import Look
 from lrstats.output.scales import Scale
 
 MOST_LEVELS = 60  # of one variable
@@ -56,7 +57,7 @@ def draw(
     style.finish(ax, scale.heading(alpha), "")
     ax.spines["left"].set_visible(False)
 
-    points_per_line = ax.get_position().height * ax.figure.get_figheight() * 72 / heights.sum()
+    points_per_line = style.inches(ax)[1] * 72 / heights.sum()
     size = min(style.FONT_SIZE - (len(columns) > 1), 0.8 * points_per_line)
     for row, ratio in ratios.items():
         _interval(ax, scale, places[row], ratio, (low, high), size / 2)
@@ -69,7 +70,11 @@ def draw(
 def _write_columns(
     ax: style.Axes, columns: Sequence[Column], places: np.ndarray, size: float
 ) -> None:
-    look = {"xycoords": ax.get_yaxis_transform(), "textcoords": "offset points", "fontsize": size}
+    look: Look = {
+        "xycoords": ax.get_yaxis_transform(),
+        "textcoords": "offset points",
+        "fontsize": size,
+    }
     start = 8.0
     for header, cells in columns:
         texts = [
@@ -77,7 +82,7 @@ def _write_columns(
             for row, text in cells.items()
         ]
         if header:
-            top = {"va": "bottom", "fontweight": "bold", "annotation_clip": False}
+            top: Look = {"va": "bottom", "fontweight": "bold", "annotation_clip": False}
             texts.append(ax.annotate(header, (1, -0.6), (start, 0), **top, **look))
         start += _widest(ax, texts) + 10
 
@@ -107,7 +112,12 @@ def _interval(
     ax.plot(scale.shown(ends), [row, row], color=style.BLUE, linewidth=size / 3)
     marker = {limits[0]: "<", limits[1]: ">"}.get(estimate, "s")
     face = "white" if ratio.comparison.is_reference else style.BLUE
-    look = {"color": style.BLUE, "markerfacecolor": face, "markersize": size, "clip_on": False}
+    look: Look = {
+        "color": style.BLUE,
+        "markerfacecolor": face,
+        "markersize": size,
+        "clip_on": False,
+    }
     ax.plot(scale.shown(estimate), row, marker, **look)
 
 

@@ -17,7 +17,7 @@ from lrstats.inference.estimability import binding_relations, breaks
 from lrstats.model import Model
 from lrstats.output.naming import Naming
 from lrstats.output.plots import style
-from lrstats.output.plots.style import Axes
+from lrstats.output.plots.style import Axes, Look
 
 _WHAT = "plot.nomogram()"
 _MOST_SCALES = 40
@@ -182,5 +182,9 @@ def _draw_scale(ax: Axes, row: int, scale: _Scale) -> None:
             continue
         side = 1 if is_above else -1
         ax.plot(mark[0], row, marker=2 if is_above else 3, color="black", markersize=3)
-        look = {"ha": "center", "va": "bottom" if is_above else "top", "size": style.FONT_SIZE - 2}
+        look: Look = {
+            "ha": "center",
+            "va": "bottom" if is_above else "top",
+            "size": style.FONT_SIZE - 2,
+        }
         ax.annotate(mark[1], (mark[0], row), (0, 4 * side), textcoords="offset points", **look)

@@ -18,6 +18,7 @@ from lrstats.output.naming import Naming
 from lrstats.output.plots import curves, style
 from lrstats.output.plots.curves import MOST_SUBGROUPS, Curve
 from lrstats.output.plots.log_axis import in_logs
+from lrstats.output.plots.style import Look
 
 _POINTS = 150
 _RUG = 1_500  # marks
@@ -53,7 +54,7 @@ def draw(
     if is_continuous:
         at = np.searchsorted(values, knots)
         for line, curve in zip(lines, found, strict=True):
-            look = {"color": line.get_color(), "markerfacecolor": "white", "markersize": 4}
+            look: Look = {"color": line.get_color(), "markerfacecolor": "white", "markersize": 4}
             ax.plot(curves.as_shown(subject, values[at]), curve.values[0, at], "o", **look)
         _rug(ax, model, subject, values[0], values[-1])
     in_logs(ax, "y", min(limits), max(limits))
@@ -95,5 +96,5 @@ def _rug(ax: style.Axes, model: Model, subject: Variable, low: float, high: floa
 
     x = np.unique(np.concatenate(variable_tables(model).collect(some)))
     x = curves.as_shown(subject, x[(low <= x) & (x <= high)])
-    look = {"color": style.GREY, "markeredgewidth": 0.4, "markersize": 9, "alpha": 0.6}
+    look: Look = {"color": style.GREY, "markeredgewidth": 0.4, "markersize": 9, "alpha": 0.6}
     ax.plot(x, np.zeros(len(x)), "|", transform=ax.get_xaxis_transform(), **look)

@@ -5,6 +5,7 @@ import numpy as np
 from lrstats.estimators.penalised.shrinkage import Shrinkage
 from lrstats.output.naming import Naming
 from lrstats.output.plots import style
+from lrstats.output.plots.style import Look
 
 SIZE = (7.5, 5.5)  # inches
 _NAMED = 7  # terms; there are so many colours
@@ -30,7 +31,7 @@ def deviance(ax: style.Axes, found: Shrinkage) -> style.Axes:
     assert found.path is not None
     strength, held_out, error = (found.path[k] for k in ("strength", "cv_deviance", "cv_std_error"))
     ax.plot(strength, held_out, color=style.BLUE, label="Cross-validated")
-    band = {"color": style.BLUE, "alpha": 0.15, "linewidth": 0, "label": "± 1 standard error"}
+    band: Look = {"color": style.BLUE, "alpha": 0.15, "linewidth": 0, "label": "± 1 standard error"}
     ax.fill_between(strength, held_out - error, held_out + error, **band)
     ax.plot(strength, found.path["deviance"], color=style.GREY, linewidth=1, label="Fitted rows")
     how = "Given" if found.rule is None else "Chosen"

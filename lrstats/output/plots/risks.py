@@ -10,7 +10,7 @@ from lrstats.diagnostics.performance import average_precision
 from lrstats.diagnostics.scored import Scored
 from lrstats.inference.distributions import critical
 from lrstats.output.plots import style
-from lrstats.output.plots.style import Axes
+from lrstats.output.plots.style import Axes, Look
 
 _SQUARE = (4.5, 4.3)
 _MOST_POINTS = 5_000
@@ -62,7 +62,12 @@ def calibration(ax: Axes | None, rows: Scored, groups: int = 10, label: str | No
         ax.plot([0, 1], [0, 1], **style.GUIDE)
     top = max(min(1.08 * top, 1.02), 0 if is_first else ax.get_xlim()[1])
     heights, edges = np.histogram(rows.risks, 50, (0, top), weights=rows.totals.sum(axis=0))
-    strip = {"transform": ax.get_xaxis_transform(), "fill": True, "alpha": 0.45, "linewidth": 0}
+    strip: Look = {
+        "transform": ax.get_xaxis_transform(),
+        "fill": True,
+        "alpha": 0.45,
+        "linewidth": 0,
+    }
     ax.stairs(0.9 * _STRIP * heights / heights.max(), edges, color=colour, **strip)
     ax.set_xlim(0, top)
     ax.set_yticks([tick for tick in ax.get_xticks() if 0 <= tick <= top])
@@ -78,7 +83,7 @@ def decision(ax: Axes | None, rows: Scored, label: str | None = None) -> Axes:
     highest = max(min(rows.risks[-1] * 1.05, 0.99), 0 if is_first else ax.get_xlim()[1])
     curve = decision_curve(rows, thresholds := np.linspace(0, highest, 100))
     everyone, top = curve["treat_all"].to_numpy(), 0 if is_first else ax.get_ylim()[1]
-    look = {"color": "black", "linestyle": "-.", "linewidth": 0.9}
+    look: Look = {"color": "black", "linestyle": "-.", "linewidth": 0.9}
     ax.plot(thresholds, everyone, label="Treat all" if is_first else None, **look)
     if is_first:
         ax.axhline(0, label="Treat none", **style.GUIDE)

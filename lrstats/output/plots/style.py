@@ -1,13 +1,16 @@
 """The look that all plots share. It is set on the axes, and never in matplotlib's own state."""
 
 import textwrap
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from lrstats.output.writers.characters import one_line
 
-Axes = Any  # matplotlib's, which is imported only when a plot is made
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes as Axes
+else:  # matplotlib is imported only when a plot is made
+    Axes = Any
 
 # Okabe and Ito's colours, which stay apart under every common kind of colour blindness.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
@@ -15,7 +18,8 @@ BLUE, ORANGE = _COLOURS[:2]
 GREY = "#707070"
 FONT_SIZE = 9
 _MODEL = "lrstats-model-"
-GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": "--", "zorder": 1}
+Look = dict[str, Any]  # matplotlib's keywords
+GUIDE: Look = {"color": GREY, "linewidth": 0.8, "linestyle": "--", "zorder": 1}
 
 
 def axes(ax: Axes | None, size: tuple[float, float] = (5.5, 4.0)) -> Axes:
@@ -64,9 +68,13 @@ def legend(ax: Axes, **options: Any) -> None:
 
 def note(ax: Axes, text: str) -> None:
     """Small print under the label of the x axis, wrapped to the width of the axes."""
-    inches = ax.get_position().width * ax.figure.get_figwidth()
-    place = {"xycoords": ax.xaxis.label, "textcoords": "offset points", "ha": "center", "va": "top"}
-    wrapped = literal(text, max(int(17 * inches), 20), 6)
+    place: Look = {
+        "xycoords": ax.xaxis.label,
+        "textcoords": "offset points",
+        "ha": "center",
+        "va": "top",
+    }
+    wrapped = literal(text, max(int(17 * inches(ax)[0]), 20), 6)
     ax.annotate(wrapped, (0.5, 0), (0, -4), size=FONT_SIZE - 2, color=GREY, **place)
 
 
@@ -76,3 +84,8 @@ def literal(text: str, width: int = 40, lines: int = 1) -> str:
     if len(text) > room:
         text = f"{text[: room // 2]}…{text[1 - room // 2 :]}"
     return (textwrap.fill(text, width) if lines > 1 else text).replace("$", r"\$")
+
+
+def inches(ax: Axes) -> np.ndarray:
+    """Its width and height."""
+    return np.asarray(ax.bbox.size) / ax.figure.dpi

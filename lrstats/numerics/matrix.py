@@ -17,7 +17,8 @@ import numpy as np
 from lrstats.engine.threads import in_order
 
 RowScale = np.ndarray | float | None  # a multiplier for each row
-_WIDE = 2_000  # columns
+_NARROW, _WIDE = 24, 2_000  # columns
+_SPARSE_ROWS = 30_000  # from which a sparse matrix repays its making
 _CHUNK_CELLS = 1 << 16  # dense temporaries of this size stay in the cache
 
 
@@ -73,7 +74,7 @@ class Cells:
         return by_cell if self.table is None else by_cell @ self.table
 
     def lookup(self, coefficients: np.ndarray) -> np.ndarray:
-        return self.by_cell(coefficients).take(self.codes, axis=-1, mode="clip")
+        return self.by_cell(coefficients).take(self.codes, axis=-1, mode="wrap")
 
     def total(self, by_row: np.ndarray) -> np.ndarray:
         if by_row.ndim == 1:
@@ -82,7 +83,7 @@ class Cells:
 
     def toarray(self) -> np.ndarray:
         assert self.table is not None
-        return self.table.T.take(self.codes, axis=1, mode="clip")
+        return self.table.T.take(self.codes, axis=1, mode="wrap")
 
     def take(self, rows: Any) -> "Cells":
         return Cells(self.columns, self.codes[rows], self.table, _take(self.scale, rows))
@@ -110,6 +111,18 @@ class Matrix:
         """From an array of shape (columns, rows)."""
         width, rows = values.shape
         return cls([Dense(np.arange(width), values)], rows, width)
+
+    @classmethod
+    def stacked(cls, matrices: Sequence["Matrix"]) -> "Matrix":
+        """The rows of matrices of one `form`, one below another."""
+        blocks = [_stacked(same) for same in zip(*(x.blocks for x in matrices), strict=True)]
+        rows = sum(x.rows for x in matrices)
+        return cls(_sharing_codes(blocks, matrices[0].blocks), rows, matrices[0].width)
+
+    @property
+    def form(self) -> list[int]:
+        """Tells apart the ways in which one design is stored."""
+        return [len(block.columns) for block in self.blocks]
 
     # Products
 
@@ -211,7 +224,8 @@ class Matrix:
     def take(self, rows: Any) -> "Matrix":
         """Some rows, by slice or by position."""
         count = len(range(self.rows)[rows] if isinstance(rows, slice) else rows)
-        return Matrix([block.take(rows) for block in self.blocks], count, self.width)
+        blocks = [block.take(rows) for block in self.blocks]
+        return Matrix(_sharing_codes(blocks, self.blocks), count, self.width)
 
     def scaled(self, by_row: np.ndarray | float) -> "Matrix":
         blocks = [replace(block, scale=_times(block.scale, by_row)) for block in self.blocks]
@@ -271,16 +285,27 @@ def _cross(a: Block, b: Block, weights: RowScale) -> np.ndarray:
             return _dense_cross(a.values, b.values, weights)
         return _cross(b, a, weights).T
     if isinstance(a, Dense):
-        return b.by_column(
-            np.array([_count(b.codes, _times(v, weights), b.size) for v in a.values])
-        )
+        return b.by_column(_cell_sums(a.values, b, weights))
     if _same_cells(a, b) and a.table is not None and b.table is not None:
         return (a.table.T * _count(a.codes, weights, a.size)) @ b.table
     joint = _count(a.codes * b.size + b.codes, weights, a.size * b.size)
     return a.by_column(b.by_column(joint.reshape(a.size, b.size)).T).T
 
 
+def _cell_sums(values: np.ndarray, cells: Cells, weights: RowScale) -> np.ndarray:
+    """Each column's weighted sum in each cell: (columns, cells)."""
+    rows = len(cells.codes)
+    if rows < _SPARSE_ROWS or len(values) < 3 or not isinstance(weights, np.ndarray):
+        return np.array([_count(cells.codes, _times(v, weights), cells.size) for v in values])
+    from scipy.sparse import csc_array  # unlike bincount, it lets the other threads run
+
+    by_cell = csc_array((weights, cells.codes, np.arange(rows + 1)), shape=(cells.size, rows))
+    return np.array([by_cell @ column for column in values])
+
+
 def _dense_cross(a: np.ndarray, b: np.ndarray, weights: RowScale) -> np.ndarray:
+    if a is b and len(a) <= min(_NARROW, a.shape[1] // 256):
+        return _narrow_gram(a, weights)
     if not isinstance(weights, np.ndarray):
         return _times(np.dot(a, b.T), weights)
     # With square roots BLAS sees a symmetric product, and does half the work.
@@ -296,6 +321,14 @@ def _dense_cross(a: np.ndarray, b: np.ndarray, weights: RowScale) -> np.ndarray:
     return result
 
 
+def _narrow_gram(values: np.ndarray, weights: RowScale) -> np.ndarray:
+    """A column at a time: on few columns BLAS's matrix product is mostly spent in packing them."""
+    result = np.empty((len(values), len(values)))
+    for k, column in enumerate(values):
+        result[k, k:] = result[k:, k] = np.dot(values[k:], _times(column, weights))
+    return result
+
+
 def _bilinear(a: Block, b: Block, inner: np.ndarray) -> np.ndarray:
     """a'Vb for each row, without the blocks' scales."""
     if isinstance(b, Dense):
@@ -305,6 +338,25 @@ def _bilinear(a: Block, b: Block, inner: np.ndarray) -> np.ndarray:
     if isinstance(a, Dense):
         return _bilinear(b, a, inner.T)
     return a.by_cell(b.by_cell(inner).T).take(b.codes * a.size + a.codes)
+
+
+def _stacked(blocks: Sequence[Any]) -> Block:
+    first = blocks[0]
+    has_scales = isinstance(first.scale, np.ndarray)
+    scale = np.concatenate([block.scale for block in blocks]) if has_scales else first.scale
+    if isinstance(first, Dense):
+        return Dense(first.columns, np.hstack([block.values for block in blocks]), scale)
+    return Cells(first.columns, np.concatenate([b.codes for b in blocks]), first.table, scale)
+
+
+def _sharing_codes(blocks: list[Block], originals: Sequence[Block]) -> list[Block]:
+    """Blocks share their codes where the originals did: `_same_cells` knows them by that."""
+    first: dict[int, np.ndarray] = {}
+    for at, (block, original) in enumerate(zip(blocks, originals, strict=True)):
+        if isinstance(block, Cells) and isinstance(original, Cells):
+            codes = first.setdefault(id(original.codes), block.codes)
+            blocks[at] = block if codes is block.codes else replace(block, codes=codes)
+    return blocks
 
 
 def _same_cells(a: Block, b: Block) -> bool:

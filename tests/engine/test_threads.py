@@ -36,7 +36,8 @@ def test_fits_from_several_threads_restore_the_blas_limit():
     expected = list(map(estimates, sources))
     with threadpool_limits(2, "blas"), ThreadPoolExecutor(4) as pool:
         before = blas_threads()
-        assert list(pool.map(estimates, sources)) == expected
+        # BLAS obeys the thread that set its limit, so here it may sum in another order.
+        np.testing.assert_allclose(list(pool.map(estimates, sources)), expected, rtol=1e-12)
         with pytest.raises(LrstatsError):
             logit("y ~ nothing", DATA)
         assert blas_threads() == before

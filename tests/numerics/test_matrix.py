@@ -53,3 +53,16 @@ def test_products(seed, rows, width, count):
     close(matrix.kronecker(w).toarray(), np.vstack(w[:, None] * x.T))
     some = rng.permutation(rows)[::2]
     close((matrix + matrix.scaled(w[0])).take(some).toarray(), (x.T * (1 + w[0]))[:, some])
+
+
+@settings(derandomize=True, deadline=None, max_examples=20, database=None)
+@given(st.integers(0, 10**6))
+def test_products_of_many_rows(seed):
+    rng, rows = np.random.default_rng(seed), 31_000
+    matrix, x = random_matrix(rng, rows, 6, 4)
+    w, groups = rng.normal(size=rows), rng.integers(0, 3, rows)
+    close(matrix.gram(w), (x.T * w) @ x)
+    close(matrix.gram(), x.T @ x)
+    close(matrix.group_sums(groups, 3, w), (np.eye(3)[groups].T * w) @ x)
+    parts = [matrix.take(np.arange(100)), matrix.take(slice(100, None))]
+    close(Matrix.stacked(parts).gram(w), (x.T * w) @ x)

@@ -10,7 +10,7 @@ from scipy import special
 from lrstats.numerics.logs import log_of_product
 
 _UNASKED = np.empty(0)
-_OVERFLOW = 700.0  # the exponential of much more is infinite
+OVERFLOW = 700.0  # the exponential of much more is infinite
 _MANY = 1000  # rows, from which a logarithm costs more than a call
 _FOLD = 16
 
@@ -77,7 +77,8 @@ class Logit(Link):
         return np.log(p / q)
 
     def inverse(self, eta: np.ndarray) -> np.ndarray:
-        return special.expit(eta)
+        with np.errstate(over="ignore"):  # SciPy's expit takes half as long again
+            return np.asarray(1 / (1 + np.exp(-eta)))
 
     def density(self, eta: np.ndarray) -> np.ndarray:
         odds = np.exp(-np.abs(eta))
@@ -107,19 +108,25 @@ class Logit(Link):
         All comes from the odds against, so no probability is ever subtracted from 1 or logged.
         """
         lowest, beyond = margin.min(initial=0), None
-        if lowest < -_OVERFLOW:  # from here on the loss is a straight line
-            beyond = np.maximum(-_OVERFLOW - margin, 0)
-            np.maximum(margin, -_OVERFLOW, out=margin)
+        if lowest < -OVERFLOW:  # from here on the loss is a straight line
+            beyond = np.maximum(-OVERFLOW - margin, 0)
+            np.maximum(margin, -OVERFLOW, out=margin)
         odds = np.exp(np.negative(margin, out=margin), out=margin)
+        terms = self.of_odds(odds, order, -lowest if is_summed else np.inf)
+        return terms if beyond is None else terms._replace(loss=terms.loss + beyond)
+
+    def of_odds(self, odds: np.ndarray, order: int, reach: float = np.inf) -> RowTerms:
+        """For the odds against what happened, which are overwritten.
+
+        If only the losses' total is wanted, `reach` is a bound on the odds' logarithms.
+        """
         total = odds + 1
         if odds.size < _MANY:
             loss = np.log1p(odds)
-        elif is_summed and lowest * _FOLD > -_OVERFLOW:  # one logarithm serves several rows
+        elif reach * _FOLD < OVERFLOW:  # one logarithm serves several rows
             loss = np.atleast_1d(log_of_product(total, _FOLD))
         else:  # log1p, in half of its time
             loss = np.log(total) + (odds - (total - 1)) / total
-        if beyond is not None:
-            loss += beyond
         against = np.divide(odds, total, out=odds)
         if order < 2:
             return RowTerms(loss, against)
@@ -140,7 +147,7 @@ class Probit(Link):
         return np.exp(eta * eta / -2) / np.sqrt(2 * np.pi)
 
     def bend(self, eta: np.ndarray) -> np.ndarray:
-        return -np.clip(eta, -_OVERFLOW, _OVERFLOW)
+        return -np.clip(eta, -OVERFLOW, OVERFLOW)
 
     def bend_slopes(self, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return np.full_like(eta, -1.0), np.zeros_like(eta)
@@ -169,20 +176,20 @@ class Cloglog(Link):
         return np.exp(-np.exp(eta))
 
     def density(self, eta: np.ndarray) -> np.ndarray:
-        return np.exp(np.minimum(eta, _OVERFLOW) - np.exp(eta))
+        return np.exp(np.minimum(eta, OVERFLOW) - np.exp(eta))
 
     def bend(self, eta: np.ndarray) -> np.ndarray:
-        return -np.expm1(np.minimum(eta, _OVERFLOW))
+        return -np.expm1(np.minimum(eta, OVERFLOW))
 
     def bend_slopes(self, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        slope = -np.exp(np.minimum(eta, _OVERFLOW))
+        slope = -np.exp(np.minimum(eta, OVERFLOW))
         return slope, slope
 
     def losses(self, eta: np.ndarray, sign: np.ndarray | float, order: int) -> RowTerms:
-        hazard, is_event = np.exp(np.clip(eta, -_OVERFLOW, _OVERFLOW)), np.greater(sign, 0)
+        hazard, is_event = np.exp(np.clip(eta, -OVERFLOW, OVERFLOW)), np.greater(sign, 0)
         p = -np.expm1(-hazard)
         pull = hazard * np.exp(-hazard) / p
-        loss = np.where(is_event, np.maximum(-_OVERFLOW - eta, 0) - np.log(p), hazard)
+        loss = np.where(is_event, np.maximum(-OVERFLOW - eta, 0) - np.log(p), hazard)
         excess = np.where(hazard < 1e-8, hazard / 2, hazard / p - 1)  # or it would round to 0
         curvature = np.where(is_event, pull * excess, hazard)
         return RowTerms(loss, np.where(is_event, pull, -hazard), curvature)

@@ -14,7 +14,7 @@ import pandas as pd
 
 from lrstats.data.columns import Level
 from lrstats.families.base import Change, Family, Piece, curve_sums
-from lrstats.families.links import LOGIT, Link, RowTerms
+from lrstats.families.links import LOGIT, OVERFLOW, Link, RowTerms
 from lrstats.numerics.linalg import LinearMap, dense, entries, linear_map
 from lrstats.numerics.matrix import Cells, Matrix
 from lrstats.numerics.objective import Evaluation
@@ -67,7 +67,7 @@ class Ordinal(Family):
         )
 
     def evaluate(self, batch: Batch, theta: np.ndarray, information: bool) -> Evaluation:
-        x, y, count = batch.x, batch.y.astype(np.intp), len(self.classes)
+        x, y, count = batch.x, batch.classes, len(self.classes)
         if not (np.diff(theta[-self._cuts :]) > 0).all():
             return Evaluation(-np.inf, np.zeros(len(theta)))
         rows, gap = self._rows(batch, theta, 2 if information else 1), self._gap(theta)
@@ -93,14 +93,20 @@ class Ordinal(Family):
         return Evaluation(value, score, matrix)
 
     def _rows(self, batch: Batch, theta: np.ndarray, order: int) -> "Bounded":
-        """Without the part that `_gap` has."""
-        cuts = np.concatenate([[-np.inf], theta[-self._cuts :], [np.inf]])
+        """Without the part that `_gap` has. Without weights, only the losses' total is right."""
+        cuts, y = np.concatenate([[-np.inf], theta[-self._cuts :], [np.inf]]), batch.classes
         location = batch.eta(theta[: -self._cuts])
-        upper = cuts[1:].take(batch.y) - location
         if self.link != LOGIT:
-            return between(self.link, upper, cuts.take(batch.y) - location)
-        a = LOGIT.of_margins(upper, order)
-        b = LOGIT.of_margins(location - cuts.take(batch.y), order)
+            return between(self.link, cuts[1:].take(y) - location, cuts.take(y) - location)
+        reach = max(location.max(initial=0), -location.min(initial=0)) + max(-cuts[1], cuts[-2])
+        if reach < OVERFLOW:  # one exponential serves both bounds
+            odds = np.exp(location, out=location)
+            reach = reach if batch.weights is None else np.inf
+            a = LOGIT.of_odds(np.exp(-cuts[1:]).take(y, mode="wrap") * odds, order, reach)
+            b = LOGIT.of_odds(np.exp(cuts[:-1]).take(y, mode="wrap") / odds, order, reach)
+        else:
+            a = LOGIT.of_margins(cuts[1:].take(y) - location, order)
+            b = LOGIT.of_margins(location - cuts.take(y), order)
         return Bounded(a.loss + b.loss, a.residual, b.residual, a.curvature, b.curvature, None)
 
     def _gap(self, theta: np.ndarray) -> RowTerms:
@@ -113,14 +119,14 @@ class Ordinal(Family):
         return RowTerms(-np.log(-np.expm1(-gaps)), widen, widen * (1 + widen))
 
     def scores(self, batch: Batch, theta: np.ndarray) -> Matrix:
-        x, y = batch.x, batch.y.astype(np.intp)
+        x, y = batch.x, batch.classes
         rows, widen = self._rows(batch, theta, 1), self._gap(theta).residual.take(y)
         above = self._at_cut(x, y + 1).scaled(rows.up + widen)
         below = self._at_cut(x, y).scaled(-rows.down - widen)
         return self._padded(x).scaled(rows.down - rows.up) + above + below
 
     def curvature(self, batch: Batch, theta: np.ndarray) -> list[Piece]:
-        x, y, rows = batch.x, batch.y.astype(np.intp), self._rows(batch, theta, 2)
+        x, y, rows = batch.x, batch.classes, self._rows(batch, theta, 2)
         stiffness = self._gap(theta).curvature.take(y) if rows.stiffness is None else rows.stiffness
         return [
             Piece(self._equation(x, y + 1), rows.upper_bend),

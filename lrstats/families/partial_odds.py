@@ -14,7 +14,7 @@ import pandas as pd
 
 from lrstats.errors import LrstatsError, suggestion
 from lrstats.families.base import Family, Piece
-from lrstats.families.links import LOGIT
+from lrstats.families.links import LOGIT, OVERFLOW
 from lrstats.families.ordinal import Bounded, Ordinal, between
 from lrstats.formula.design import Design
 from lrstats.formula.factors import Term
@@ -23,6 +23,7 @@ from lrstats.numerics.matrix import Matrix
 from lrstats.numerics.objective import Evaluation
 from lrstats.sample.batch import Batch
 
+_NARROW_GAP = 1e-3  # between two bounds: below it, 1 - exp(l - u) would lose digits
 _DENSE_WIDTH = 32  # up to here, one product of dense columns beats one for each pair of blocks
 
 
@@ -124,11 +125,11 @@ class PartialOdds(Ordinal):
     # Fitting
 
     def evaluate(self, batch: Batch, theta: np.ndarray, information: bool) -> Evaluation:
-        y, count, unequal = batch.y.astype(np.intp), len(self.classes), self._unequal_part(batch.x)
-        upper, lower = self._bounds(batch, unequal, y, theta)
+        y, count, unequal = batch.classes, len(self.classes), self._unequal_part(batch.x)
+        upper, lower = self._bounds(batch, unequal, theta)
         if not (upper > lower).all():
             return Evaluation(-np.inf, np.zeros(self._size))
-        rows = self._bounded(upper, lower, 2 if information else 1)
+        rows = self._bounded(upper, lower, 2 if information else 1, batch.weights is None)
         up, down = batch.weighted(rows.up), batch.weighted(rows.down)
         score = np.empty(self._size)
         score[self._places[0, :-1]] = batch.x.tdot(down - up)
@@ -164,33 +165,43 @@ class PartialOdds(Ordinal):
                 yield y, rows
 
     def _bounds(
-        self, batch: Batch, unequal: Matrix, y: np.ndarray, theta: np.ndarray
+        self, batch: Batch, unequal: Matrix, theta: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each row's predictor at its upper and at its lower cutpoint."""
         location = batch.eta(np.where(self._is_unequal, 0, theta[self._places[0, :-1]]))
         ends = np.zeros((self._cuts + 2, unequal.width + 1))
         ends[1:-1], ends[0, -1], ends[-1, -1] = theta[self._varying_places], -np.inf, np.inf
+        y = batch.classes
         upper, lower = (
-            side[:, -1].take(y) - location - unequal.group_dot(y, side[:, :-1])
+            side[:, -1].take(y, mode="wrap") - location - unequal.group_dot(y, side[:, :-1])
             for side in (ends[1:], ends[:-1])
         )
         if batch.weights is not None:  # a row that a replicate leaves out may lie where they cross
             upper[batch.weights == 0], lower[batch.weights == 0] = 1, 0
         return upper, lower
 
-    def _bounded(self, upper: np.ndarray, lower: np.ndarray, order: int) -> Bounded:
-        """The bounds are overwritten."""
+    def _bounded(
+        self, upper: np.ndarray, lower: np.ndarray, order: int, is_summed: bool = False
+    ) -> Bounded:
+        """The bounds are overwritten. If `is_summed`, only the losses' total is right."""
         if self.link != LOGIT:
             return between(self.link, upper, lower)
-        widen = 1 / np.expm1(upper - lower)
-        a, b = LOGIT.of_margins(upper, order), LOGIT.of_margins(-lower, order)
-        loss, up, down = a.loss + b.loss + np.log1p(widen), a.residual + widen, b.residual + widen
-        return Bounded(loss, up, down, a.curvature, b.curvature, widen * (1 + widen))
+        reach = max(-upper.min(initial=0), lower.max(initial=0))
+        if reach >= OVERFLOW or (upper - lower).min(initial=1) < _NARROW_GAP:
+            return between(LOGIT, upper, lower)
+        above, below = np.exp(np.negative(upper, out=upper), out=upper), np.exp(lower, out=lower)
+        widen = above * below  # exp(l - u), which so needs no exponential of its own
+        widen /= 1 - widen
+        reach = max(reach, -np.log(_NARROW_GAP)) if is_summed else np.inf
+        a, b, gap = (LOGIT.of_odds(odds, order, reach) for odds in (above, below, widen.copy()))
+        up, down = a.residual + widen, b.residual + widen
+        stiffness = widen * (1 + widen) if order > 1 else None
+        return Bounded(a.loss + b.loss + gap.loss, up, down, a.curvature, b.curvature, stiffness)
 
     def _by_row(self, batch: Batch, theta: np.ndarray) -> tuple[Bounded, np.ndarray, np.ndarray]:
         """With two arrays, (cutpoints, rows), that mark each row's upper and lower cutpoint."""
-        y = batch.y.astype(np.intp)
-        upper, lower = self._bounds(batch, self._unequal_part(batch.x), y, theta)
+        y = batch.classes
+        upper, lower = self._bounds(batch, self._unequal_part(batch.x), theta)
         each = np.arange(self._cuts)[:, None]
         return self._bounded(upper, lower, 2), 1.0 * (each == y), 1.0 * (each == y - 1)
 

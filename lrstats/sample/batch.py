@@ -1,6 +1,7 @@
 """A batch: some complete rows, ready for a likelihood."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -40,6 +41,11 @@ class Batch:
         """1 for an event and -1 for none."""
         return 2.0 * self.y - 1.0
 
+    @cached_property
+    def classes(self) -> np.ndarray:
+        """`y` in the type by which NumPy looks up and counts without a copy."""
+        return self.y.astype(np.intp)
+
     @property
     def weight(self) -> float:
         return len(self) if self.weights is None else float(self.weights.sum())
@@ -78,6 +84,17 @@ class Batch:
         )
 
 
+def joined_rows(batches: Sequence[Batch]) -> Batch:
+    """One batch with the likelihood of several, whose rows are independent and stored alike."""
+
+    def joined(name: str) -> Any:
+        arrays = [getattr(batch, name) for batch in batches]
+        return None if arrays[0] is None else np.concatenate(arrays)
+
+    x = Matrix.stacked([batch.x for batch in batches])
+    return Batch(x, joined("y"), joined("trials"), joined("weights"), offset=joined("offset"))
+
+
 @dataclass(frozen=True)
 class Batcher:
     design: Design
@@ -109,7 +126,7 @@ class Batcher:
         for name, place in plain.items():
             column = columns[name]
             assert isinstance(column, Numbers)
-            columns[name] = replace(column, values=stored[place])
+            columns[name] = Numbers(stored[place], column.kind, column.zone)
         return batch
 
     @cached_property

@@ -1,21 +1,26 @@
 """A cheap fit to a fraction of large data, which gives the real fit its start."""
 
-from dataclasses import dataclass
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from lrstats.engine.parts import Parts
+from lrstats.engine.parts import InMemory, Parts
 from lrstats.families.total import Total
 from lrstats.numerics.bordered import plus_diagonal
 from lrstats.numerics.linalg import Cholesky
 from lrstats.numerics.newton import newton
 from lrstats.numerics.objective import Evaluation
-from lrstats.sample.batch import Batch
+from lrstats.sample.batch import Batch, joined_rows
 from lrstats.sample.sample import Sample
 
 STRIDE = 8
 _RUN = 16
-_GLANCE = 400  # rows
+_RARE = 0.02  # of the weight
+_THREADED_CELLS = 5_000_000  # rows times parameters, from which the pilot gains by threads
 _FEWEST_ROWS = 40_000
 _ROWS_PER_PARAMETER = 100
 
@@ -25,30 +30,41 @@ def pilot_batches(sample: Sample, parameters: int) -> Parts[Batch] | None:
     is_collapsed = sample.sums is not sample.batches
     if is_collapsed or sample.rows < max(_FEWEST_ROWS, _ROWS_PER_PARAMETER * parameters):
         return None
-    whole_batches = sample.sums.thinned(STRIDE)
     if sample.sums.streamed or sample.together:
-        return whole_batches
-    if whole_batches and not sample.is_rebuilt and _look_alike(whole_batches):
-        return whole_batches  # which need no copy
-    return sample.sums.map(_thinned).cached()
+        return sample.sums.thinned(STRIDE)
+    pieces = sample.sums.collect(partial(_thinned, _rare_class(sample)))
+    is_small = sample.rows * parameters < _THREADED_CELLS
+    count = 1 if is_small else 2 * math.ceil(len(pieces) / (2 * STRIDE))
+    return InMemory(list(_rejoined(pieces, math.ceil(len(pieces) / count))))
 
 
-def _look_alike(batches: Parts[Batch]) -> bool:
-    """False for sorted rows, where a few whole batches would not stand for the rest."""
-
-    def first_rows(batch: Batch) -> np.ndarray:
-        rows = batch.take(np.arange(_GLANCE) % len(batch))
-        return np.vstack([rows.x.toarray(), rows.y])
-
-    heads = np.array(batches.collect(first_rows))  # (batches, columns, rows)
-    gaps = np.ptp(heads.mean(axis=2), axis=0)
-    return bool((gaps <= 8 * heads.std(axis=(0, 2)) / np.sqrt(_GLANCE)).all())
+def _rare_class(sample: Sample) -> int | None:
+    totals = sample.tally.class_totals
+    is_rare = len(totals) == 2 and min(totals) < _RARE * sum(totals)
+    return int(np.argmin(totals)) if is_rare else None
 
 
-def _thinned(batch: Batch) -> Batch:
-    """In short runs, since memory is read in runs."""
+def _thinned(rare: int | None, batch: Batch) -> Batch:
+    """In short runs, since memory is read in runs.
+
+    A rare class holds most of the information, so all its rows stay, and weigh less.
+    """
     rows = np.add.outer(np.arange(0, len(batch), _RUN * STRIDE), np.arange(_RUN)).ravel()
-    return batch.take(rows[rows < len(batch)])
+    rows = rows[rows < len(batch)]
+    if rare is None or batch.trials is not None:
+        return batch.take(rows)
+    is_rare = batch.y == rare
+    some = batch.take(np.append(rows[~is_rare[rows]], np.flatnonzero(is_rare)))
+    return replace(some, weights=some.weighted(np.where(some.y == rare, 1 / STRIDE, 1.0)))
+
+
+def _rejoined(pieces: list[Batch], each: int) -> Iterator[Batch]:
+    """In batches of the usual size, as small ones are slow. It empties `pieces`, to free them."""
+    while pieces:
+        together = pieces[:each]
+        del pieces[:each]
+        for _, alike in itertools.groupby(together, key=lambda batch: batch.x.form):
+            yield joined_rows(list(alike))
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,6 +4,7 @@ Where the information is costly, an old one is reused, with BFGS corrections, fo
 steps shrink quickly. A fit ends only on a step made with the exact information at that point.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -19,7 +20,8 @@ _NOISE = 1e-7  # steps this small that do not shrink are rounding error
 _WILD = 1e3  # a step this many times too long points nowhere useful
 _SLOW = 0.4  # a step that is not this much smaller than the last calls for new information
 _STALLED = 0.6  # one that is not even this much smaller is getting nowhere
-_NEAR_MISS = 16  # times the tolerance: the step is still taken, which spares costly information
+_NEAR_MISS = 100  # times the tolerance: such a step is still taken, and leaves only its square
+_PARAMETERS_PER_PASS = 22  # costly information takes one more pass's time for each so many
 _MEMORY = 10  # BFGS corrections
 _FAINT_GAIN = 1e-12  # that of a step of a millionth of a standard error
 _BLURRED = 1e-7  # a change in the value that its rounding could hide
@@ -78,7 +80,7 @@ def newton(
             return climb.result("drifting")
         if len(climb.values) > max_iter:
             return climb.result("stopped")
-        if not climb.advance(is_last=not enough_gain and climb.next_size <= 4 * tol):
+        if not climb.advance(renews=not enough_gain and climb.wants_information(tol)):
             return climb.result("stopped" if patience is None else "drifting")
 
 
@@ -109,10 +111,6 @@ class _Climb:
         self.stalls = self.stalls + 1 if is_stalled else 0
 
     @property
-    def next_size(self) -> float:
-        return self.size * self._shrinkage
-
-    @property
     def gain_after_step(self) -> float:
         # After a wild step the next looks tiny beside it, however much is left to gain.
         return abs(self.gain) * max(self._shrinkage, min(abs(self.gain), 1))
@@ -125,10 +123,23 @@ class _Climb:
     def is_drifting(self, patience: int) -> bool:
         return self.is_fresh and self.stalls >= patience and not self._is_noise
 
-    def advance(self, is_last: bool) -> bool:
+    def wants_information(self, tol: float) -> bool:
+        """Whether the next point may be the last, or new information would repay its cost there."""
+        is_exact = self.is_fresh and self.objective.information_is_exact
+        rate = min(self._shrinkage, self.size / 2) if is_exact else self._shrinkage
+        target, size = tol * _NEAR_MISS / 2, self.size * rate
+        if size <= target:
+            return True
+        if size >= 1 or rate >= 1:
+            return False
+        # Steps shrink at this rate with the old, and by about `size` with the new.
+        passes_saved = math.log(target / size) * (1 / math.log(rate) - 1 / math.log(size))
+        return passes_saved > 1 + len(self.theta) / _PARAMETERS_PER_PASS
+
+    def advance(self, renews: bool) -> bool:
         """Take the step, or as much of it as gains. False if nothing does."""
         objective = self.objective
-        renews = is_last or self.rate > _SLOW or not objective.information_is_costly
+        renews = renews or self.rate > _SLOW or not objective.information_is_costly
         found = _line_search(objective, self.theta, self.point, self.step, renews)
         if found is None:
             if self.is_fresh:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import tzinfo
 from typing import Any, Literal, Self
 
@@ -81,10 +81,13 @@ class Labels:
         return self.codes < 0
 
     def take(self, rows: RowChoice) -> Self:
-        return replace(self, codes=self.codes[rows])
+        return self.with_codes(self.codes[rows])
 
     def copy(self) -> Self:
-        return replace(self, codes=self.codes.copy())
+        return self.with_codes(self.codes.copy())
+
+    def with_codes(self, codes: np.ndarray) -> Self:
+        return type(self)(codes, self.levels, self.declared, self.ordered, self.doubt, self.numbers)
 
     def spread(self, by_level: Sequence[Any] | np.ndarray, missing: Any, dtype: Any) -> np.ndarray:
         """For each row, its level's entry in `by_level`."""

@@ -27,7 +27,9 @@ def as_labels(column: Column) -> Labels:
     if values.dtype.kind in "iu" and len(values):
         low, high = int(values.min()), int(values.max())
         if high - low < _SMALL_RANGE:
-            return Labels((values - low).astype(np.int8), tuple(range(low, high + 1)))
+            # The narrowing may wrap, and the subtraction then wraps back.
+            narrow = values.astype(np.int8) - np.asarray(low).astype(np.int8)
+            return Labels(narrow, tuple(range(low, high + 1)))
     codes, uniques = pd.factorize(values, sort=True)
     if column.kind == "date":
         moments = to_series(replace(column, values=uniques))

@@ -20,7 +20,7 @@ from lrstats.errors import DataError
 ColumnSource = Frame | ArrowLike | DataFile  # each converts a column only when it is asked for
 
 _BATCH_CELLS = 1_400_000
-_SINGLE_BATCH_ROWS = 30_000  # threads do not pay below this
+_SINGLE_BATCH_ROWS = 60_000  # threads do not pay below this
 
 
 class Reader(Protocol):
@@ -134,7 +134,7 @@ def split(table: Table, together: str | None) -> list[Table]:
 def batch_bounds(table: Table) -> list[int]:
     """Where batches begin and end. It depends on the data alone, not on the machine."""
     rows, columns = len(table), table.columns.values()
-    size = min(max(_BATCH_CELLS // max(len(columns), 1), 25_000), 65_536)
+    size = min(max(_BATCH_CELLS // max(len(columns), 1), 25_000), 131_072)
     # Each batch returns a matrix as large as the number of levels squared.
     levels = sum(len(each.levels) for each in columns if isinstance(each, Labels))
     size = max(size, min(levels**2 // 4, 262_144))

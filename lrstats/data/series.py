@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow
+import pyarrow.compute
 
 from lrstats.data.columns import Column, Labels, Level, Numbers, booleans, code_type, sorted_labels
 from lrstats.errors import DataError, quoted
@@ -23,7 +25,7 @@ def from_series(series: pd.Series, name: str) -> Column:
     if isinstance(dtype, pd.CategoricalDtype):
         levels = tuple(map(as_level, dtype.categories.tolist()))
         return Labels(series.array.codes, levels, declared=True, ordered=bool(dtype.ordered))
-    if dtype.kind in "iu" and not series.hasnans:
+    if dtype.kind in "iu" and (isinstance(dtype, np.dtype) or not series.hasnans):
         exact: np.dtype = getattr(dtype, "numpy_dtype", None) or np.dtype(dtype.type)
         return Numbers(series.to_numpy(exact), "whole")
     if dtype.kind in "iuf":
@@ -35,6 +37,10 @@ def from_series(series: pd.Series, name: str) -> Column:
         return _days(series, name)
     if dtype.kind == "m":
         return Numbers((series.astype("timedelta64[us]") / _DAY).to_numpy(np.float64))
+    if isinstance(series.array, pd.arrays.ArrowStringArray):
+        text = series.array.__arrow_array__()
+        if text.null_count < len(text):  # an empty column has no type
+            return _from_arrow_text(text)
     return _from_objects(series, name)
 
 
@@ -89,10 +95,20 @@ def _unpacked(series: pd.Series) -> pd.Series:
     return series
 
 
+def _from_arrow_text(text: pyarrow.ChunkedArray) -> Labels:
+    """pandas' usual text. Its own factorize would copy the codes twice more."""
+    coded = text.dictionary_encode().combine_chunks()
+    order = pyarrow.compute.sort_indices(coded.dictionary)
+    ranks = np.full(len(order) + 1, -1, code_type(len(order)))
+    ranks[order] = np.arange(len(order))
+    codes = coded.indices.fill_null(len(order)) if coded.null_count else coded.indices
+    return Labels(ranks.take(codes.to_numpy()), tuple(coded.dictionary.take(order).to_pylist()))
+
+
 def _from_objects(series: pd.Series, name: str) -> Column:
     try:
         # As an array, so that pandas infers no other type for the distinct values.
-        codes, uniques = pd.factorize(series.to_numpy() if series.dtype == object else series)
+        codes, uniques = pd.factorize(series.to_numpy() if series.dtype == object else series.array)
     except (TypeError, ValueError, NotImplementedError):
         raise _unreadable(name, "holds lists or other containers") from None
     found = np.asarray(uniques, dtype=object)

@@ -43,7 +43,7 @@ class Layout:
         self.dense = [group for group in groups if id(group.members[0]) not in in_codes]
         dense_columns = sorted(column for group in self.dense for column in group.columns.tolist())
         self.dense_columns = np.array(dense_columns, np.intp)
-        self.dense_rows = [np.searchsorted(self.dense_columns, g.columns) for g in self.dense]
+        self.dense_rows = [self.dense_columns.searchsorted(g.columns) for g in self.dense]
         for group in (*self.dense, *self.coded):
             if group.factors:
                 self._tabulate(group)
@@ -78,6 +78,11 @@ class Layout:
         for term in terms:
             start = term.start
             for subterm in term.subterms:
+                if len(subterm) == 1 and (name := subterm[0][0]) not in self.sizes:
+                    for i in range(self.factors[name].width):  # most terms, so spared the grid
+                        columns = np.array([start + i])
+                        yield _Group(((name, i),), (), [((), columns)], columns)
+                    continue
                 counts = [self.factors[name].columns(full) for name, full in subterm]
                 grid = start + np.arange(math.prod(counts)).reshape(counts, order="F")
                 start += grid.size

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from lrstats import limits
@@ -45,6 +46,11 @@ def tokenize(formula: str) -> list[Token]:
             f"The formula has {len(formula):,} characters; the limit is "
             f"{limits.FORMULA_LENGTH:,}. Write '.' for all the other columns."
         )
+    return list(_tokens(formula))
+
+
+@lru_cache(maxsize=16)  # a fit reads its formula several times
+def _tokens(formula: str) -> list[Token]:
     tokens: list[Token] = []
     opened: list[Token] = []
     for match in _TOKEN.finditer(formula):

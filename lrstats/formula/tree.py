@@ -57,5 +57,7 @@ def calls_in(*nodes: Node) -> list[Call]:
 
 def columns_of(*nodes: Node) -> list[str]:
     """The columns that these expressions use, in order of appearance."""
+    if len(nodes) == 1 and isinstance(nodes[0], Ref):
+        return [nodes[0].name]
     refs = (each for node in nodes for each in walk(node) if isinstance(each, Ref))
     return list(dict.fromkeys(ref.name for ref in refs))

@@ -28,6 +28,8 @@ from lrstats.sample.outcome import Response
 from lrstats.sample.roles import Roles
 from lrstats.sample.weights import RowWeights
 
+_GLANCE = 64  # rows for each level
+
 
 @dataclass(frozen=True)
 class Seen:
@@ -42,8 +44,9 @@ class Seen:
         counts = level_counts(labels, weights)
         present = np.flatnonzero(counts)
         _check_level_count(name, len(present), labels.doubt)
-        totals = {labels.levels[code]: float(counts[code]) for code in present}
-        return cls(name, labels.take(slice(0)).copy(), totals)
+        levels = [labels.levels[code] for code in present.tolist()]
+        totals = dict(zip(levels, counts[present].astype(float).tolist(), strict=True))
+        return cls(name, labels.with_codes(labels.codes[:0].copy()), totals)
 
     @property
     def levels(self) -> tuple[Level, ...]:
@@ -251,7 +254,10 @@ def _is_ordinary(values: np.ndarray) -> bool:
 
 def _observed(name: str, column: Column, rows: Any) -> Seen | Width:
     if isinstance(column, Labels):
-        return Seen.of(name, column.take(rows))
+        labels = column.take(rows)
+        # Only which levels occur matters here, and the first rows mostly show them all.
+        first = Seen.of(name, labels.take(slice(_GLANCE * len(labels.levels))))
+        return first if len(first.totals) == len(labels.levels) else Seen.of(name, labels)
     return Width(name, 1 if column.values.ndim == 1 else len(column.values))
 
 

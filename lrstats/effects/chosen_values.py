@@ -69,7 +69,10 @@ def group_column(by: str, taken: Sequence[str]) -> str:
 
 def part_with(model: Model, name: str, source: Model | None = None) -> Design:
     """The terms and offsets that a variable is in. It may be a variable of `source`."""
-    design = variable_design(model, source)
+    return part_of(variable_design(model, source), name)
+
+
+def part_of(design: Design, name: str) -> Design:
     offsets = {key: node for key, node in design.offsets.items() if name in columns_of(node)}
     return design.only(design.terms_with(name), offsets)
 

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from lrstats.data.columns import Level
-from lrstats.effects.averages import Scenario
 from lrstats.effects.chosen_values import design_rows, table_of, usual_contrast
 from lrstats.effects.comparisons import Models, linear
 from lrstats.effects.margins import means_by_fit
 from lrstats.effects.mean_errors import Estimands
+from lrstats.effects.scenarios import Scenario
 from lrstats.effects.subjects import subject_named
 from lrstats.effects.variables import variable_design, variables
 from lrstats.errors import LrstatsError, listed

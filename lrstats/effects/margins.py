@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from lrstats.data.columns import Level
-from lrstats.effects.averages import Averages, Scenario
+from lrstats.effects.averages import Averages
 from lrstats.effects.chosen_values import (
     fixed_values,
     group_column,
@@ -21,6 +21,7 @@ from lrstats.effects.entangled import check_free_to_vary
 from lrstats.effects.jumps import is_indicator, tells_missing
 from lrstats.effects.mean_errors import Estimands, Estimated, estimated_means
 from lrstats.effects.multiplicity import corrected, correction, every_pair
+from lrstats.effects.scenarios import Scenario
 from lrstats.effects.subjects import typical
 from lrstats.effects.variables import featured_variables, variable, variable_design
 from lrstats.errors import DataError, LrstatsError, check_choice

@@ -46,6 +46,7 @@ class Predictor:
     relations: tuple[np.ndarray, ...]  # a row that breaks one is undetermined
     twins: tuple[np.ndarray, ...] = ()  # a row that breaks one of these is only doubted
     coded: tuple[Variable, ...] = ()  # numbers with a few values, which new rows should keep to
+    changed: tuple[Design, Matrix] | None = None  # a part of the design, and the other columns
 
     @classmethod
     def of(cls, model: Model) -> "Predictor":
@@ -69,8 +70,15 @@ class Predictor:
             coded=tuple(each for each in coded if each.levels and each.high > each.low),
         )
 
+    def changing(self, part: Design, whole: Matrix) -> "Predictor":
+        """For the rows of `whole` alone, with new values in only this part of the design."""
+        places = np.arange(whole.width)
+        for term in part.terms:
+            places[term.start : term.stop] = whole.width
+        return replace(self, changed=(part, whole.placed(places, whole.width)))
+
     def rows(self, table: Table, unseen_is_missing: bool = False) -> DesignRows:
-        design = self.design
+        design, rest = self.changed or (self.design, None)
         design.check_dates(table)
         values, offset = design.values(table, unseen_is_missing), design.offset(table)
         missing = np.zeros(len(table), bool)
@@ -84,6 +92,8 @@ class Predictor:
             values = {name: each.take(kept, axis=-1) for name, each in values.items()}
             offset = None if offset is None else offset[kept]
         x = design.matrix(values, len(table) if kept is None else len(kept))
+        if rest is not None:
+            x += rest if kept is None else rest.take(kept)
         doubts = [doubt for each in self.coded for doubt in _strange_codes(each, table)]
         undetermined = breaks(self.relations, x) if self.relations else None
         if undetermined is not None:

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from lrstats.data.columns import Level, Table
-from lrstats.effects.averages import Averages, Scenario, Sums, subgroups
+from lrstats.effects.averages import Averages, subgroups
 from lrstats.effects.chosen_values import assigned
+from lrstats.effects.scenarios import Scenario, Sums
 from lrstats.families.base import Change
 from lrstats.numerics.matrix import Matrix
 from lrstats.sample.replicates import replicate_values

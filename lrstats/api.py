@@ -9,6 +9,7 @@ from typing import Any, Unpack
 import pandas as pd
 
 from lrstats import keywords, storage
+from lrstats.conflicts import with_sets
 from lrstats.data.files import FileOptions, file_options
 from lrstats.data.opening import as_frame, open_reader, read_frame
 from lrstats.data.readers import MemoryReader
@@ -16,8 +17,7 @@ from lrstats.diagnostics import auc
 from lrstats.diagnostics.entries import new_rows
 from lrstats.errors import DataError, FormulaError, LrstatsError, suggestion
 from lrstats.fit import Fit
-from lrstats.fitting import fit
-from lrstats.fitting.random_terms import suited
+from lrstats.fitting import fit, suited
 from lrstats.formula.specification import specify, with_subpop
 from lrstats.formula.strata import without_strata
 from lrstats.formula.terms import group_columns
@@ -33,8 +33,8 @@ from lrstats.literals import (
 )
 from lrstats.model import Model
 from lrstats.output.grids import PaperTable
-from lrstats.output.naming import Labels
-from lrstats.output.table import Layout, table_for
+from lrstats.output.naming import UserLabels
+from lrstats.output.table import TableOptions, table_for
 from lrstats.planning import filled, plan_of
 from lrstats.pooled import Pooled
 from lrstats.public import caller_scope, public, warned
@@ -163,7 +163,7 @@ def table(
     *fits: Fit | Pooled,
     names: Sequence[str] | None = None,
     crude: bool = False,
-    labels: Labels = None,
+    labels: UserLabels = None,
     per: Mapping[str, float] | None = None,
     alpha: float = 0.05,
     scale: TableScale = None,
@@ -184,8 +184,8 @@ def table(
     stars: mark p-values below 0.05, 0.01 and 0.001.
     """
     models = [f._models if isinstance(f, Pooled) else models_of([f], "table") for f in fits]
-    layout = Layout(crude, labels, per, alpha, scale, variables, tests, stars)
-    return table_for(models, names, layout)
+    options = TableOptions(crude, labels, per, alpha, scale, variables, tests, stars)
+    return table_for(models, names, options)
 
 
 @public
@@ -214,8 +214,7 @@ def fitted_model(
 ) -> Model:
     given = keywords.checked(model, given)
     terms, sets = without_strata(formula) if model == "clogit" else (formula, None)
-    if sets and given.setdefault("groups", sets) != sets:
-        raise LrstatsError(f"strata({sets}) and groups= name different sets. Keep one of them.")
+    given = with_sets(given, sets)
     plan, files, used = plan_of(model, given), filled(FileOptions, given), words(formula)
     identifiers = [*plan.roles.identifiers, *group_columns(formula)]
     hints, subpop = {*used, *plan.roles.columns}, plan.roles.subpop or ""
@@ -251,10 +250,8 @@ def imputed(
     refusals.check_model(model, formula)
     given = keywords.checked(model, given)
     refusals.refuse_keywords(given.keys() - keywords.ImputeKeywords.__annotations__)
-    plan, extra = (
-        plan_of(model, given),
-        [] if auxiliary is None else list(map(str, as_list(auxiliary))),
-    )
+    plan = plan_of(model, given)
+    extra = [] if auxiliary is None else list(map(str, as_list(auxiliary)))
     columns = plan.roles.columns
     reader = open_reader(data, {*words(formula), *columns, *extra}, filled(FileOptions, given))
     spec = specify(formula, reader.names, scope, columns, plan.roles.offset)

@@ -42,7 +42,7 @@ from lrstats.literals import (
     Unseen,
 )
 from lrstats.model import Model
-from lrstats.output.naming import Labels
+from lrstats.output.naming import UserLabels
 from lrstats.output.plots import Plots
 from lrstats.output.printed import Measures
 from lrstats.output.report import Contents, report
@@ -428,7 +428,7 @@ class Fit(Result[Predicted]):
     def report(
         self,
         path: str | os.PathLike[str],
-        labels: Labels = None,
+        labels: UserLabels = None,
         per: Mapping[str, float] | None = None,
         title: str | None = None,
         crude: bool = False,

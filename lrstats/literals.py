@@ -1,4 +1,4 @@
-"""The choices that the methods offer. Editors complete them, and `check_choice` holds them."""
+"""The choices that the methods offer. Editors complete them, and refuse any other."""
 
 from typing import Literal
 

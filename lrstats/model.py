@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -37,6 +37,13 @@ class Plan:
     missing: str = "drop"
 
 
+class Notice(NamedTuple):
+    """Something wrong with a fit. A file keeps only the text, so a loaded one's are "saved"."""
+
+    kind: Literal["rows", "estimates", "errors", "overdispersion", "saved"]
+    text: str
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     formula: str
@@ -46,7 +53,7 @@ class Model:
     estimate: Estimate
     uncertainty: Uncertainty
     tally: Tally
-    notices: tuple[str, ...]  # what was wrong, as the summary tells it
+    notices: tuple[Notice, ...]
     fitted: Sample | None = None  # its batches are in the working columns
     fitted_objective: Total | None = None
     # What summaries need of the rows, computed when first wanted. A saved model keeps it.

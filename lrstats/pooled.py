@@ -15,7 +15,7 @@ from lrstats.literals import (
     ReportScale,
 )
 from lrstats.model import Model
-from lrstats.output.naming import Labels
+from lrstats.output.naming import UserLabels
 from lrstats.output.plots import EffectPlots
 from lrstats.output.report import Contents, report
 from lrstats.public import public
@@ -100,6 +100,12 @@ class Pooled(Result[Predicted]):
         """As `Fit.crude`."""
         return coefficients.odds_ratios(pooling.crude_table(self._models, alpha), per)
 
+    @public
+    def variance_components(self) -> pd.DataFrame:
+        """The random effects' deviations and correlations, each as its mean over the fits."""
+        tables = pd.concat([fit.variance_components() for fit in self.fits])
+        return tables.groupby(["group", "term", "kind"], sort=False).mean().reset_index()
+
     # Tests
 
     @public
@@ -120,7 +126,7 @@ class Pooled(Result[Predicted]):
     def report(
         self,
         path: str | os.PathLike[str],
-        labels: Labels = None,
+        labels: UserLabels = None,
         per: Mapping[str, float] | None = None,
         title: str | None = None,
         crude: bool = False,

@@ -19,7 +19,7 @@ from lrstats.keywords import Reading
 from lrstats.literals import Adjustment, MarginScale, PredictionScale, RandomPart, Unseen
 from lrstats.model import Model
 from lrstats.output import sentences, table_one
-from lrstats.output.naming import Labels
+from lrstats.output.naming import UserLabels
 from lrstats.output.summary import Summary, summary
 from lrstats.public import public
 
@@ -278,13 +278,13 @@ class Result(Generic[Predicted]):
         return summary(self._models, alpha)
 
     @public
-    def describe(self, by: str | None = None, labels: Labels = None) -> table_one.TableOne:
+    def describe(self, by: str | None = None, labels: UserLabels = None) -> table_one.TableOne:
         """Table 1: the model's variables in the fitted rows, by the outcome or by a column."""
         return table_one.describe(self._models, by, labels)
 
     @public
     def interpret(
-        self, alpha: float = 0.05, labels: Labels = None, per: Mapping[str, float] | None = None
+        self, alpha: float = 0.05, labels: UserLabels = None, per: Mapping[str, float] | None = None
     ) -> list[str]:
         """A plain sentence for each effect. `labels` and `per` are as in `lrstats.table`."""
         return sentences.interpret(self._models, alpha, labels, per)

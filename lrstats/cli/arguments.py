@@ -1,11 +1,12 @@
 """The commands' arguments and their help."""
 
 import argparse
-from typing import Any
+from typing import Any, get_args
 
 from lrstats import keywords
 from lrstats.cli import paper
 from lrstats.cli.quoting import SINGLE_QUOTES
+from lrstats.literals import PredictionScale, RandomPart, Unseen
 from lrstats.version import __version__
 
 _DATA = (
@@ -134,20 +135,20 @@ def _add_prediction(command: argparse.ArgumentParser) -> None:
     add("--output", metavar="FILE", help="write here in place of standard output")
     add(
         "--scale",
-        choices=("probability", "log_odds", "link", "choice"),
+        choices=(*get_args(PredictionScale), "choice"),
         help="default: probability; for clogit log_odds, or choice for the chance within a set",
     )
     add("--interval", action="store_true", help="add the ends of confidence intervals")
     add("--alpha", type=float, default=0.05, help="of the intervals (default: 0.05, for 95%%)")
     add(
         "--random",
-        choices=("fitted", "average", "zero"),
+        choices=get_args(RandomPart),
         default="fitted",
         help="with random effects: a row's own groups (default), the mean of all, or a median one",
     )
     add(
         "--unseen",
-        choices=("raise", "missing"),
+        choices=get_args(Unseen),
         default="raise",
         help="what to do with a new level",
     )

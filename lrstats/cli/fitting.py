@@ -31,7 +31,7 @@ _NUMBERS = (
 )
 _SHARED = (  # by the fits of a pool
     "model link formula nobs n_dropped df_model df_resid df_design converged event classes "
-    "aliased separated"
+    "aliased separated groups df_between"
 )
 
 
@@ -97,7 +97,7 @@ def _as_json(fit: Fit, validation: Validation | None) -> dict[str, Any]:
         "coefficients": _records(fit._model, table),
         "aliased": fit.aliased,
         "separated": fit.separated,
-        "warnings": fit._model.notices,
+        "warnings": [notice.text for notice in fit._model.notices],
     }
     if isinstance(found := fit._model.estimate.extra, Shrinkage):
         result |= {"penalty": found.share, "strength": found.strength, "selected": found.selected}
@@ -115,6 +115,8 @@ def _pooled_json(pooled: Pooled) -> dict[str, Any]:
     """The keys of one fit's, with null for what Rubin's rules do not pool."""
     fit = pooled.fits[0]
     result = {k: v if k in _SHARED.split() else None for k, v in _as_json(fit, None).items()}
+    if "variance_components" in result:
+        result["variance_components"] = pooled.variance_components().to_dict("records")
     return result | {"coefficients": _records(fit._model, pooled.tidy())} | imputation_json(pooled)
 
 

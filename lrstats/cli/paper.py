@@ -2,17 +2,18 @@
 
 import argparse
 from argparse import Namespace
-from typing import Any
+from typing import Any, get_args
 
 from lrstats.effects.comparisons import Models
 from lrstats.effects.subjects import subjects_of
 from lrstats.engine.threads import working
 from lrstats.errors import LrstatsError, listed, suggestion
 from lrstats.inference.compatibility import imputation_of
+from lrstats.literals import TableScale
 from lrstats.model import Model
-from lrstats.output.naming import Labels, check_wording
+from lrstats.output.naming import UserLabels, check_wording
 from lrstats.output.report import Contents, report
-from lrstats.output.table import SCALES, Layout, table_for
+from lrstats.output.table import TableOptions, table_for
 from lrstats.output.table_one import describe
 from lrstats.output.writers import REPORT_ENDINGS, TABLE_ENDINGS, check_ending
 
@@ -57,7 +58,8 @@ def add_flags(command: argparse.ArgumentParser) -> None:
         help="in --table and --report, an odds ratio per so many units; may be repeated",
         **repeated,
     )
-    add("--scale", choices=SCALES, help="of --table; --report adds a table of risks")
+    scales = [each for each in get_args(TableScale) if each]
+    add("--scale", choices=scales, help="of --table; --report adds a table of risks")
     add("--variables", help="in --table, show only these", **several)
     add("--tests", action="store_true", help="in --table, add each variable's overall p-value")
     add("--stars", action="store_true", help="in --table, mark small p-values")
@@ -93,7 +95,7 @@ def other_columns(arguments: Namespace) -> list[str]:
     return [*splitting, *filter(None, [arguments.describe_by])]
 
 
-def checked_labels(model: Model, arguments: Namespace) -> Labels:
+def checked_labels(model: Model, arguments: Namespace) -> UserLabels:
     """The library lets one dict serve many models. With one model, a stray name is a slip."""
     names, levels = dict(arguments.label), dict[str, dict[str, str]]()
     for column, value, text in arguments.level:
@@ -119,14 +121,16 @@ def checked_labels(model: Model, arguments: Namespace) -> Labels:
     return labels
 
 
-def write_files(models: Models, labels: Labels, arguments: Namespace) -> None:
+def write_files(models: Models, labels: UserLabels, arguments: Namespace) -> None:
     per, scale = dict(arguments.per), arguments.scale
     if arguments.table:
         shape = {
             name: getattr(arguments, name) for name in ("crude", "variables", "tests", "stars")
         }
         with working("table"):
-            table = table_for([models], None, Layout(labels=labels, per=per, scale=scale, **shape))
+            table = table_for(
+                [models], None, TableOptions(labels=labels, per=per, scale=scale, **shape)
+            )
             table.save(arguments.table)
     if arguments.describe:
         with working("describe"):

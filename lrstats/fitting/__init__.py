@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
+from lrstats.conflicts import check_formula
 from lrstats.data.readers import Reader
-from lrstats.errors import FormulaError, LrstatsError
+from lrstats.errors import FormulaError
+from lrstats.estimators.likelihood.estimator import MaximumLikelihood
+from lrstats.estimators.mixed.estimator import Mixed
 from lrstats.fitting.crossing import check_fitted_rows, check_inner_classes
-from lrstats.fitting.notices import troubles
-from lrstats.fitting.random_terms import suited
+from lrstats.fitting.notices import notices_of
 from lrstats.formula.specification import Specification
 from lrstats.model import Model, Plan
 from lrstats.sample.preparing import prepare
@@ -16,7 +18,6 @@ from lrstats.variance.base import Information
 
 def fit(spec: Specification, plan: Plan, reader: Reader, parent: Sample | None = None) -> Model:
     """With a `parent`, on exactly that sample's rows."""
-    _check_counts(spec, plan)
     plan = suited(plan, spec)
     grouping = plan.estimator.grouping(spec, plan.roles)
     sample = prepare(
@@ -50,15 +51,18 @@ def fit(spec: Specification, plan: Plan, reader: Reader, parent: Sample | None =
         fitted_objective=found.objective,
         labels={name: text for name, text in reader.labels.items() if name in sample.held},
     )
-    return replace(model, notices=(*sample.notices, *troubles(model)))
+    return replace(model, notices=notices_of(model))
 
 
-def _check_counts(spec: Specification, plan: Plan) -> None:
-    if spec.failures and plan.family.has_shares:
-        raise LrstatsError("cbind() gives counts, and not shares. Leave out fractional=.")
-    if spec.failures and "binary" not in plan.family.offers:
-        raise LrstatsError("cbind() is for logit. Give a row for each class, with freq_weights=.")
-    if spec.failures and plan.roles.trials:
-        raise LrstatsError("cbind() already gives the trials. Leave out trials=.")
-    if (spec.failures or plan.roles.trials) and plan.choice.event is not None:
-        raise LrstatsError("With counts, the successes are the event. Leave out event=.")
+def suited(plan: Plan, spec: Specification, quadrature: int | None = None) -> Plan:
+    """The plan for this formula, which `update` may have given random terms or taken them from."""
+    check_formula(spec, plan, quadrature)
+    old = plan.estimator
+    if spec.syntax.random and not isinstance(old, Mixed):
+        assert isinstance(old, MaximumLikelihood)
+        mixed = Mixed(quadrature, old.max_iter, old.tol, old.allow_unconverged)
+        return replace(plan, estimator=mixed)
+    if isinstance(old, Mixed) and not spec.syntax.random:
+        plain = MaximumLikelihood(max_iter=old.max_iter, allow_unconverged=old.allow_unconverged)
+        return replace(plan, estimator=plain)
+    return plan

@@ -5,19 +5,27 @@ import numpy as np
 from lrstats.errors import listed
 from lrstats.estimators.likelihood.culprits import remedy
 from lrstats.fitting.dispersion import overdispersion
-from lrstats.model import Model
+from lrstats.model import Model, Notice
 from lrstats.variance.base import variances_of
 
 _FEW_CLUSTERS = 10
-_OVERDISPERSION = "Overdispersion"
 
 
 def warnings_of(model: Model) -> list[str]:
     """The notices that are also raised. Overdispersion is a check of fit, for the summary."""
-    return [notice for notice in model.notices if not notice.startswith(_OVERDISPERSION)]
+    return [text for kind, text in model.notices if kind != "overdispersion"]
 
 
-def troubles(model: Model) -> list[str]:
+def notices_of(model: Model) -> tuple[Notice, ...]:
+    found = [Notice("rows", text) for text in model.sample.notices]
+    found += [Notice("estimates", text) for text in _of_estimates(model)]
+    if model.estimate.converged:
+        found += [Notice("overdispersion", text) for text in _of_dispersion(model)]
+        found += [Notice("errors", text) for text in _of_errors(model)]
+    return tuple(found)
+
+
+def _of_estimates(model: Model) -> list[str]:
     parameters, estimate, found = model.parameters, model.estimate, []
     if aliased := [model.design.names[column] for column in sorted(model.basis.relations)]:
         within = " or constant within matched sets" if model.roles.groups else ""
@@ -38,17 +46,21 @@ def troubles(model: Model) -> list[str]:
         found.append(
             "The fit did not converge: these are the last iterate's values, not estimates."
         )
-    elif ratio := overdispersion(model):
-        instead = "" if model.has("plain maximum") else " in place of firth=True"
-        found.append(
-            f"{_OVERDISPERSION}: the counts vary {ratio:.1f} times as much as binomial counts "
-            f"would, so these errors may be {ratio**0.5:.1f} times too small. Look for a missing "
-            f'term, or pass cov_type="HC3"{instead} for errors that allow for it.'
-        )
-    return found + _troubles_of_errors(model) if estimate.converged else found
+    return found
 
 
-def _troubles_of_errors(model: Model) -> list[str]:
+def _of_dispersion(model: Model) -> list[str]:
+    if not (ratio := overdispersion(model)):
+        return []
+    instead = "" if model.has("plain maximum") else " in place of firth=True"
+    return [
+        f"Overdispersion: the counts vary {ratio:.1f} times as much as binomial counts would, so "
+        f"these errors may be {ratio**0.5:.1f} times too small. Look for a missing term, or pass "
+        f'cov_type="HC3"{instead} for errors that allow for it.'
+    ]
+
+
+def _of_errors(model: Model) -> list[str]:
     uncertainty, report, found = model.uncertainty, model.parameters.report, []
     for name, count in zip(model.roles.cluster, uncertainty.clusters, strict=False):
         if count < _FEW_CLUSTERS and uncertainty.df is None:

@@ -20,7 +20,7 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
-class Notice:
+class Callout:
     """Something wrong, which the reader must not miss."""
 
     text: str
@@ -97,7 +97,7 @@ class Figure:
     caption: str
 
 
-Element = Heading | Paragraph | Notice | Bullets | Facts | Grid | Figure
+Element = Heading | Paragraph | Callout | Bullets | Facts | Grid | Figure
 
 
 @dataclass(frozen=True)

@@ -93,7 +93,7 @@ def goodness_facts(model: Model) -> list[tuple[str, str]]:
     if "errors" in model.estimator.offers:  # a shrunk coefficient is no whole degree of freedom
         own, null = (f" on {goodness.df_resid + more:,} df" for more in (0, goodness.df_model))
     items = [
-        *extra_facts(model),
+        *extra_facts([model]),
         ("Deviance", f"{goodness.deviance:,.2f}{own}{weighted}"),
         ("Null deviance", f"{goodness.null_deviance:,.2f}{null}{weighted}"),
     ]

@@ -4,23 +4,30 @@ import numbers
 
 import pandas as pd
 
-from lrstats.model import Model
+from lrstats.effects.comparisons import Models
 from lrstats.output import document as doc
 from lrstats.output import rounding
 
 
-def extra_facts(model: Model) -> list[tuple[str, str]]:
-    return model.estimate.extra.facts() if model.estimate.extra else []
+def extra_facts(models: Models) -> list[tuple[str, str]]:
+    """Of a pool, those that hold in every copy."""
+    each = [model.estimate.extra.facts() if model.estimate.extra else [] for model in models]
+    return [fact for fact in each[0] if all(fact in facts for facts in each)]
 
 
-def extra_tables(model: Model) -> list[doc.Element]:
-    tables = model.estimate.extra.tables() if model.estimate.extra else {}
-    return [_grid(caption, frame) for caption, frame in tables.items()]
+def extra_tables(models: Models) -> list[doc.Element]:
+    each = [model.estimate.extra.tables() if model.estimate.extra else {} for model in models]
+    return [_grid(caption, [tables[caption] for tables in each]) for caption in each[0]]
 
 
-def _grid(caption: str, frame: pd.DataFrame) -> doc.Grid:
+def _grid(caption: str, frames: list[pd.DataFrame]) -> doc.Grid:
+    frame, notes = frames[0], []
+    if len(frames) > 1:
+        frame = pd.concat(frames).groupby(level=0, sort=False).mean()
+        notes.append(f"Each is the mean over the {len(frames)} imputations.")
     rows = [doc.Row([str(label), *map(_cell, values)]) for label, *values in frame.itertuples()]
-    return doc.Grid(caption, [str(frame.index.name or ""), *map(str, frame.columns)], rows)
+    header = [str(frame.index.name or ""), *map(str, frame.columns)]
+    return doc.Grid(caption, header, rows, footnotes=notes)
 
 
 def _cell(value: object) -> str:

@@ -9,7 +9,7 @@ from lrstats.output.naming import Naming
 
 def notices(models: Models) -> list[str]:
     """Of any one fit; and of pooled fits, whether the copies suit the model."""
-    own = dict.fromkeys(notice for model in models for notice in model.notices)
+    own = dict.fromkeys(notice.text for model in models for notice in model.notices)
     return [*own, *(mismatches(models[0]) if len(models) > 1 else [])]
 
 

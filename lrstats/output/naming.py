@@ -26,7 +26,7 @@ from lrstats.output.spoken import spoken
 from lrstats.sample.outcome import truth_of
 
 LevelLabels = Mapping[Any, str]
-Labels = Mapping[str, str | LevelLabels | tuple[str, LevelLabels]] | None
+UserLabels = Mapping[str, str | LevelLabels | tuple[str, LevelLabels]] | None
 _MOST_HELD = 8
 _TRUTHS = {"False": "0", "True": "1"}
 
@@ -77,7 +77,7 @@ class Naming:
     """The `labels` of a call come before those that the data had."""
 
     model: Model
-    labels: Labels = None
+    labels: UserLabels = None
     chosen_scale: Scale | None = None
 
     @property

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 
@@ -21,6 +21,7 @@ from lrstats.errors import LrstatsError, LrstatsWarning, check_choice, listed
 from lrstats.estimators.penalised.shrinkage import Shrinkage
 from lrstats.inference.anova import anova, pooled_anova
 from lrstats.inference.arguments import as_list
+from lrstats.literals import ReportScale
 from lrstats.model import Model
 from lrstats.output import (
     absences,
@@ -37,9 +38,9 @@ from lrstats.output import document as doc
 from lrstats.output.estimates import coefficient_frame, coefficient_table, goodness_facts
 from lrstats.output.extras import extra_tables
 from lrstats.output.methods import methods
-from lrstats.output.naming import Labels, Naming, check_wording
+from lrstats.output.naming import Naming, UserLabels, check_wording
 from lrstats.output.results import ALPHA, MOST_ROWS, NOTHING, Section
-from lrstats.output.table import RISK_SCALES, Layout, Shown
+from lrstats.output.table import RISK_SCALES, Shown, TableOptions
 from lrstats.version import __version__
 
 _REFITTED_CELLS = 20_000_000  # rows by coefficients by refits; beyond it, tests are Wald's
@@ -49,7 +50,7 @@ _REFITTED_CELLS = 20_000_000  # rows by coefficients by refits; beyond it, tests
 class Contents:
     """The keywords of `Fit.report`."""
 
-    labels: Labels = None
+    labels: UserLabels = None
     per: Mapping[str, float] | None = None
     title: str | None = None
     crude: bool = False
@@ -67,9 +68,9 @@ def report(
     model = models[0]
     writers.check_ending(path, writers.REPORT_ENDINGS)
     check_wording([model], contents.labels, contents.per)
-    check_choice("scale", contents.scale, (None, "odds_ratio", *RISK_SCALES))
-    layout = Layout(contents.crude, contents.labels, contents.per, ALPHA, most=MOST_ROWS)
-    shown = Shown(models, "Adjusted" if contents.crude else "", layout)
+    check_choice("scale", contents.scale, get_args(ReportScale))
+    options = TableOptions(contents.crude, contents.labels, contents.per, ALPHA, most=MOST_ROWS)
+    shown = Shown(models, "Adjusted" if contents.crude else "", options)
     naming = shown.naming
     paper, checks = _paper(shown, contents), _checks(models, naming, new)
     paragraph = methods(models, naming, [s.method for s in (*paper, *checks) if s.method])
@@ -77,10 +78,10 @@ def report(
 
     warned = (cautions.without_code(naming, notice) for notice in imputed.notices(models))
     blocks: list[doc.Element] = [
-        *map(doc.Notice, [*(s.notice for s in sections if s.notice), *warned])
+        *map(doc.Callout, [*(s.notice for s in sections if s.notice), *warned])
     ]
     if caution := cautions.few_events(model):
-        blocks.append(doc.Notice(caution, "Caution"))
+        blocks.append(doc.Callout(caution, "Caution"))
     pooling = imputed.facts(models, naming) if len(models) > 1 else []
     blocks.append(doc.Facts([*description.facts(model, naming), *pooling]))
     for section in sections:
@@ -133,13 +134,12 @@ def _coefficients(models: Models, naming: Naming) -> Section:
     model = models[0]
     table = coefficient_table(model, coefficient_frame(models, ALPHA), MOST_ROWS, naming)
     blocks: list[doc.Element] = [
-        replace(table, caption=f"Coefficients, on the {model.family.link.scale} scale.")
+        replace(table, caption=f"Coefficients, on the {model.family.link.scale} scale."),
+        *extra_tables(models),
     ]
     if len(models) > 1:
         return Section("Coefficients", blocks)
-    return Section(
-        "Coefficients and fit", [*blocks, *extra_tables(model), doc.Facts(goodness_facts(model))]
-    )
+    return Section("Coefficients and fit", [*blocks, doc.Facts(goodness_facts(model))])
 
 
 def _term_tests(models: Models, naming: Naming) -> Section:

@@ -61,7 +61,7 @@ def by_variable(shown: Shown) -> Section:
     heading = caption = naming.scale.plural.capitalize()
     if len({effect.subject for effect in found}) > 1:
         caption += (
-            f", {'crude and' if shown.layout.crude else 'each'} adjusted for the other variables"
+            f", {'crude and' if shown.options.crude else 'each'} adjusted for the other variables"
         )
     table = replace(paper_table([shown]), caption=f"{caption}.")
     return Section(heading, [table, figures.forest(naming, found)])
@@ -107,9 +107,9 @@ def risks(shown: Shown, scale: str | None) -> Section:
     """Unasked, for coefficients that have no plain reading of their own."""
     if scale is None and (shown.naming.scale.is_ratio or not shown.naming.model.has("rows")):
         return NOTHING
-    per = None if scale == "risk_ratio" else shown.layout.per
-    layout = replace(shown.layout, scale=scale or "risk_difference", per=per)
-    marginal = Shown(shown.models, shown.name, layout)
+    per = None if scale == "risk_ratio" else shown.options.per
+    options = replace(shown.options, scale=scale or "risk_difference", per=per)
+    marginal = Shown(shown.models, shown.name, options)
     try:
         table = paper_table([marginal])
     except LrstatsError:
@@ -126,7 +126,7 @@ def risks(shown: Shown, scale: str | None) -> Section:
 def subgroups(shown: Shown, asked: Mapping[str, Any] | None) -> Section:
     if not isinstance(asked, Mapping | None):
         raise LrstatsError('subgroups= takes columns by variable, such as {"smoke": ["sex"]}.')
-    models, naming, per = shown.models, shown.naming, shown.layout.per
+    models, naming, per = shown.models, shown.naming, shown.options.per
     blocks: list[doc.Element] = []
     for name, by in (asked or {}).items():
         found, label = splits(models, name, by, ALPHA, per), naming(name)

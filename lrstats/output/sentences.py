@@ -11,11 +11,11 @@ from lrstats.effects.subjects import Comparison, Subject, amount, counted_at
 from lrstats.effects.variables import variables
 from lrstats.model import Model
 from lrstats.output import absences, rounding
-from lrstats.output.naming import Labels, Naming, check_wording, equation
+from lrstats.output.naming import Naming, UserLabels, check_wording, equation
 
 
 def interpret(
-    models: Models, alpha: float, labels: Labels, per: Mapping[str, float] | None
+    models: Models, alpha: float, labels: UserLabels, per: Mapping[str, float] | None
 ) -> list[str]:
     model = models[0]
     model.require("interpret()", "estimates")

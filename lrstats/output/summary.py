@@ -6,7 +6,7 @@ from lrstats.model import Model
 from lrstats.output import description, imputed, rounding
 from lrstats.output import document as doc
 from lrstats.output.estimates import coefficient_frame, coefficient_table, goodness_facts
-from lrstats.output.extras import extra_tables
+from lrstats.output.extras import extra_facts, extra_tables
 from lrstats.output.naming import Naming
 from lrstats.output.printed import Printed
 
@@ -19,12 +19,12 @@ class Summary(Printed):
 
 def summary(models: Models, alpha: float) -> Summary:
     blocks = _of_pool(models, alpha) if len(models) > 1 else _of_fit(models[0], alpha)
-    return Summary(doc.Document("", [*blocks, *description.hints(models[0])]))
+    notices = map(doc.Callout, imputed.notices(models))
+    return Summary(doc.Document("", [*notices, *blocks, *description.hints(models[0])]))
 
 
 def _of_fit(model: Model, alpha: float) -> list[doc.Element]:
     blocks: list[doc.Element] = [
-        *map(doc.Notice, model.notices),
         doc.Facts(description.facts(model)),
         coefficient_table(model, coefficient_frame([model], alpha), _MOST_ROWS),
     ]
@@ -37,7 +37,7 @@ def _of_fit(model: Model, alpha: float) -> list[doc.Element]:
             ("Standard errors", description.errors(model) + also_z),
             ("Intervals and p", description.intervals(model)),
         ]
-    return [*blocks, *extra_tables(model), doc.Facts(facts)]
+    return [*blocks, *extra_tables([model]), doc.Facts(facts)]
 
 
 def _of_pool(models: Models, alpha: float) -> list[doc.Element]:
@@ -45,15 +45,16 @@ def _of_pool(models: Models, alpha: float) -> list[doc.Element]:
     df = first.uncertainty.df
     start = "" if df is None else f", starting from {df:,}"
     facts = [
+        *extra_facts(models),
         *imputed.facts(models, Naming(first)),
         ("Standard errors", f"within each imputation {description.errors(first)}"),
         ("Intervals and p", f"Wald, from t on Barnard and Rubin's degrees of freedom{start}"),
     ]
     return [
-        *map(doc.Notice, imputed.notices(models)),
         doc.Facts(description.facts(first)),
         coefficient_table(first, pooled_table(models, alpha), _MOST_ROWS),
         *_by_variable(models, alpha),
+        *extra_tables(models),
         doc.Facts(facts),
     ]
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -16,24 +16,24 @@ from lrstats.effects.subjects import Subject, counted_at, subjects_named, subjec
 from lrstats.errors import LrstatsError, check_choice, listed
 from lrstats.inference.anova import p_without
 from lrstats.inference.compare import check_same_rows
+from lrstats.literals import RiskScale, TableScale
 from lrstats.model import Model
 from lrstats.output import description, footnotes, grids, rounding
 from lrstats.output import document as doc
 from lrstats.output.coefficient_columns import coefficient_columns
 from lrstats.output.grids import Columns, PaperTable
-from lrstats.output.naming import Labels, Line, Naming, check_wording
+from lrstats.output.naming import Line, Naming, UserLabels, check_wording
 from lrstats.output.scales import risk_scale
 
-RISK_SCALES = ("risk_ratio", "risk_difference")
-SCALES = ("odds_ratio", "coefficient", *RISK_SCALES)
+RISK_SCALES = get_args(RiskScale)
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableOptions:
     """The keywords of `lrstats.table`, and the `most` rows of one variable."""
 
     crude: bool = False
-    labels: Labels = None
+    labels: UserLabels = None
     per: Mapping[str, float] | None = None
     alpha: float = 0.05
     scale: str | None = None
@@ -49,14 +49,14 @@ class Shown:
 
     models: Models
     name: str
-    layout: Layout
+    options: TableOptions
     subjects: Sequence[Subject] | None = None  # if not all
 
     @cached_property
     def naming(self) -> Naming:
-        model, scale = self.models[0], self.layout.scale
+        model, scale = self.models[0], self.options.scale
         chosen = risk_scale(model, scale == "risk_ratio") if scale in RISK_SCALES else None
-        return Naming(model, self.layout.labels, chosen)
+        return Naming(model, self.options.labels, chosen)
 
     @property
     def names(self) -> list[str] | None:
@@ -77,7 +77,7 @@ class Shown:
     @cached_property
     def overall(self) -> dict[str, float]:
         """Each variable's p-value, if those were asked for."""
-        if not self.layout.tests:
+        if not self.options.tests:
             return {}
         model = self.models[0]
         model.require("tests=True", "errors")
@@ -88,54 +88,58 @@ class Shown:
         }
 
     def _effects(self, crude: bool) -> list[Effect]:
-        layout, scale = self.layout, self.naming.scale
-        options = layout.alpha, layout.per, layout.most, crude
+        options, scale = self.options, self.naming.scale
+        asked = options.alpha, options.per, options.most, crude
         if scale.is_marginal:
             columns = [name for each in self.subjects or () for name in each.columns]
             only = None if self.subjects is None else columns
-            return risk_effects(self.models, scale.is_ratio, *options, only)
-        found = effects(self.models, *options, self.names)
-        if layout.tests and not crude:  # one overall test of a curve is enough
+            return risk_effects(self.models, scale.is_ratio, *asked, only)
+        found = effects(self.models, *asked, self.names)
+        if options.tests and not crude:  # one overall test of a curve is enough
             return [replace(each, tests=dict(list(each.tests.items())[1:])) for each in found]
         return found
 
 
-def table_for(fits: Sequence[Models], names: Sequence[str] | None, layout: Layout) -> PaperTable:
+def table_for(
+    fits: Sequence[Models], names: Sequence[str] | None, options: TableOptions
+) -> PaperTable:
     if not fits:
         raise LrstatsError("table() needs at least one fit.")
     if names is None and len(fits) == 1:
-        names = ["Adjusted" if layout.crude else ""]
+        names = ["Adjusted" if options.crude else ""]
     elif names is None:
         names = [f"Model {k + 1}" for k in range(len(fits))]
     if not isinstance(names, list | tuple) or len(names) != len(fits):
         raise LrstatsError(f"names= takes a list with a name for each of the {len(fits)} fits.")
     firsts = [models[0] for models in fits]
-    _check(firsts, layout)
+    _check(firsts, options)
     chosen = (
-        [None] * len(fits) if layout.variables is None else subjects_named(firsts, layout.variables)
+        [None] * len(fits)
+        if options.variables is None
+        else subjects_named(firsts, options.variables)
     )
-    if layout.scale != "coefficient":
-        fits = with_shared_quartiles(fits, of_lines_too=layout.scale == "risk_ratio")
+    if options.scale != "coefficient":
+        fits = with_shared_quartiles(fits, of_lines_too=options.scale == "risk_ratio")
     each_fit = zip(fits, names, chosen, strict=True)
-    shown = [Shown(models, str(name), layout, subjects) for models, name, subjects in each_fit]
-    grid = _coefficient_table(shown) if layout.scale == "coefficient" else paper_table(shown)
+    shown = [Shown(models, str(name), options, subjects) for models, name, subjects in each_fit]
+    grid = _coefficient_table(shown) if options.scale == "coefficient" else paper_table(shown)
     return PaperTable(doc.Document("", [grid]))
 
 
-def _check(models: Sequence[Model], layout: Layout) -> None:
-    check_choice("scale", layout.scale, (None, *SCALES))
-    check_wording(models, layout.labels, layout.per)
+def _check(models: Sequence[Model], options: TableOptions) -> None:
+    check_choice("scale", options.scale, get_args(TableScale))
+    check_wording(models, options.labels, options.per)
     for model in models:
-        if layout.scale == "odds_ratio":
+        if options.scale == "odds_ratio":
             model.require('scale="odds_ratio"', "odds")
-        if layout.stars:
+        if options.stars:
             model.require("stars=True", "errors")
-    if layout.scale == "coefficient" and (layout.crude or layout.per):
+    if options.scale == "coefficient" and (options.crude or options.per):
         raise LrstatsError(
             'scale="coefficient" shows the coefficients as they were fitted, so leave out crude= '
             "and per=. Put a smaller fit beside it, or rescale the variable in the formula."
         )
-    if layout.scale == "risk_ratio" and layout.per:
+    if options.scale == "risk_ratio" and options.per:
         raise LrstatsError(
             "A risk ratio is not the same for every step of a number, so the quartiles are "
             "compared. Leave out per=."
@@ -148,7 +152,7 @@ def paper_table(shown: Sequence[Shown]) -> doc.Grid:
         owner = run[0].name if len(runs) > 1 else ""
         counts = [_count_columns(owner, each) for each in run]
         columns.append(replace(counts[0], cells={k: v for c in counts for k, v in c.cells.items()}))
-        if run[0].layout.crude:
+        if run[0].options.crude:
             shared = [line for each in run for line in each.crude_lines]
             columns.append(_effect_columns(f"{owner}, crude" if owner else "Crude", run[0], shared))
         columns += [_with_overall(_effect_columns(e.name, e, e.lines), e) for e in run]
@@ -158,7 +162,7 @@ def paper_table(shown: Sequence[Shown]) -> doc.Grid:
 
 def _coefficient_table(shown: Sequence[Shown]) -> doc.Grid:
     parts = (
-        coefficient_columns(e.models, e.name, e.naming, e.names, e.overall, e.layout.stars)
+        coefficient_columns(e.models, e.name, e.naming, e.names, e.overall, e.options.stars)
         for e in shown
     )
     lines, below, columns = zip(*parts, strict=True)
@@ -174,7 +178,7 @@ def _key_to_effects(shown: Sequence[Shown]) -> list[str]:
     short = dict.fromkeys(f"{s.abbreviation}, {s.name}" for s in scales if s.abbreviation)
     intervals = ["CI, confidence interval"] if any(s.has_intervals for s in scales) else []
     told = [f"{'; '.join([*short, *intervals])}."] if short or intervals else []
-    if shown[0].layout.crude:
+    if shown[0].options.crude:
         told.append(
             "Crude: each variable alone, with any that it interacts with, on the same rows."
         )
@@ -190,25 +194,25 @@ def _key_to_effects(shown: Sequence[Shown]) -> list[str]:
 
 
 def _notes(shown: Sequence[Shown]) -> list[str]:
-    layout, notes = shown[0].layout, []
+    options, notes = shown[0].options, []
     for each in shown:
         about = footnotes.about(each.models, each.naming, each.names)
         notes.append(f"{each.name}: {about}" if len(shown) > 1 else about)
     for each in shown:
-        if layout.scale != "coefficient":
+        if options.scale != "coefficient":
             notes += description.effect_notes(each.naming, each.effects)
-        if layout.scale != "coefficient" and each.subjects is None:
-            notes += description.featured_notes(each.models[0], is_brief=layout.most is not None)
-        if layout.tests:
+        if options.scale != "coefficient" and each.subjects is None:
+            notes += description.featured_notes(each.models[0], is_brief=options.most is not None)
+        if options.tests:
             notes.append(footnotes.overall_tests(each.models))
     if len(shown) > 1 and any("quartiles" in note for note in notes):
         notes.append("Models share the quartiles of the first, where their rows cover them.")
-    return [*notes, grids.STARS_NOTE] if layout.stars else notes
+    return [*notes, grids.STARS_NOTE] if options.stars else notes
 
 
 def _runs(shown: Sequence[Shown]) -> list[list[Shown]]:
     """Neighbouring fits that can share their counts and their crude ratios."""
-    crude, runs = shown[0].layout.crude, [[shown[0]]]
+    crude, runs = shown[0].options.crude, [[shown[0]]]
 
     def alone(each: Shown) -> Columns:
         return _effect_columns("", each, each.crude_lines)
@@ -250,21 +254,21 @@ def _are_alike(a: Model, b: Model, crude: bool) -> bool:
 
 
 def _effect_columns(name: str, shown: Shown, lines: Sequence[Line]) -> Columns:
-    scale, layout, cells = shown.naming.scale, shown.layout, {}
+    scale, options, cells = shown.naming.scale, shown.options, {}
     for line in lines:
         if ratio := line.ratio:
             is_blank = ratio.comparison.is_reference or not np.isfinite(ratio.estimate)
             p = "" if is_blank and np.isnan(ratio.p_value) else rounding.p_value(ratio.p_value)
-            stars = grids.stars(ratio.p_value) if layout.stars else ""
+            stars = grids.stars(ratio.p_value) if options.stars else ""
             cells[line.key] = scale.with_p(scale.cell(ratio) + stars, p)
         elif line.p_value is not None:
             cells[line.key] = ["", rounding.p_value(line.p_value)]
-    return Columns(name, scale.with_p(scale.heading(layout.alpha, is_short=True), "p"), cells)
+    return Columns(name, scale.with_p(scale.heading(options.alpha, is_short=True), "p"), cells)
 
 
 def _with_overall(columns: Columns, shown: Shown) -> Columns:
     """Each variable's test stands in its first row."""
-    if not shown.layout.tests:
+    if not shown.options.tests:
         return columns
     cells, seen = {}, set()
     for key in (line.key for line in shown.lines):

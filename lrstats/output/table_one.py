@@ -14,7 +14,7 @@ from lrstats.errors import listed
 from lrstats.output import document as doc
 from lrstats.output import footnotes, imputed, rounding
 from lrstats.output.grids import PaperTable
-from lrstats.output.naming import Labels, Naming, check_wording
+from lrstats.output.naming import Naming, UserLabels, check_wording
 
 Numbers = dict[tuple[Any, Any, str], float]  # by level, group and statistic
 
@@ -27,7 +27,7 @@ class TableOne(PaperTable):
         self.data = data
 
 
-def describe(models: Models, by: str | None, labels: Labels) -> TableOne:
+def describe(models: Models, by: str | None, labels: UserLabels) -> TableOne:
     check_wording(models[:1], labels, None)
     found = characteristics(models, by)
     return TableOne(table_one(models, Naming(models[0], labels), found), found.data)

@@ -19,7 +19,7 @@ from lrstats.formula.functions import FUNCTIONS
 from lrstats.formula.interpreter import OwnFunctions
 from lrstats.formula.tree import Call, Constant, Node, Ref, calls_in
 from lrstats.inference.random_effects import GROUP_EFFECTS
-from lrstats.model import Model, Plan
+from lrstats.model import Model, Notice, Plan
 from lrstats.sample.outcome import Outcome, Response
 from lrstats.sample.sample import Tally
 from lrstats.storage.extras import EXTRAS
@@ -55,7 +55,7 @@ def read_model(content: dict[str, Any], own: OwnFunctions) -> Model:
         estimate=estimate,
         uncertainty=_uncertainty(content["uncertainty"], estimate.bread),
         tally=_tally(content["tally"]),
-        notices=tuple(content["notices"]),
+        notices=tuple(Notice("saved", text) for text in content["notices"]),
         labels={name: str(text) for name, text in content["labels"].items()},
         remembered={
             **{key: _floats(each)[()] for key, each in content["statistics"].items()},

@@ -46,7 +46,7 @@ def model_content(model: Model) -> dict[str, Any]:
             "constant": tally.constant,
             "sets": tally.sets,
         },
-        "notices": list(model.notices),
+        "notices": [notice.text for notice in model.notices],
         "labels": dict(model.labels),
         **_summaries(model),
     }

@@ -10,35 +10,9 @@ from lrstats.estimators.penalised.estimator import Penalised
 from lrstats.estimators.penalised.shrinkage import RULES
 
 _SHARES = {"lasso": 1.0, "ridge": 0.0}
-_OWN_SOLVER = "a penalised fit has its own solver"
-_CONFLICTS = {
-    "firth": "Firth's method is a penalty too",
-    "correlation": "estimating equations have no likelihood to penalise",
-    "unequal": "penalised slopes are the same at every cutpoint",
-    "fractional": "a penalty is chosen by how well it predicts events",
-    "replicate_weights": "a penalised fit has no standard errors",
-    "fpc": "a penalised fit has no standard errors",
-    "cov_type": "a penalised fit has no standard errors",
-    "method": _OWN_SOLVER,
-    "learning_rate": _OWN_SOLVER,
-    "start": _OWN_SOLVER,
-    "allow_unconverged": _OWN_SOLVER,
-}
-_HARMLESS = {"cov_type": "model", "method": "newton"}
 
 
-def penalised_of(given: Mapping[str, Any]) -> Penalised | None:
-    """None if no penalty is asked for."""
-    if "penalty" not in given:
-        for name in ("strength", "folds", "seed", "unpenalised"):
-            if name in given:
-                raise LrstatsError(f'{name}= is for a penalised fit. Pass penalty="lasso" too.')
-        return None
-    for name, reason in _CONFLICTS.items():
-        if name in given and (name not in _HARMLESS or given[name] != _HARMLESS[name]):
-            raise LrstatsError(
-                f"penalty= cannot go with {name}=, since {reason}. Leave out one or the other."
-            )
+def penalised_of(given: Mapping[str, Any]) -> Penalised:
     return Penalised(
         penalty=_share(given["penalty"]),
         strength=_strength(given.get("strength", Penalised.strength)),

@@ -14,7 +14,7 @@ from lrstats.inference.penalty import with_path
 from lrstats.keywords import Reading
 from lrstats.literals import CurveScale, ResidualKind
 from lrstats.model import Model
-from lrstats.output.naming import Labels, Naming, check_wording
+from lrstats.output.naming import Naming, UserLabels, check_wording
 from lrstats.output.plots import (
     boundary,
     checks,
@@ -47,7 +47,7 @@ class EffectPlots:
         self,
         variables: str | Sequence[str] | None = None,
         *,
-        labels: Labels = None,
+        labels: UserLabels = None,
         per: Mapping[str, float] | None = None,
         alpha: float = 0.05,
         ax: Axes | None = None,
@@ -72,7 +72,7 @@ class EffectPlots:
         variable: str,
         by: str | Sequence[str],
         *,
-        labels: Labels = None,
+        labels: UserLabels = None,
         per: Mapping[str, float] | None = None,
         alpha: float = 0.05,
         ax: Axes | None = None,
@@ -97,7 +97,7 @@ class EffectPlots:
         at: Mapping[str, Any] | None = None,
         scale: CurveScale = "probability",
         reference: Any = None,
-        labels: Labels = None,
+        labels: UserLabels = None,
         label: str | None = None,
         alpha: float = 0.05,
         ax: Axes | None = None,
@@ -177,13 +177,15 @@ class Plots(EffectPlots):
         return risks.decision(ax, self._scored("decision", new, reading), label)
 
     @public
-    def nomogram(self, *, labels: Labels = None, ax: Axes | None = None) -> Axes:
+    def nomogram(self, *, labels: UserLabels = None, ax: Axes | None = None) -> Axes:
         """Points for each variable, and the risk that their total gives."""
         check_wording([self._model], labels, None)
         return nomogram.draw(ax, Naming(self._model, labels))
 
     @public
-    def boundary(self, x: str, y: str, *, labels: Labels = None, ax: Axes | None = None) -> Axes:
+    def boundary(
+        self, x: str, y: str, *, labels: UserLabels = None, ax: Axes | None = None
+    ) -> Axes:
         """The rows by two numbers, and the line where the risk is a half, other things typical."""
         check_wording([self._model], labels, None)
         return boundary.draw(ax, Naming(self._model, labels), x, y)
@@ -202,7 +204,7 @@ class Plots(EffectPlots):
         return ax
 
     @public
-    def path(self, *, labels: Labels = None, ax: Axes | None = None) -> Axes:
+    def path(self, *, labels: UserLabels = None, ax: Axes | None = None) -> Axes:
         """A penalty's cross-validated deviance by strength; without `ax`, the terms' sizes too."""
         check_wording([self._model], labels, None)
         return path.draw(ax, Naming(self._model, labels), with_path(self._model, "plot.path()"))

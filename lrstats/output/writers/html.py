@@ -102,7 +102,7 @@ def _block(block: doc.Element) -> str:
             return _element(f"h{level + 1}", text)
         case doc.Paragraph(text):
             return _element("p", text)
-        case doc.Notice(text, label):
+        case doc.Callout(text, label):
             lead = _element("strong", f"{label}:")
             return f'<p class="notice" role="note">{lead} {_text(text)}</p>'
         case doc.Bullets(items):

@@ -32,7 +32,7 @@ def _block(block: doc.Element, place: int) -> str:
             return f"{'#' * (level + 1)} {_inline(text)}"
         case doc.Paragraph(text):
             return _paragraph(text)
-        case doc.Notice(text, label):
+        case doc.Callout(text, label):
             return f"> {_bold(label + ':')} {_inline(text)}"
         case doc.Bullets(items):
             return "\n".join(f"- {_paragraph(item)}" for item in items)

@@ -24,7 +24,7 @@ def _block(block: doc.Element, width: int) -> str:
             return _underlined(text, "-" if level == 1 else "", width)
         case doc.Paragraph(text):
             return _wrapped(text, width)
-        case doc.Notice(text, label):
+        case doc.Callout(text, label):
             return textwrap.indent(_wrapped(f"{label}: {text}", width - 2), "! ")
         case doc.Bullets(items):
             return "\n".join(_wrapped(item, width, "- ") for item in items)

@@ -56,8 +56,8 @@ def _add(word: Any, block: doc.Element) -> None:
             word.add_heading(printable(text), level)
         case doc.Paragraph(text):
             word.add_paragraph(printable(text), "Body Text")
-        case doc.Notice(text, label):
-            _add_labelled(word, f"{printable(label)}: ", text, "Notice")
+        case doc.Callout(text, label):
+            _add_labelled(word, f"{printable(label)}: ", text, "Callout")
         case doc.Bullets(items):
             for item in items:
                 word.add_paragraph(printable(item), "List Bullet")

@@ -16,7 +16,7 @@ _PARAGRAPH_STYLES = {
     "Body Text": (11, False, 6, 6),
     "List Bullet": (11, False, 2, 2),
     "Caption": (10, True, 10, 6),
-    "Notice": (11, False, 8, 8),
+    "Callout": (11, False, 8, 8),
     "Fact": (11, False, 1, 1),
     "Figure": (11, False, 10, 0),
     "Table Text": (10, False, 1.5, 1.5),
@@ -28,7 +28,7 @@ _PARAGRAPH_STYLES = {
 }
 # python-docx has no interface for borders, shading or a table's style.
 _DECORATIONS = {
-    "Notice": [
+    "Callout": [
         '<w:pBdr><w:left w:val="single" w:sz="24" w:space="6" w:color="D55E00"/></w:pBdr>',
         '<w:shd w:val="clear" w:color="auto" w:fill="FAEBE0"/>',
     ],
@@ -69,7 +69,7 @@ def restyle(word: Any) -> None:
         layout = style.paragraph_format
         layout.space_before, layout.space_after, layout.line_spacing = Pt(before), Pt(after), 1
     styles["Figure"].paragraph_format.keep_with_next = True
-    styles["Notice"].paragraph_format.left_indent = Pt(9)
+    styles["Callout"].paragraph_format.left_indent = Pt(9)
     styles["Table Level"].paragraph_format.left_indent = Pt(10)
     fact = styles["Fact"].paragraph_format
     fact.left_indent, fact.first_line_indent = Pt(140), Pt(-140)

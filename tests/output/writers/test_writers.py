@@ -52,7 +52,7 @@ REPORT = doc.Document(
     "Births",
     [
         doc.Facts([("Rows", "189"), ("Event", "low")]),
-        doc.Notice("NV is separated."),
+        doc.Callout("NV is separated."),
         doc.Heading("Effects"),
         doc.Bullets(["Smoking raises the odds of a low weight."]),
         TABLE,
@@ -73,7 +73,7 @@ def everywhere(words):
     rows = [doc.Row([words, words], kind) for kind in ("plain", "group", "level")]
     spans, notes = [doc.Span(words, 2)], [words, words]
     blocks = [
-        *(kind(words) for kind in (doc.Heading, doc.Paragraph, doc.Notice)),
+        *(kind(words) for kind in (doc.Heading, doc.Paragraph, doc.Callout)),
         doc.Bullets([words]),
         doc.Facts([(words, words)]),
         doc.Grid(words, [words, words], rows, spans=spans, footnotes=notes),

@@ -4,7 +4,7 @@ import argparse
 import importlib
 import warnings
 
-NAMES = ("peers", "shell", "memory", "models", "calls", "shapes", "estimators", "streamed")
+NAMES = ("peers", "shell", "memory", "scale", "models", "calls", "shapes", "estimators", "streamed")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("names", nargs="*", help=f"of {', '.join(NAMES)} (default: all)")

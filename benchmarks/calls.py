@@ -32,6 +32,7 @@ def drawn(name: str, *arguments: str) -> Callable:
 
 SHARED = {
     "summary": lambda fit, data: str(fit.summary()),
+    "describe": lambda fit, data: str(fit.describe()),
     "interpret": lambda fit, data: fit.interpret(),
     "profile intervals": lambda fit, data: fit.conf_int(method="profile"),
     "anova": lambda fit, data: fit.anova(),
@@ -66,6 +67,14 @@ OWN = {
         "compare_auc": lambda fit, data: lrstats.compare_auc(fit, fit),
         "confusion": lambda fit, data: fit.confusion(),
         "net_benefit": lambda fit, data: fit.net_benefit(),
+        "thresholds": lambda fit, data: fit.thresholds(),
+        "cross_validate": lambda fit, data: fit.cross_validate(seed=1),
+        "recalibrate": lambda fit, data: fit.recalibrate(data),
+        "subgroups": lambda fit, data: fit.subgroups("x0", by="f0"),
+        "trend_test": lambda fit, data: fit.trend_test("f1"),
+        "margins(pairwise)": lambda fit, data: fit.margins("f1", pairwise=True),
+        "margins(ratio)": lambda fit, data: fit.margins("f1", scale="ratio"),
+        "screen": lambda fit, data: lrstats.screen("y ~ x0 + f0", data, ["x1", "x2", "x3", "f1"]),
         "optimism(n=20)": lambda fit, data: fit.optimism(n=20, seed=1),
         "pool of 5": lambda fit, data: lrstats.pool([fit] * 5).tidy(),
         "table": lambda fit, data: str(lrstats.table(fit)),
@@ -76,6 +85,7 @@ OWN = {
             for name in (
                 "forest",
                 "roc",
+                "precision_recall",
                 "calibration",
                 "decision",
                 "residuals",

@@ -8,14 +8,7 @@ import pandas as pd
 import lrstats
 from benchmarks.growth import tabulate
 from benchmarks.shapes import PLAIN, fit, with_gaps
-
-
-def with_group_effects(data: pd.DataFrame) -> pd.DataFrame:
-    """Some outcomes become those of their set, or of their unit."""
-    rng, y = np.random.default_rng(3), data["y"]
-    for group in ("set", "unit"):
-        y = y.mask(rng.random(len(data)) < 0.3, y.groupby(data[group]).transform("first"))
-    return data.assign(y=y)
+from benchmarks.tables import with_group_effects
 
 
 def with_replicates(data: pd.DataFrame) -> pd.DataFrame:

@@ -9,9 +9,9 @@ from collections.abc import Callable
 
 
 def seconds(call: Callable[[], object], budget: float = 1.0, most: int = 25) -> float:
-    """The median of repeated calls. The first is a warm-up, unless it alone spends the budget."""
+    """The median of repeated calls. The first is a warm-up, unless it takes several seconds."""
     times: list[float] = []
-    while not times or (sum(times) < budget and len(times) <= most):
+    while not times or (sum(times) < (budget if times[1:] else 4) and len(times) <= most):
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)

@@ -5,11 +5,11 @@ import subprocess
 import sys
 import warnings
 
-import numpy as np
 import pandas as pd
 
+from benchmarks.contestants import CALLS
 from benchmarks.measuring import duration, header, row, seconds, times
-from benchmarks.tables import additive, simulate
+from benchmarks.tables import simulate, with_design, with_group_effects
 
 SHAPES = {
     "300 rows, 4 numbers, 1 factor": {"rows": 300, "numbers": 4, "levels": (3,)},
@@ -32,61 +32,29 @@ SHAPES = {
 }
 DENSE = "1 million rows, 20 numbers"
 TIMEOUT = 60
-
-
-# Each returns the standard error of the last number or level, by which the answers are compared.
-
-
-def by_lrstats(data: pd.DataFrame, probe: str, method: str = "newton") -> float:
-    import lrstats
-
-    return lrstats.logit(additive(data), data, method=method).bse[probe]
-
-
-def by_statsmodels(data: pd.DataFrame, probe: str, method: str = "newton") -> float:
-    from statsmodels.formula.api import logit
-
-    return logit(additive(data), data).fit(method=method, maxiter=500, disp=False).bse[probe]
-
-
-def by_sklearn(data: pd.DataFrame, probe: str) -> float:
-    from sklearn.linear_model import LogisticRegression
-
-    x = pd.get_dummies(data.drop(columns="y"), prefix_sep="[T.", drop_first=True, dtype=float)
-    place, x = x.columns.get_loc(probe.rstrip("]")), x.to_numpy()
-    model = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-8).fit(x, data["y"])
-    weighted = np.column_stack([x, np.ones(len(x))])
-    weighted *= np.sqrt(model.predict_proba(x).prod(axis=1, keepdims=True))
-    return np.linalg.inv(weighted.T @ weighted)[place, place] ** 0.5
-
-
-def by_glum(data: pd.DataFrame, probe: str) -> float:
-    from glum import GeneralizedLinearRegressor
-
-    settings = {"family": "binomial", "alpha": 0, "drop_first": True, "robust": False}
-    model = GeneralizedLinearRegressor(formula=additive(data), **settings)
-    model.fit(data, store_covariance_matrix=True)
-    return model.std_errors()[1 + list(model.feature_names_).index(probe.replace("T.", ""))]
-
-
-def by_rustystats(data: object, probe: str) -> float:
-    import rustystats
-
-    kinds = {"x": "linear", "f": "categorical"}
-    terms = {name: {"type": kinds[name[0]]} for name in data.columns[1:]}
-    fit = rustystats.glm_dict("y", terms, data, family="binomial").fit()
-    return fit.bse()[list(fit.feature_names).index(probe)]
-
-
-CALLS = {
-    "lrstats": by_lrstats,
-    "statsmodels": by_statsmodels,
-    "scikit-learn": by_sklearn,
-    "glum": by_glum,
-    "rustystats": by_rustystats,
-    **{f"lrstats {m}": functools.partial(by_lrstats, method=m) for m in ("irls", "gd")},
-    **{f"statsmodels {m}": functools.partial(by_statsmodels, method=m) for m in ("lbfgs", "bfgs")},
+OTHER_MODELS = {  # the model, its peer and the data
+    "mlogit, 4 classes, 100,000 rows": ("mlogit", "statsmodels", {"rows": 100_000}),
+    "ologit, 4 classes, 20,000 rows": ("ologit", "statsmodels", {"rows": 20_000}),
+    "GEE, 20,000 rows in clusters of 5": ("GEE", "statsmodels", {"rows": 20_000}),
+    "a random intercept by Laplace, 50,000 rows in 500 groups": (
+        "random",
+        "GPBoost",
+        {"rows": 50_000},
+    ),
+    "lasso with 10 folds, 20,000 rows, 50 numbers": (
+        "lasso",
+        "glum",
+        {"rows": 20_000, "numbers": 50, "levels": ()},
+    ),
 }
+
+
+def data_for(shape: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The data, and a few rows on which to warm up."""
+    if shape in SHAPES:
+        return simulate(**SHAPES[shape]), simulate(2000, 1, (2,))
+    data, small = simulate(**OTHER_MODELS[shape][2]), simulate(2000, 2, (2,))
+    return with_group_effects(with_design(data)), with_group_effects(with_design(small))
 
 
 def measure(shape: str, name: str) -> None:
@@ -94,8 +62,7 @@ def measure(shape: str, name: str) -> None:
 
     resource.setrlimit(resource.RLIMIT_DATA, (12 << 30, 12 << 30))
     warnings.simplefilter("ignore")
-    data, call = simulate(**SHAPES[shape]), CALLS[name]
-    small = simulate(2000, 1, (2,))
+    (data, small), call = data_for(shape), CALLS[name]
     probe = "x0" if "x0" in data else "f0[T.group 0001]"
     if name == "rustystats":
         import polars
@@ -137,6 +104,11 @@ def run() -> None:
     header(DENSE, "time", *peers)
     for ours in ("lrstats irls", "lrstats gd"):
         row(ours, duration(apart(DENSE, ours)[0]), *(lead(DENSE, ours, peer) for peer in peers))
+    print()
+    header("model", "lrstats", "peer", "its time over ours")
+    for shape, (model, peer, _) in OTHER_MODELS.items():
+        ours = f"lrstats {model}"
+        row(shape, duration(apart(shape, ours)[0]), peer, lead(shape, ours, f"{peer} {model}"))
 
 
 if __name__ == "__main__":

@@ -21,6 +21,18 @@ def race(path: Path, rows: int) -> None:
     row(f"{rows:,}", duration(ours), duration(theirs), times(theirs / ours))
 
 
+def other_commands(folder: str, rows: int) -> list[float]:
+    path, model, data = Path(folder, "data.csv"), Path(folder, "model.json"), simulate(rows, 7)
+    data.round(4).to_csv(path, index=False)
+    fit = ("fit", path, additive(data))
+    commands = [
+        (*fit, "--save", model),
+        (*fit, "--report", Path(folder, "report.html")),
+        ("predict", model, path),
+    ]
+    return [seconds(lambda each=each: python("-m", "lrstats", *each)) for each in commands]
+
+
 def score_one_row(path: Path, formula: str) -> None:
     data = simulate(5000, text=True)
     lrstats.logit(formula, data).save(path)
@@ -33,6 +45,10 @@ def run() -> None:
         header("rows of 10 columns", "lrstats fit", "script", "ratio")
         for rows in (200, 10**6):
             race(Path(folder, "data.csv"), rows)
+        print()
+        header("rows of 10 columns", "fit --save", "fit --report", "predict")
+        for rows in (200, 10**6):
+            row(f"{rows:,}", *map(duration, other_commands(folder, rows)))
         print()
         header("a loaded model", "one row")
         for formula in ("y ~ .", "y ~ ns(x0, df=4) * f0 + log(x1 + 20) + rcs(x2, 4) + f1"):

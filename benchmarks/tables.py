@@ -46,3 +46,11 @@ def with_design(data: pd.DataFrame, classes: int = 4, set_size: int = 5) -> pd.D
         weight=rng.uniform(1, 9, rows),
         copies=rng.integers(1, 5, rows),
     )
+
+
+def with_group_effects(data: pd.DataFrame) -> pd.DataFrame:
+    """Some outcomes become those of their set, or of their unit."""
+    rng, y = np.random.default_rng(3), data["y"]
+    for group in ("set", "unit"):
+        y = y.mask(rng.random(len(data)) < 0.3, y.groupby(data[group]).transform("first"))
+    return data.assign(y=y)

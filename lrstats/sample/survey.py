@@ -1,6 +1,8 @@
 """A survey's design: how many sampling units each stratum has, fitted or not."""
 
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -37,55 +39,95 @@ def unit_keys(table: Table, roles: Roles) -> np.ndarray:
     return joint_keys(stratum_keys(table, roles), keys(table.columns[name], name))
 
 
+def grouped(key: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row's group, each group's key, and a row of each group."""
+    codes, distinct = pd.factorize(key)
+    examples = np.empty(len(distinct), np.intp)
+    examples[codes] = np.arange(len(codes))
+    return codes, distinct, examples
+
+
+def indexed(keys: np.ndarray) -> pd.Index:
+    index = pd.Index(keys)
+    assert index.is_unique  # which builds its hash table: that is not safe on two threads at once
+    return index
+
+
 def survey_of(tables: Parts[Table], roles: Roles, reader: Reader) -> Survey | None:
     """None with replicate weights, which need only be checked."""
     if roles.replicate_weights:
         check_replicates(tables, roles, reader)
         return None
-
-    def units(table: Table) -> pd.DataFrame:
-        """A row for each unit; or, where rows are the units, for each stratum."""
-        names = filter(None, (roles.strata, roles.sampling_weights, *roles.unit_columns))
-        placed = np.ones(len(table), bool) & ~any_missing(table.columns[name] for name in names)
-        counts = RowWeights.of(table, roles).counts
-        counts = np.ones(len(table)) if counts is None else counts
-        rows = np.flatnonzero(placed & (counts > 0))
-        table, counts = table.take(rows), counts[rows]
-        stratum = stratum_keys(table, roles)
-        codes, unit = pd.factorize(unit_keys(table, roles) if roles.unit_columns else stratum)
-        example = np.zeros(len(unit), np.intp)
-        example[codes] = np.arange(len(codes))
-        label = None
-        if roles.strata:
-            labels = as_labels(table.columns[roles.strata].take(example))
-            label = labels.spread(labels.levels, None, object)
-        count = 1.0 if roles.unit_columns else np.bincount(codes, counts, len(unit))
-        columns = {"unit": unit, "stratum": stratum[example], "label": label, "count": count}
-        if roles.fpc:
-            with blaming(roles.fpc):
-                values = pd.Series(numeric(table.columns[roles.fpc])).groupby(codes)
-            columns |= {"low": values.min().to_numpy(), "high": values.max().to_numpy()}
-        return pd.DataFrame(columns)
-
-    every = pd.concat(tables.collect(units))
-    found = every.drop_duplicates("unit") if roles.unit_columns else every
-    counts = found.groupby("stratum")["count"].sum()
-    unsampled = _unsampled(every, counts, roles) if roles.fpc else np.ones(len(counts))
-    lonely = found[found["stratum"].isin(counts.index[(counts == 1) & (unsampled > 0)])]
-    labels = dict(zip(lonely["stratum"], lonely["label"], strict=True))
+    pieces = tables.collect(partial(_groups, roles))
+    every = _Groups(*map(np.concatenate, zip(*pieces, strict=True)))
+    codes, strata, examples = grouped(every.strata)
+    if roles.unit_columns:  # a unit may lie in several tables
+        counts = np.bincount(codes[grouped(every.keys)[2]]).astype(float)
+    else:
+        counts = np.bincount(codes, every.counts)
+    labels, unsampled = every.labels[examples], np.ones(len(strata))
+    if roles.fpc:
+        lows, highs = _ranges(codes, len(strata), every.lows, every.highs)
+        unsampled = _unsampled(lows, highs, labels, counts, roles)
     if counts.max() < 2:
         raise DataError(
             "No stratum has more than one sampling unit, so there is no variance to estimate. "
             "Check that strata= and cluster= are not swapped."
         )
-    return Survey(counts.index, counts.to_numpy(), unsampled, labels)
+    is_lonely = (counts == 1) & (unsampled > 0)
+    lonely = dict(zip(strata[is_lonely].tolist(), labels[is_lonely], strict=True))
+    return Survey(indexed(strata), counts, unsampled, lonely)
 
 
-def _unsampled(units: pd.DataFrame, counts: pd.Series, roles: Roles) -> np.ndarray:
+class _Groups(NamedTuple):
+    """The sampling units or, where rows are the units, the strata."""
+
+    keys: np.ndarray
+    strata: np.ndarray
+    labels: np.ndarray  # of the strata
+    counts: np.ndarray  # of rows
+    lows: np.ndarray  # of the column of fpc=; empty without one
+    highs: np.ndarray
+
+
+def _groups(roles: Roles, table: Table) -> _Groups:
+    names = filter(None, (roles.strata, roles.sampling_weights, *roles.unit_columns))
+    placed = np.ones(len(table), bool) & ~any_missing(table.columns[name] for name in names)
+    counts = RowWeights.of(table, roles).counts
+    if counts is not None:
+        placed &= counts > 0
+    if not placed.all():
+        table, counts = table.take(placed), None if counts is None else counts[placed]
+    key = unit_keys if roles.unit_columns else stratum_keys
+    codes, found, examples = grouped(key(table, roles))
+    labels, lows, highs = np.full(len(found), None), np.zeros(0), np.zeros(0)
+    if roles.strata:
+        named = as_labels(table.columns[roles.strata].take(examples))
+        labels = named.spread(named.levels, None, object)
+    if roles.fpc:
+        with blaming(roles.fpc):
+            values = numeric(table.columns[roles.fpc])
+        lows, highs = _ranges(codes, len(found), values, values)
+    strata = stratum_keys(table, roles)[examples]
+    return _Groups(found, strata, labels, np.bincount(codes, counts).astype(float), lows, highs)
+
+
+def _ranges(
+    codes: np.ndarray, groups: int, lows: np.ndarray, highs: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each group's lowest and highest. NaN where it has no value."""
+    lowest, highest = np.full((2, groups), np.nan)
+    np.fmin.at(lowest, codes, lows)
+    np.fmax.at(highest, codes, highs)
+    return lowest, highest
+
+
+def _unsampled(
+    lows: np.ndarray, highs: np.ndarray, labels: np.ndarray, counts: np.ndarray, roles: Roles
+) -> np.ndarray:
     """As in R, the column holds sizes if any value is above 1, and otherwise fractions."""
-    strata = units.groupby("stratum").agg({"low": "min", "high": "max", "label": "first"})
-    are_sizes = (strata["high"] > 1).any()
-    for (low, high, label), count in zip(strata.itertuples(index=False), counts, strict=True):
+    are_sizes = (highs > 1).any()
+    for low, high, label, count in zip(lows, highs, labels, counts, strict=True):
         where = f"the stratum {label!r} of {roles.strata}" if roles.strata else "the one stratum"
         if low < high:
             raise DataError(
@@ -98,7 +140,7 @@ def _unsampled(units: pd.DataFrame, counts: pd.Series, roles: Roles) -> np.ndarr
                 "sampled. For fpc=, give every stratum the number of units in its population, or "
                 "every stratum the fraction sampled."
             )
-    unsampled = 1 - (counts / strata["low"] if are_sizes else strata["low"]).fillna(0).to_numpy()
+    unsampled = 1 - np.nan_to_num(counts / lows if are_sizes else lows)
     if not unsampled.any():
         raise DataError(
             f"Column {roles.fpc!r} says that the whole population was taken, which leaves no "

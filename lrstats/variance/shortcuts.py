@@ -1,6 +1,7 @@
 """Where there are many units and none weighs much, their own information need never be formed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -28,8 +29,9 @@ def none_can_collapse(
     assert information
 
     def halves(stride: int, batch: Batch) -> np.ndarray:
-        some, found = batch.take(np.arange(0, len(batch), stride)), []
-        for key in [each(batch)[::stride] for each in units] or [np.arange(len(some))]:
+        rows, found = slice(None, None, stride), []
+        some = replace(batch.take(np.arange(0, len(batch), stride)), table=batch.table.take(rows))
+        for key in [each(some) for each in units] or [np.arange(len(some))]:
             is_odd = pd.util.hash_array(key) % 2 == 1
             for half in map(np.flatnonzero, (is_odd, ~is_odd)):
                 found.append(information(some.take(half)) if len(half) else 0 * equations.bread)

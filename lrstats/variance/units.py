@@ -14,6 +14,7 @@ import pandas as pd
 from lrstats.engine.parts import add
 from lrstats.numerics.matrix import row_chunks
 from lrstats.sample.batch import Batch
+from lrstats.sample.survey import indexed
 from lrstats.variance.equations import CHUNK_CELLS, Observations, UnitKeys
 
 S = TypeVar("S")
@@ -93,13 +94,7 @@ def counted(key: UnitKeys, batch: Batch) -> KeyedSums:
 def census_of(counts: KeyedSums) -> Census:
     keys, sums = counts.merged()
     scattered = sums[:, 1] > 1
-    return Census(_indexed(keys), _indexed(keys[scattered]), *sums[scattered].T)
-
-
-def _indexed(keys: np.ndarray) -> pd.Index:
-    index = pd.Index(keys)
-    assert index.is_unique  # which builds its hash table: that is not safe on two threads at once
-    return index
+    return Census(indexed(keys), indexed(keys[scattered]), *sums[scattered].T)
 
 
 def places_in(index: pd.Index, keys: np.ndarray) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Brant's test: do binary fits at each cutpoint of an ordered outcome share their slopes?"""
 
-import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,12 +15,15 @@ from lrstats.families.total import Total
 from lrstats.inference.distributions import Test, table_of_tests, wald_result
 from lrstats.inference.wald import is_collapsed, squared_distance
 from lrstats.model import Model
+from lrstats.numerics.grams import grams
 from lrstats.numerics.linalg import dense, sandwich
-from lrstats.numerics.matrix import Matrix
+from lrstats.numerics.matrix import Matrix, row_chunks
 from lrstats.sample.batch import Batch
 from lrstats.variance.base import Uncertainty
 from lrstats.variance.equations import Equations, Observations
 from lrstats.variance.refits import Refits
+
+_PAIR_CELLS = 1 << 20  # rows times pairs of cutpoints, at a time
 
 
 def proportional_odds_test(model: Model) -> pd.DataFrame:
@@ -37,10 +39,8 @@ def proportional_odds_test(model: Model) -> pd.DataFrame:
         )
     family = Binomial((0, 1), model.family.link)
     found = [_binary_fit(model, family, cut) for cut in track(range(cuts), "cutpoints")]
-    fits, bread = (
-        _Fits(family, np.array([theta for theta, _ in found])),
-        block_diag(*(b for _, b in found)),
-    )
+    thetas, breads = zip(*found, strict=True)
+    fits, bread = _Fits(family, np.array(thetas)), block_diag(*breads)
     if replicated := model.uncertainty.replicated:
         moves = [_moves(model, family, cut, *each) for cut, each in enumerate(found)]
         uncertainty = replicated._replace(moves=np.hstack(moves)).uncertainty()
@@ -116,16 +116,19 @@ class _Fits:
 
     def expected(self, batch: Batch) -> np.ndarray:
         """The scores' covariance under the model."""
-        part, link = _at_cut(batch, 0), self.family.link
-        eta, (cuts, width) = part.eta(self.thetas), self.thetas.shape
-        # Each is the density over the chance of that side of the cut.
-        below, above = link.losses(eta.copy(), 1.0, 1).residual, -link.losses(eta, -1.0, 1).residual
-        blocks = np.empty((cuts, width, cuts, width))
-        for low, high in itertools.combinations_with_replacement(range(cuts), 2):
-            blocks[low, :, high] = blocks[high, :, low] = part.x.gram(
-                batch.weighted(above[low] * below[high])
-            )
-        return blocks.reshape(self.thetas.size, -1)
+        whole, link, (cuts, width) = _at_cut(batch, 0), self.family.link, self.thetas.shape
+        blocks = np.zeros((cuts, cuts, width, width))
+        low, high = np.triu_indices(cuts)
+        sums = np.zeros((len(low), width, width))
+        for rows in row_chunks(len(batch), len(low), _PAIR_CELLS):
+            part = whole.take(rows)
+            eta = part.eta(self.thetas)
+            # Each is the density over the chance of that side of the cut.
+            below = part.weighted(link.losses(eta.copy(), 1.0, 1).residual)
+            above = -link.losses(eta, -1.0, 1).residual
+            sums += grams(part.x, above[low] * below[high])
+        blocks[low, high] = blocks[high, low] = sums
+        return blocks.transpose(0, 2, 1, 3).reshape(self.thetas.size, -1)
 
     def _parts(self, batch: Batch) -> list[tuple[Batch, np.ndarray]]:
         return [(_at_cut(batch, cut), theta) for cut, theta in enumerate(self.thetas)]

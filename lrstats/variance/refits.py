@@ -18,8 +18,9 @@ from lrstats.errors import DataError
 from lrstats.families.base import Family
 from lrstats.families.binomial import Binomial, as_binomial
 from lrstats.families.total import Total
+from lrstats.numerics.grams import NARROW, grams
 from lrstats.numerics.linalg import Cholesky, selection
-from lrstats.numerics.matrix import row_chunks
+from lrstats.numerics.matrix import Matrix, row_chunks
 from lrstats.numerics.newton import newton
 from lrstats.numerics.objective import Restricted
 from lrstats.sample.batch import Batch
@@ -34,7 +35,6 @@ _ROUNDING = 1e-10  # of a standard error
 _SLOW = 0.5  # a step that keeps more of the last one is not on its way to a near maximum
 _FAINT = 1e-8  # of the full fit's information
 _HELD_CELLS = 2_000_000  # of the informations that are held at once
-_STACKED_WIDTH = 40  # up to here, products of dense columns beat a pass for each replicate
 _ITERATIONS = 50  # only separation takes more
 
 
@@ -114,25 +114,18 @@ class _Stack:
 
     def at_start(self, theta: np.ndarray, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
         """The scores and the informations, where all have the same parameters."""
-        size = len(theta)
         if not self._is_stacked(batch):
             found = [self.family.evaluate(each, theta, True) for each in self.in_turn(batch)]
             return np.array([e.score for e in found]), np.array([e.information for e in found])
         family = as_binomial(self.family)
-        first, second = np.triu_indices(size)
 
         def sums(part: Batch, x: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             terms = family.rows(part, part.eta(theta))
-            bent, products = x * part.weighted(terms.curvature), np.empty((len(first), len(part)))
-            for k, start in enumerate(np.flatnonzero(first == second).tolist()):
-                np.multiply(bent[k], x[k:], out=products[start : start + size - k])
-            pulls = x * part.weighted(terms.residual)
-            return np.dot(weights, pulls.T), np.dot(weights, products.T)
+            scores = np.dot(weights, (x * part.weighted(terms.residual)).T)
+            weights *= part.weighted(terms.curvature)
+            return scores, grams(Matrix.of(x), weights)
 
-        scores, pairs = self._over_chunks(sums, batch, len(first))
-        informations = np.empty((len(self.chosen), size, size))
-        informations[:, first, second] = informations[:, second, first] = pairs
-        return scores, informations
+        return self._over_chunks(sums, batch)
 
     def at(self, thetas: np.ndarray, batch: Batch) -> np.ndarray:
         """The scores, each at its own parameters. NaN where those are impossible."""
@@ -149,17 +142,17 @@ class _Stack:
             weights *= family.residuals(part, eta)
             return np.asarray(np.dot(weights, part.weighted(x).T))
 
-        return self._over_chunks(scores, batch, 1)
+        return self._over_chunks(scores, batch)
 
     def _is_stacked(self, batch: Batch) -> bool:
-        return isinstance(self.family, Binomial) and batch.x.width <= _STACKED_WIDTH
+        return isinstance(self.family, Binomial) and batch.x.width <= NARROW
 
     def in_turn(self, batch: Batch) -> Iterator[Batch]:
         columns, factor = replicate_columns(batch, self.roles)
         return (replace(batch, weights=columns[k] * factor) for k in self.chosen)
 
     def _over_chunks(
-        self, function: Callable[[Batch, np.ndarray, np.ndarray], R], batch: Batch, width: int
+        self, function: Callable[[Batch, np.ndarray, np.ndarray], R], batch: Batch
     ) -> R:
         """A sum over some rows, weighted by what all replicates share; their matrix; and the rest.
 
@@ -172,6 +165,6 @@ class _Stack:
             part = batch.take(rows)
             return function(part, part.x.toarray(), np.array([column[rows] for column in columns]))
 
-        chunks = row_chunks(len(batch), max(width, len(columns)), 1 << 18, fewest=256)
+        chunks = row_chunks(len(batch), len(columns), 1 << 18, fewest=256)
         found: R = fold(in_order(of_chunk, chunks), add)
         return found

@@ -1,24 +1,22 @@
 """Predictions with random effects: for a row's own groups, a median group, or all groups."""
 
-import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lrstats.data.columns import Table
-from lrstats.effects.prediction import Prediction, interleaved
+from lrstats.effects.prediction import Prediction
 from lrstats.effects.predictor import DesignRows
 from lrstats.effects.spread import Spread, beside
 from lrstats.errors import DataError, LrstatsError, check_choice, listed
 from lrstats.estimators.mixed.groups import GroupEffects
 from lrstats.estimators.mixed.structure import Structure
-from lrstats.families.base import ends, probability_bounds
+from lrstats.families.base import ordered_intervals, with_ends
 from lrstats.formula.design import encode
 from lrstats.formula.factors import Factor
 from lrstats.formula.tree import Ref
 from lrstats.inference.random_effects import effects_by_grouping
 from lrstats.model import Model
-from lrstats.numerics.matrix import Matrix
 from lrstats.sample.batch import Batch
 from lrstats.variance.base import Uncertainty
 
@@ -113,18 +111,12 @@ class _Averaged(_WithEffects):
                 steepness = weight * link.density(moved)
                 density, tilt = density + steepness, tilt + node * steepness
         eta = link.link(below, above)  # at which the link gives the average
-        p = family.probabilities(eta)
         if self.uncertainty is None:
-            return p[family.reported_classes] if self.scale == "probability" else eta
+            return family.predictions(eta) if self.scale == "probability" else eta
         parts = zip(family.equations(rows.x), density, tilt, strict=True)
         curves = [beside(x.scaled(slope), gradients * pull) for x, slope, pull in parts]
         if self.scale == "probability" and not self.has_one:
-            none = Matrix([], rows.x.rows, curves[0].width)
-            classes = (b + a.scaled(-1.0) for a, b in itertools.pairwise([none, *curves, none]))
-            return interleaved(
-                p, *probability_bounds(p, np.array(list(map(self._half_widths, classes))))
-            )
-        bounds = ends(eta, np.array(list(map(self._half_widths, curves))) / link.density(eta))
-        if self.scale == "probability":
-            return interleaved(p[family.reported_classes], *link.inverse(bounds))
-        return interleaved(eta, *bounds)
+            return ordered_intervals(family.probabilities(eta), curves, self._half_widths)
+        halves = np.array([self._half_widths(each.quadratic) for each in curves])
+        found = with_ends(eta, halves / link.density(eta))
+        return link.inverse(found) if self.scale == "probability" else found

@@ -9,7 +9,7 @@ import numpy as np
 from lrstats.data.columns import Table
 from lrstats.data.files import FileOptions
 from lrstats.effects.group_prediction import prediction_of
-from lrstats.effects.prediction import Prediction, interleaved, predict
+from lrstats.effects.prediction import Prediction, predict
 from lrstats.errors import LrstatsError
 from lrstats.families.links import LOGIT
 from lrstats.inference.pooling import complete_df, rubins_rules
@@ -47,7 +47,8 @@ class _Pooling(Prediction):
         else:
             estimates = values[:, ::3]
             columns = rubins_rules(self.df, estimates, estimates - values[:, 1::3], self.alpha)
-            found = interleaved(*(columns[name] for name in ("estimate", "lower", "upper")))
+            ends = np.stack([columns[name] for name in ("estimate", "lower", "upper")], axis=1)
+            found = ends.reshape(values.shape[1:])
         return link.inverse(found) if self.scale == "probability" else found
 
 

@@ -13,12 +13,11 @@ from lrstats.data.opening import is_dask_frame, open_reader
 from lrstats.data.readers import Reader
 from lrstats.effects.predictor import DesignRows, Predictor, warn_of_doubts
 from lrstats.errors import LrstatsError, check_choice
-from lrstats.families.base import ends
+from lrstats.families.base import with_ends
 from lrstats.inference.arguments import check_threshold
 from lrstats.inference.distributions import critical
 from lrstats.model import Model
 from lrstats.needs import Need
-from lrstats.numerics.matrix import Matrix
 from lrstats.sample.batch import Batch
 from lrstats.sample.sample import joined
 from lrstats.variance.base import Uncertainty
@@ -90,13 +89,12 @@ class Prediction:
             eta = self.predictor.eta(rows)
             if self.uncertainty is None:
                 return eta
-            halves = np.array([self._half_widths(each) for each in family.equations(rows.x)])
-            return interleaved(eta, *ends(eta, halves))
+            halves = [self._half_widths(each.quadratic) for each in family.equations(rows.x)]
+            return with_ends(eta, np.array(halves))
         state = self.predictor.state(rows)
-        p = family.probabilities(state)[family.reported_classes]
         if self.uncertainty is None:
-            return p
-        return interleaved(p, *family.bounds(rows.x, state, self._half_widths))
+            return family.predictions(state)
+        return family.intervals(rows.x, state, self._half_widths)
 
     @property
     def inputs(self) -> list[str]:
@@ -115,15 +113,17 @@ class Prediction:
 
     def frame(self, values: np.ndarray, index: pd.Index) -> pd.Series | pd.DataFrame:
         if self.uncertainty is not None:
-            by_name = pd.MultiIndex.from_product([self.names, _INTERVAL])
-            return pd.DataFrame(values.T, index, _INTERVAL if self.has_one else by_name, copy=False)
+            names = (
+                _INTERVAL if self.has_one else pd.MultiIndex.from_product([self.names, _INTERVAL])
+            )
+            return pd.DataFrame(values.T, index, names, copy=False)
         if self.has_one:
             return pd.Series(values[0], index, name=self.scale, copy=False)
         return pd.DataFrame(values.T, index, self.names, copy=False)
 
-    def _half_widths(self, gradients: Matrix) -> np.ndarray:
+    def _half_widths(self, variances: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         assert self.uncertainty is not None
-        return self.multiplier * self.uncertainty.errors(gradients.quadratic)
+        return self.multiplier * self.uncertainty.errors(variances)
 
 
 def predict(
@@ -177,8 +177,3 @@ def classify(model: Model, new: Any, threshold: float, unseen: str, files: FileO
     return predict(
         model, Prediction.of(model, "probability", False, 0.05, unseen), new, files, labels
     )
-
-
-def interleaved(*parts: np.ndarray) -> np.ndarray:
-    stacked = np.stack(parts, axis=1)
-    return stacked.reshape(len(stacked) * len(parts), -1)

@@ -164,7 +164,7 @@ class Sums:
         if rows.kept is not None:
             return np.zeros((len(family.classes), len(table)))[family.reported_classes]
         if value is not None:
-            return family.probabilities(state)[family.reported_classes]
+            return family.predictions(state)
         change, _ = self.slopes[name].change(table, predictor)
         return family.slopes(state, change)[family.reported_classes]
 

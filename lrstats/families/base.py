@@ -1,5 +1,6 @@
 """What a model must supply. Everything else in the package is written against this."""
 
+import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -21,7 +22,8 @@ from lrstats.sample.outcome import ClassChoice, Totals
 
 TIE = 1e-9  # a push along a direction of separation that is smaller than this is none
 
-HalfWidths = Callable[[Matrix], np.ndarray]  # of intervals, from each row's gradient in theta
+# Of intervals, from their variances as a function of theta's covariance.
+HalfWidths = Callable[[Callable[[np.ndarray], np.ndarray]], np.ndarray]
 
 
 class Change(NamedTuple):
@@ -175,15 +177,13 @@ class Family(ABC):
         """Of each class's probability in a variable: (classes, rows)."""
         raise NotImplementedError
 
-    def gradients(self, x: Matrix, eta: np.ndarray) -> Iterator[Matrix]:
-        """For each class, the gradient of each row's probability."""
-        raise NotImplementedError
+    def predictions(self, eta: np.ndarray) -> np.ndarray:
+        """The probabilities of the classes that are reported."""
+        return self.probabilities(eta)[self.reported_classes]
 
-    def bounds(self, x: Matrix, eta: np.ndarray, half_widths: HalfWidths) -> np.ndarray:
-        """(2, reported classes, rows), by the log-odds of each class against all the others."""
-        p = self.probabilities(eta)
-        halves = np.array([half_widths(each) for each in self.gradients(x, eta)])
-        return probability_bounds(p, halves)
+    def intervals(self, x: Matrix, eta: np.ndarray, half_widths: HalfWidths) -> np.ndarray:
+        """The predictions with their ends, in the order of `with_ends`."""
+        raise NotImplementedError
 
     def sums(
         self, x: Matrix, eta: np.ndarray, weights: np.ndarray, change: Change | None = None
@@ -197,17 +197,31 @@ class Family(ABC):
         return slice(1, 2) if self.has_one_prediction else slice(None)
 
 
-def probability_bounds(p: np.ndarray, halves: np.ndarray) -> np.ndarray:
+def with_ends(values: np.ndarray, halves: np.ndarray) -> np.ndarray:
+    """Each row of `values`, then its lower and upper ends. What is at its limit has none."""
+    found = np.empty((3 * len(values), values.shape[1]))
+    if not (is_finite := np.isfinite(values)).all():
+        halves = np.where(is_finite, halves, np.nan)
+    found[::3] = values
+    np.subtract(values, halves, out=found[1::3])
+    np.add(values, halves, out=found[2::3])
+    return found
+
+
+def class_intervals(p: np.ndarray, halves: np.ndarray) -> np.ndarray:
     """From all the classes' probabilities and their half-widths, by way of their log-odds."""
     is_sure = p > 0.9  # 1 - p would round to 0 in the end, while the others' sum does not
     rest = np.where(is_sure, p.sum(axis=0, where=~is_sure), 1 - p)
-    return LOGIT.inverse(ends(np.log(p / rest), halves / (p * rest)))
+    found = LOGIT.inverse(with_ends(np.log(p / rest), halves / (p * rest)))
+    found[::3] = p
+    return found
 
 
-def ends(values: np.ndarray, halves: np.ndarray) -> np.ndarray:
-    """The lower and upper ends. What is at its limit has none."""
-    halves = np.where(np.isfinite(values), halves, np.nan)
-    return np.array([values - halves, values + halves])
+def ordered_intervals(p: np.ndarray, curves: list[Matrix], half_widths: HalfWidths) -> np.ndarray:
+    """`curves` are the gradients of the cumulative probabilities."""
+    none = Matrix([], curves[0].rows, curves[0].width)
+    gradients = (b + a.scaled(-1.0) for a, b in itertools.pairwise([none, *curves, none]))
+    return class_intervals(p, np.array([half_widths(each.quadratic) for each in gradients]))
 
 
 def curve_sums(

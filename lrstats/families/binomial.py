@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lrstats.families.base import Change, Family, HalfWidths, Piece, curve_sums, ends
+from lrstats.families.base import Change, Family, HalfWidths, Piece, curve_sums, with_ends
 from lrstats.families.links import LOGIT, RowTerms
 from lrstats.numerics.bordered import compact_gram
 from lrstats.numerics.matrix import Matrix
@@ -88,8 +88,11 @@ class Binomial(Family):
     def slopes(self, eta: np.ndarray, change: Change) -> np.ndarray:
         return self.link.density(eta) * change.eta * [[-1], [1]]
 
-    def bounds(self, x: Matrix, eta: np.ndarray, half_widths: HalfWidths) -> np.ndarray:
-        return self.link.inverse(ends(eta, half_widths(x)))
+    def predictions(self, eta: np.ndarray) -> np.ndarray:
+        return self.link.inverse(eta)
+
+    def intervals(self, x: Matrix, eta: np.ndarray, half_widths: HalfWidths) -> np.ndarray:
+        return self.link.inverse(with_ends(eta, half_widths(x.quadratic)))
 
     def sums(
         self, x: Matrix, eta: np.ndarray, weights: np.ndarray, change: Change | None = None

@@ -2,12 +2,14 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lrstats.families.base import Change, Family, Piece, limit_of
+from lrstats.families.base import Change, Family, HalfWidths, Piece, class_intervals, limit_of
+from lrstats.families.softmax import gradient_of_sums, log_variances
 from lrstats.numerics.linalg import LinearMap, entries, linear_map
 from lrstats.numerics.matrix import Matrix, row_chunks
 from lrstats.numerics.objective import Evaluation
@@ -130,28 +132,28 @@ class Multinomial(Family):
         return np.asarray(odds / odds.sum(axis=0))
 
     def slopes(self, eta: np.ndarray, change: Change) -> np.ndarray:
-        p, moves = self.probabilities(eta), _with_reference(change.eta)
-        return p * (moves - (p * moves).sum(axis=0))
+        return _slopes(self.probabilities(eta), change)
 
-    def gradients(self, x: Matrix, eta: np.ndarray) -> Iterator[Matrix]:
+    def intervals(self, x: Matrix, eta: np.ndarray, half_widths: HalfWidths) -> np.ndarray:
         p = self.probabilities(eta)
-        return (x.kronecker(_softmax_slopes(p, k, p[k])[1:]) for k in range(len(p)))
+        return class_intervals(p, p * half_widths(partial(log_variances, x, p)))
 
     def sums(
         self, x: Matrix, eta: np.ndarray, weights: np.ndarray, change: Change | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         p = self.probabilities(eta)
-        weighted = p * weights
+        gradient = np.zeros((len(p), self._count * x.width))
+        if (moved := change.x if change else x).blocks:
+            gradient += gradient_of_sums(moved, p, p * (weights / 2))
         if change is None:
-            gradient = [x.tdot(_softmax_slopes(p, k, weighted[k])[1:]) for k in range(len(p))]
-            return weighted.sum(axis=1), np.reshape(gradient, (len(p), -1))
-        slopes = self.slopes(eta, change)
-        gradient = [
-            x.tdot((_softmax_slopes(p, k, slopes[k] * weights) - weighted[k] * slopes)[1:])
-            + change.x.tdot(_softmax_slopes(p, k, weighted[k])[1:])
-            for k in range(len(p))
-        ]
-        return slopes @ weights, np.reshape(gradient, (len(p), -1))
+            return p @ weights, gradient
+        slopes = _slopes(p, change) * weights
+        return slopes.sum(axis=1), gradient + gradient_of_sums(x, p, slopes)
+
+
+def _slopes(p: np.ndarray, change: Change) -> np.ndarray:
+    moves = _with_reference(change.eta)
+    return np.asarray(p * (moves - (p * moves).sum(axis=0)))
 
 
 def _with_reference(eta: np.ndarray) -> np.ndarray:

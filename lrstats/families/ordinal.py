@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from lrstats.data.columns import Level
-from lrstats.families.base import Change, Family, Piece, curve_sums
+from lrstats.families.base import Change, Family, HalfWidths, Piece, curve_sums, ordered_intervals
 from lrstats.families.links import LOGIT, OVERFLOW, Link, RowTerms
 from lrstats.numerics.linalg import LinearMap, dense, entries, linear_map
 from lrstats.numerics.matrix import Cells, Matrix
@@ -169,12 +169,9 @@ class Ordinal(Family):
     def slopes(self, eta: np.ndarray, change: Change) -> np.ndarray:
         return np.diff(self.link.density(eta) * change.eta, axis=0, prepend=0, append=0)
 
-    def gradients(self, x: Matrix, eta: np.ndarray) -> Iterator[Matrix]:
-        none = Matrix([], x.rows, len(self.columns(x.width)))
-        curves = [
-            e.scaled(self.link.density(z)) for e, z in zip(self.equations(x), eta, strict=True)
-        ]
-        return (b + a.scaled(-1.0) for a, b in itertools.pairwise([none, *curves, none]))
+    def intervals(self, x: Matrix, eta: np.ndarray, half_widths: HalfWidths) -> np.ndarray:
+        curves = list(map(Matrix.scaled, self.equations(x), self.link.density(eta)))
+        return ordered_intervals(self.probabilities(eta), curves, half_widths)
 
     def sums(
         self, x: Matrix, eta: np.ndarray, weights: np.ndarray, change: Change | None = None

@@ -77,8 +77,10 @@ class Logit(Link):
         return np.log(p / q)
 
     def inverse(self, eta: np.ndarray) -> np.ndarray:
+        odds = np.asarray(np.negative(eta, dtype=float))
         with np.errstate(over="ignore"):  # SciPy's expit takes half as long again
-            return np.asarray(1 / (1 + np.exp(-eta)))
+            np.exp(odds, out=odds)
+        return np.divide(1, np.add(odds, 1, out=odds), out=odds)
 
     def density(self, eta: np.ndarray) -> np.ndarray:
         odds = np.exp(-np.abs(eta))

@@ -8,6 +8,7 @@ Products use np.dot, since @ holds the interpreter's lock whenever its result is
 """
 
 import functools
+import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -185,17 +186,23 @@ class Matrix:
         padded = np.column_stack([by_group, np.zeros(len(by_group))])
         result = np.zeros(self.rows)
         for block in self.blocks:
-            result += _times(_bilinear(group, block, padded[:, block.columns]), block.scale)
+            result += _times(_bilinear(block, [(group, padded.T[block.columns])]), block.scale)
         return result
 
     def quadratic(self, inner: np.ndarray) -> np.ndarray:
         """x'Vx for each row x, with V symmetric."""
         padded = np.zeros((self.width + 1, self.width + 1))
         padded[:-1, :-1] = inner
-        result = np.zeros(self.rows)
-        for a, b in self._pairs():
-            term = _bilinear(a, b, padded[a.columns[:, None], b.columns] * (1 if a is b else 2))
-            result += _times(_times(term, a.scale), b.scale)
+        result, blocks = (
+            np.zeros(self.rows),
+            sorted(self.blocks, key=lambda b: isinstance(b, Dense)),
+        )
+        for at, a in enumerate(blocks):
+            partners = [
+                (b, padded[a.columns[:, None], b.columns] * (1 if place == at else 2))
+                for place, b in enumerate(blocks[: at + 1])
+            ]
+            result += _times(_bilinear(a, partners), a.scale)
         return result
 
     def toarray(self) -> np.ndarray:
@@ -329,15 +336,26 @@ def _narrow_gram(values: np.ndarray, weights: RowScale) -> np.ndarray:
     return result
 
 
-def _bilinear(a: Block, b: Block, inner: np.ndarray) -> np.ndarray:
-    """a'Vb for each row, without the blocks' scales."""
-    if isinstance(b, Dense):
-        if isinstance(a, Cells) and len(a.codes) > 4096:  # a column at a time stays in the cache
-            return functools.reduce(np.add, map(np.multiply, map(a.lookup, inner.T), b.values))
-        return np.einsum("ij,ij->j", a.lookup(inner.T), b.values)
-    if isinstance(a, Dense):
-        return _bilinear(b, a, inner.T)
-    return a.by_cell(b.by_cell(inner).T).take(b.codes * a.size + a.codes)
+def _bilinear(a: Block, partners: Sequence[tuple[Any, np.ndarray]]) -> np.ndarray:
+    """The sum of a'Vb over some (b, V) in each row, without a's scale. Cells pair with cells."""
+    if isinstance(a, Cells):
+        terms = (_times(_cell_products(a, b, inner), b.scale) for b, inner in partners)
+        return functools.reduce(operator.iadd, terms)
+    result = np.empty(a.values.shape[1])
+    for rows in row_chunks(len(result), len(a.columns), cells=2 * _CHUNK_CELLS):
+        parts = ((b.take(rows), inner) for b, inner in partners)
+        pulls = (_times(b.lookup(inner), b.scale) for b, inner in parts)
+        np.einsum(
+            "ij,ij->j", functools.reduce(operator.iadd, pulls), a.values[:, rows], out=result[rows]
+        )
+    return result
+
+
+def _cell_products(a: Cells, b: Cells, inner: np.ndarray) -> np.ndarray:
+    by_cell = b.by_cell(a.by_cell(inner.T).T)
+    if _same_cells(a, b) and a.size == b.size:
+        return by_cell.diagonal().take(a.codes, mode="wrap")
+    return by_cell.take(a.codes * b.size + b.codes, mode="wrap")
 
 
 def _stacked(blocks: Sequence[Any]) -> Block:

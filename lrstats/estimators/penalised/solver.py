@@ -29,6 +29,7 @@ class Solver:
         self.is_screened = True  # whether the curvature leaves out some groups, which are at 0
         self.costs: list[float] = []  # the first fit's, with the penalty, in the last search
         self.step = np.zeros(start.shape)  # the last one
+        self._objectives = self.here.cost  # here, with the penalty of the last search
         self._places = np.zeros(0, np.intp)  # of the curvature's coordinates
         self._is_covered = np.zeros(len(team.groups.fits), bool)
         self._curvature: Curvature | None = None
@@ -40,9 +41,10 @@ class Solver:
     ) -> tuple[np.ndarray, np.ndarray]:
         """From here or, where it is better, from `trial`. It also says which fits converged."""
         count = len(self.here.point)
+        self._objectives = self._objective(self.here, penalty)
         if trial is not None:
             self._try(trial, penalty)
-        self.costs = [self._objective(self.here, penalty)[0]]
+        self.costs = [self._objectives[0]]
         reach, last, is_slow = np.ones(count), np.full(count, np.inf), np.zeros(count, bool)
         was_fresh = False
         for _ in range(precision.iterations):
@@ -61,7 +63,7 @@ class Solver:
             if is_done.all():
                 break
             is_better = self._try(point + reach[:, None] * self.step, penalty)
-            self.costs.append(self._objective(self.here, penalty)[0])
+            self.costs.append(self._objectives[0])
             reach = np.where(is_better, np.minimum(4 * reach, 1), reach / 4)
             is_slow = ~is_done & (~is_better | (size > _SLOW * last))
             last, was_fresh = size, is_fresh or was_fresh
@@ -84,7 +86,9 @@ class Solver:
     def _try(self, trial: np.ndarray, penalty: Penalty) -> np.ndarray:
         """Move the fits that are no worse there, and say which."""
         here, there = self.here, self.team.at(trial)
-        is_better = self._objective(there, penalty) <= self._objective(here, penalty) + _ROUNDING
+        objectives = self._objective(there, penalty)
+        is_better = objectives <= self._objectives + _ROUNDING
+        self._objectives = np.where(is_better, objectives, self._objectives)
         if not is_better.all():
             there = Position(
                 *(np.where(is_better, a.T, b.T).T.copy() for a, b in zip(there, here, strict=True))

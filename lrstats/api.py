@@ -32,9 +32,9 @@ from lrstats.literals import (
     TableScale,
 )
 from lrstats.model import Model
-from lrstats.output.grids import PaperTable
-from lrstats.output.naming import UserLabels
-from lrstats.output.table import TableOptions, table_for
+from lrstats.output.tables.grids import PaperTable
+from lrstats.output.tables.paper import TableOptions, table_for
+from lrstats.output.words.naming import UserLabels
 from lrstats.planning import filled, plan_of
 from lrstats.pooled import Pooled
 from lrstats.public import caller_scope, public, warned

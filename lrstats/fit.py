@@ -42,10 +42,10 @@ from lrstats.literals import (
     Unseen,
 )
 from lrstats.model import Model
-from lrstats.output.naming import UserLabels
 from lrstats.output.plots import Plots
 from lrstats.output.printed import Measures
 from lrstats.output.report import Contents, report
+from lrstats.output.words.naming import UserLabels
 from lrstats.public import caller_scope, public, warned
 from lrstats.result import DaskFrame, DaskResult, Predicted, Result
 

@@ -15,9 +15,9 @@ from lrstats.literals import (
     ReportScale,
 )
 from lrstats.model import Model
-from lrstats.output.naming import UserLabels
 from lrstats.output.plots import EffectPlots
 from lrstats.output.report import Contents, report
+from lrstats.output.words.naming import UserLabels
 from lrstats.public import public
 from lrstats.result import Predicted, Result
 

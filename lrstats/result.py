@@ -18,9 +18,10 @@ from lrstats.inference.distributions import Test
 from lrstats.keywords import Reading
 from lrstats.literals import Adjustment, MarginScale, PredictionScale, RandomPart, Unseen
 from lrstats.model import Model
-from lrstats.output import sentences, table_one
-from lrstats.output.naming import UserLabels
 from lrstats.output.summary import Summary, summary
+from lrstats.output.tables import table_one
+from lrstats.output.words import sentences
+from lrstats.output.words.naming import UserLabels
 from lrstats.public import public
 
 Settings = Mapping[str, Any] | None

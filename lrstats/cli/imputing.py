@@ -12,7 +12,7 @@ from lrstats.errors import LrstatsError, warn
 from lrstats.fitting.notices import warnings_of
 from lrstats.inference.compatibility import imputation_of
 from lrstats.keywords import Reading
-from lrstats.output.imputed import notices
+from lrstats.output.words.imputed import notices
 from lrstats.pooled import Pooled
 
 

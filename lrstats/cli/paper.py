@@ -11,10 +11,10 @@ from lrstats.errors import LrstatsError, listed, suggestion
 from lrstats.inference.compatibility import imputation_of
 from lrstats.literals import TableScale
 from lrstats.model import Model
-from lrstats.output.naming import UserLabels, check_wording
 from lrstats.output.report import Contents, report
-from lrstats.output.table import TableOptions, table_for
-from lrstats.output.table_one import describe
+from lrstats.output.tables.paper import TableOptions, table_for
+from lrstats.output.tables.table_one import describe
+from lrstats.output.words.naming import UserLabels, check_wording
 from lrstats.output.writers import REPORT_ENDINGS, TABLE_ENDINGS, check_ending
 
 _ENDINGS = {"report": REPORT_ENDINGS, "table": TABLE_ENDINGS, "describe": TABLE_ENDINGS}

@@ -3,12 +3,13 @@
 from lrstats.effects.comparisons import Models, effects
 from lrstats.inference.pooling import pooled_table
 from lrstats.model import Model
-from lrstats.output import description, imputed, rounding
 from lrstats.output import document as doc
-from lrstats.output.estimates import coefficient_frame, coefficient_table, goodness_facts
-from lrstats.output.extras import extra_facts, extra_tables
-from lrstats.output.naming import Naming
+from lrstats.output import rounding
 from lrstats.output.printed import Printed
+from lrstats.output.tables.estimates import coefficient_frame, coefficient_table, goodness_facts
+from lrstats.output.tables.extras import extra_facts, extra_tables
+from lrstats.output.words import description, imputed
+from lrstats.output.words.naming import Naming
 
 _MOST_ROWS = 20  # of one term or variable
 
@@ -42,13 +43,11 @@ def _of_fit(model: Model, alpha: float) -> list[doc.Element]:
 
 def _of_pool(models: Models, alpha: float) -> list[doc.Element]:
     first = models[0]
-    df = first.uncertainty.df
-    start = "" if df is None else f", starting from {df:,}"
     facts = [
         *extra_facts(models),
         *imputed.facts(models, Naming(first)),
         ("Standard errors", f"within each imputation {description.errors(first)}"),
-        ("Intervals and p", f"Wald, from t on Barnard and Rubin's degrees of freedom{start}"),
+        ("Intervals and p", f"Wald, from {imputed.distribution(first)}"),
     ]
     return [
         doc.Facts(description.facts(first)),

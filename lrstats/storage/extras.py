@@ -5,9 +5,5 @@ from lrstats.estimators.gee.correlation import WorkingCorrelation
 from lrstats.estimators.mixed.components import Components
 from lrstats.estimators.penalised.shrinkage import Shrinkage
 
-_KINDS: tuple[type[Extra], ...] = (
-    Components,
-    Shrinkage,
-    WorkingCorrelation,
-)
+_KINDS: tuple[type[Extra], ...] = (Components, Shrinkage, WorkingCorrelation)
 EXTRAS = {each.kind: each for each in _KINDS}

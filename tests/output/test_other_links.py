@@ -13,7 +13,7 @@ from scipy import stats
 
 import lrstats
 from lrstats.cli import main
-from lrstats.output.scales import Scale
+from lrstats.output.words.scales import Scale
 
 pytestmark = pytest.mark.filterwarnings("ignore::lrstats.LrstatsWarning")
 each_link = pytest.mark.parametrize("link", ["probit", "cloglog"])

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from output_cases import study
 
 import lrstats
-from lrstats.output.spoken import spoken
+from lrstats.output.words.spoken import spoken
 
 ROWS = np.arange(400)
 DATA = study().assign(

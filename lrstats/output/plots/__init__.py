@@ -14,7 +14,6 @@ from lrstats.inference.penalty import with_path
 from lrstats.keywords import Reading
 from lrstats.literals import CurveScale, ResidualKind
 from lrstats.model import Model
-from lrstats.output.naming import Naming, UserLabels, check_wording
 from lrstats.output.plots import (
     boundary,
     checks,
@@ -29,6 +28,7 @@ from lrstats.output.plots import (
 )
 from lrstats.output.plots.groups import draw as draw_groups
 from lrstats.output.plots.style import Axes
+from lrstats.output.words.naming import Naming, UserLabels, check_wording
 from lrstats.public import public
 
 
@@ -79,10 +79,8 @@ class EffectPlots:
     ) -> Axes:
         """The forest plot of `subgroups`, with the events and n of each arm."""
         check_wording(self._models[:1], labels, per)
-        naming, found = (
-            Naming(self._models[0], labels),
-            splits(self._models, variable, by, alpha, per),
-        )
+        naming = Naming(self._models[0], labels)
+        found = splits(self._models, variable, by, alpha, per)
         whole = unsplit(self._models, variable, alpha, per)
         lines, columns = subgroups.laid_out(naming, [*whole, *found], alpha)
         ax = style.axes(ax, (8.5, forest.height(lines) + 0.5))

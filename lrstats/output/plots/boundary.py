@@ -11,9 +11,9 @@ from lrstats.effects.subjects import level_text, typical
 from lrstats.effects.variables import variable, variable_design, variable_tables, variables
 from lrstats.errors import LrstatsError
 from lrstats.formula.functions import numeric
-from lrstats.output.naming import Naming
 from lrstats.output.plots import style
 from lrstats.output.plots.style import Axes
+from lrstats.output.words.naming import Naming
 
 _GRID = 200
 _MOST_POINTS = 5_000

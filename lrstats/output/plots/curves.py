@@ -9,8 +9,8 @@ from lrstats.effects.knots import usual_range
 from lrstats.effects.subjects import level_text
 from lrstats.effects.variables import Variable
 from lrstats.model import Model
-from lrstats.output.naming import Naming
 from lrstats.output.plots import style
+from lrstats.output.words.naming import Naming
 
 _MOST_LEVELS = 20
 MOST_SUBGROUPS = 7

@@ -16,9 +16,9 @@ from lrstats.effects.subjects import point_of, typical
 from lrstats.effects.variables import variable, variables
 from lrstats.errors import LrstatsError
 from lrstats.model import Model
-from lrstats.output.naming import Naming
 from lrstats.output.plots import curves, style
 from lrstats.output.plots.curves import MOST_SUBGROUPS, Curve
+from lrstats.output.words.naming import Naming
 
 _POINTS = 15, 100  # the fewest and the most of a curve
 _PREDICTIONS = 2_000_000  # for one curve: each point predicts every row again

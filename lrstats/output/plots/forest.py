@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lrstats.effects.comparisons import Effect, Ratio
-from lrstats.output.naming import Line, Naming
 from lrstats.output.plots import style
 from lrstats.output.plots.log_axis import in_logs
 from lrstats.output.plots.style import Look
-from lrstats.output.scales import Scale
+from lrstats.output.words.naming import Line, Naming
+from lrstats.output.words.scales import Scale
 
 MOST_LEVELS = 60  # of one variable
 _MOST_LINES = 100

@@ -6,8 +6,8 @@ from lrstats.errors import LrstatsError, suggestion
 from lrstats.inference.distributions import critical
 from lrstats.inference.random_effects import random_effects
 from lrstats.model import Model
-from lrstats.output.naming import Naming
 from lrstats.output.plots import style
+from lrstats.output.words.naming import Naming
 
 _NAMED = 60  # groups; the labels of more would overlap
 _DRAWN = 1_000  # of more, so many evenly spaced ranks are drawn

@@ -15,9 +15,9 @@ from lrstats.errors import LrstatsError, listed
 from lrstats.formula.factors import Term
 from lrstats.inference.estimability import binding_relations, breaks
 from lrstats.model import Model
-from lrstats.output.naming import Naming
 from lrstats.output.plots import style
 from lrstats.output.plots.style import Axes, Look
+from lrstats.output.words.naming import Naming
 
 _WHAT = "plot.nomogram()"
 _MOST_SCALES = 40

@@ -14,11 +14,11 @@ from lrstats.effects.subjects import point_of, typical
 from lrstats.effects.variables import Variable, variable, variable_tables
 from lrstats.formula.functions import numeric
 from lrstats.model import Model
-from lrstats.output.naming import Naming
 from lrstats.output.plots import curves, style
 from lrstats.output.plots.curves import MOST_SUBGROUPS, Curve
 from lrstats.output.plots.log_axis import in_logs
 from lrstats.output.plots.style import Look
+from lrstats.output.words.naming import Naming
 
 _POINTS = 150
 _RUG = 1_500  # marks

@@ -3,9 +3,9 @@
 import numpy as np
 
 from lrstats.estimators.penalised.shrinkage import Shrinkage
-from lrstats.output.naming import Naming
 from lrstats.output.plots import style
 from lrstats.output.plots.style import Look
+from lrstats.output.words.naming import Naming
 
 SIZE = (7.5, 5.5)  # inches
 _NAMED = 7  # terms; there are so many colours

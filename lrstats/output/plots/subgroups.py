@@ -6,8 +6,8 @@ from lrstats.effects.comparisons import Effect, Ratio
 from lrstats.effects.subgroups import Split
 from lrstats.effects.subjects import Subject
 from lrstats.output import rounding
-from lrstats.output.naming import Line, Naming
 from lrstats.output.plots import forest, style
+from lrstats.output.words.naming import Line, Naming
 
 _NO_KEY = ("", "", "")
 

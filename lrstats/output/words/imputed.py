@@ -3,8 +3,9 @@
 from lrstats.effects.comparisons import Models
 from lrstats.errors import listed
 from lrstats.inference.compatibility import imputation_of, mismatches
-from lrstats.output import description
-from lrstats.output.naming import Naming
+from lrstats.model import Model
+from lrstats.output.words import description
+from lrstats.output.words.naming import Naming
 
 
 def notices(models: Models) -> list[str]:
@@ -46,14 +47,19 @@ def imputation_method(models: Models, naming: Naming) -> list[str]:
 
 def pooling_method(naming: Naming) -> list[str]:
     model = naming.model
-    df = model.uncertainty.df
-    start = "" if df is None else f", starting from {df:,}"
     return [
         f"Within each data set, standard errors are {description.errors(model)}.",
         "Estimates were combined by Rubin's rules. Confidence intervals (95%) and two-sided "
-        f"p-values are from t on Barnard and Rubin's degrees of freedom{start}, and joint tests "
+        f"p-values are from {distribution(model)}, and joint tests "
         "are pooled Wald tests (D1).",
     ]
+
+
+def distribution(model: Model) -> str:
+    """That of a pool's intervals and p-values."""
+    df = model.uncertainty.df
+    start = "" if df is None else f", starting from {df:,}"
+    return f"t on Barnard and Rubin's degrees of freedom{start}"
 
 
 def _percent(share: float) -> str:

@@ -10,8 +10,9 @@ from lrstats.effects.counts import class_counts
 from lrstats.effects.subjects import Comparison, Subject, amount, counted_at
 from lrstats.effects.variables import variables
 from lrstats.model import Model
-from lrstats.output import absences, rounding
-from lrstats.output.naming import Naming, UserLabels, check_wording, equation
+from lrstats.output import rounding
+from lrstats.output.words import absences
+from lrstats.output.words.naming import Naming, UserLabels, check_wording, equation
 
 
 def interpret(
@@ -95,12 +96,11 @@ def _sentence(naming: Naming, effect: Effect, ratio: Ratio, alpha: float, adjust
     comparison, event = ratio.comparison, naming.event(effect.outcome)
     lead = _capitalised(", ".join([*_settings(naming, comparison), _change(naming, comparison)]))
     if np.isnan(ratio.estimate):
-        causes = {
-            "aliasing": naming.model.basis.relations,
-            "separation": naming.model.estimate.limit,
-        }
-        cause = " or ".join(name for name, found in causes.items() if found) or "an undefined term"
-        sizes = _sizes(naming, comparison) if causes["separation"] else ""
+        is_separated = naming.model.estimate.limit is not None
+        causes = ["aliasing"] if naming.model.basis.relations else []
+        causes += ["separation"] if is_separated else []
+        cause = " or ".join(causes) or "an undefined term"
+        sizes = _sizes(naming, comparison) if is_separated else ""
         return f"{lead} has no estimate for {event}, because of {cause}.{sizes}"
     if ratio.estimate == 0 and not naming.scale.has_intervals:
         return f"{lead} makes no difference in this model of {event}: the penalty left it out."

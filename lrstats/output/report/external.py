@@ -15,18 +15,19 @@ from lrstats.diagnostics.scored import Scored, scored
 from lrstats.effects.case_mix import Mix, case_mix
 from lrstats.effects.counts import class_counts
 from lrstats.effects.expressions import without_coding
-from lrstats.effects.subjects import level_text, point_of
+from lrstats.effects.subjects import point_of
 from lrstats.effects.variables import Variable, variable_design, variables
 from lrstats.formula.tree import Ref
 from lrstats.inference.distributions import critical
 from lrstats.model import Model
 from lrstats.output import document as doc
-from lrstats.output import figures, rounding
-from lrstats.output.naming import Naming
+from lrstats.output import rounding
+from lrstats.output.report import figures
+from lrstats.output.report.section import ALPHA, Section
+from lrstats.output.words.naming import Naming
 
-_ALPHA = 0.05
 _ENOUGH = 100  # events, and rows without one
-_MOST_ROWS = 80
+_MOST_LINES = 80
 _MEASURES = {  # with what a perfect model has
     "auc": ("AUC (c-statistic)", "1"),
     "calibration_intercept": ("Calibration intercept, at a slope of 1", "0"),
@@ -44,11 +45,10 @@ _LEFT_TO_AUTHORS = (
 )
 
 
-def validation(naming: Naming, new: NewRows) -> tuple[list[doc.Element], str, str]:
-    """Its blocks, its sentences for the methods, and any trouble for the top of the report."""
+def validation(naming: Naming, new: NewRows) -> Section:
     model = naming.model
     rows = (scored if model.has("binary") else entries_of)(model, new, "report()")
-    found = measures(rows, _ALPHA)
+    found = measures(rows, ALPHA)
     blocks: list[doc.Element] = [_participants(naming, rows, new), _performance(rows, found)]
     method = (
         "The model was validated on new rows, with its coefficients unchanged. Rows that lacked "
@@ -62,8 +62,9 @@ def validation(naming: Naming, new: NewRows) -> tuple[list[doc.Element], str, st
             "log-odds; and clinical use by net benefit."
         )
     else:
-        blocks.append(_confusion(model, rows))
-    return [*blocks, doc.Paragraph(_LEFT_TO_AUTHORS)], method, _trouble(model, rows, found)
+        blocks.append(_confusion(naming, rows))
+    blocks.append(doc.Paragraph(_LEFT_TO_AUTHORS))
+    return Section("External validation", blocks, method, _trouble(model, rows, found))
 
 
 def _trouble(model: Model, rows: Entries, found: pd.Series) -> str:
@@ -93,20 +94,20 @@ def _participants(naming: Naming, rows: Entries, new: NewRows) -> doc.Grid:
     ]
     for k, level in enumerate(model.outcome.classes):
         cells = (f"{each[k]:,.0f} ({each[k] / each.sum():.1%})" for each in totals)
-        lines.append(doc.Row([level_text(level), *cells, ""], "level"))
+        lines.append(doc.Row([naming.outcome_class(level), *cells, ""], "level"))
     for name, variable in known.items():
         before = here.get(name) or _saved_mix(model, variable)
-        lines += _variable_rows(naming(name), variable, before, there[name])
+        lines += _variable_rows(naming, variable, before, there[name])
     notes = ["Numbers are median (quartiles). New rows count wherever they have the variable."]
     if not model.has("rows"):
         notes.append("A dash stands for what the saved model does not keep.")
     if model.roles.sampling_weights:
         notes.append("Only the outcome's rows take account of sampling weights.")
-    if len(lines) > _MOST_ROWS:
-        notes.append(f"The first {_MOST_ROWS} of {len(lines):,} lines are shown.")
+    if len(lines) > _MOST_LINES:
+        notes.append(f"The first {_MOST_LINES} of {len(lines):,} lines are shown.")
     header = ["", "Development", "Validation", "Missing in validation"]
     caption = "The rows that the model was developed on, and those that it is validated on."
-    return doc.Grid(caption, header, lines[:_MOST_ROWS], footnotes=notes)
+    return doc.Grid(caption, header, lines[:_MOST_LINES], footnotes=notes)
 
 
 def _saved_mix(model: Model, variable: Variable) -> Mix | None:
@@ -123,7 +124,7 @@ def _saved_mix(model: Model, variable: Variable) -> Mix | None:
 
 
 def _variable_rows(
-    name: str, variable: Variable, before: Mix | None, now: Mix
+    naming: Naming, variable: Variable, before: Mix | None, now: Mix
 ) -> Iterator[doc.Row]:
     def cell(mix: Mix | None, level: int) -> str:
         if mix is None:
@@ -133,19 +134,21 @@ def _variable_rows(
         lower, median, upper = (point_of(variable, float(each)).text for each in mix.values)
         return f"{median} ({lower} to {upper})"
 
+    name = naming(variable.name)
     if variable.kind != "factor":
         yield doc.Row([name, cell(before, 0), cell(now, 0), f"{now.missing:,.0f}"])
         return
     yield doc.Row([name, "", "", f"{now.missing:,.0f}"], "group")
     for k, level in enumerate(variable.levels):
-        yield doc.Row([point_of(variable, level).text, cell(before, k), cell(now, k), ""], "level")
+        text = naming.level(variable.name, point_of(variable, level).text)
+        yield doc.Row([text, cell(before, k), cell(now, k), ""], "level")
 
 
 def _performance(rows: Entries, found: pd.Series) -> doc.Grid:
     values = dict(found)
     if isinstance(rows, Scored) and not rows.variance.is_robust:
         others, events = rows.cumulative[:, -1]
-        factor = math.exp(critical(_ALPHA) * math.sqrt(others / (others + events) / events))
+        factor = math.exp(critical(ALPHA) * math.sqrt(others / (others + events) / events))
         values["observed_expected_lower"] = found["observed_expected"] / factor
         values["observed_expected_upper"] = found["observed_expected"] * factor
     lines = []
@@ -187,9 +190,9 @@ def _thresholds(rows: Scored) -> doc.Grid:
     return doc.Grid("Acting on risks above a threshold.", header, lines, footnotes=[note])
 
 
-def _confusion(model: Model, rows: Entries) -> doc.Grid:
-    table = decisions.class_table(model, rows)
-    names = list(map(level_text, table.index))
+def _confusion(naming: Naming, rows: Entries) -> doc.Grid:
+    table = decisions.class_table(naming.model, rows)
+    names = list(map(naming.outcome_class, table.index))
     lines = [
         doc.Row([name, *(f"{count:,.0f}" for count in row)])
         for name, row in zip(names, table.to_numpy(), strict=True)

@@ -18,12 +18,14 @@ from lrstats.inference.anova import p_without
 from lrstats.inference.compare import check_same_rows
 from lrstats.literals import RiskScale, TableScale
 from lrstats.model import Model
-from lrstats.output import description, footnotes, grids, rounding
 from lrstats.output import document as doc
-from lrstats.output.coefficient_columns import coefficient_columns
-from lrstats.output.grids import Columns, PaperTable
-from lrstats.output.naming import Line, Naming, UserLabels, check_wording
-from lrstats.output.scales import risk_scale
+from lrstats.output import rounding
+from lrstats.output.tables import footnotes, grids
+from lrstats.output.tables.coefficient_columns import coefficient_columns
+from lrstats.output.tables.grids import Columns, PaperTable
+from lrstats.output.words import description
+from lrstats.output.words.naming import Line, Naming, UserLabels, check_wording
+from lrstats.output.words.scales import risk_scale
 
 RISK_SCALES = get_args(RiskScale)
 

@@ -5,7 +5,7 @@ import re
 from lrstats.effects.counts import TOTAL, class_counts
 from lrstats.inference.goodness import Goodness
 from lrstats.model import Model
-from lrstats.output.naming import Naming
+from lrstats.output.words.naming import Naming
 
 _EVENTS_PER_COEFFICIENT = 10
 _CODE = re.compile(r"\w=|\w\(\)")

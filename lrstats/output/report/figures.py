@@ -13,13 +13,14 @@ from lrstats.effects.variables import variable
 from lrstats.errors import listed
 from lrstats.estimators.penalised.shrinkage import Shrinkage
 from lrstats.model import Model
-from lrstats.output import absences
 from lrstats.output import document as doc
-from lrstats.output.naming import Naming
 from lrstats.output.plots import checks, curves, effect, odds_curve, risks
 from lrstats.output.plots import forest as forest_plot
 from lrstats.output.plots import path as path_plot
 from lrstats.output.plots import subgroups as subgroup_plot
+from lrstats.output.report.section import ALPHA
+from lrstats.output.words import absences
+from lrstats.output.words.naming import Naming
 
 _WIDTH = 7.5  # inches
 _DOTS_PER_INCH = 170
@@ -30,7 +31,7 @@ def forest(naming: Naming, found: list[Effect]) -> doc.Figure:
     lines = forest_plot.shown_lines(naming, found)
     figure, (ax,) = _panels(1, 1, forest_plot.height(lines))
     scale = naming.scale
-    forest_plot.draw(ax, scale, lines, 0.05)
+    forest_plot.draw(ax, scale, lines, ALPHA)
     alt = f"Forest plot of the {scale.plural} in the table above."
     axis = ", on a log scale" if scale.is_ratio else ""
     intervals = " with 95% confidence intervals" if scale.has_intervals else ""
@@ -48,9 +49,9 @@ def path(naming: Naming, found: Shrinkage) -> doc.Figure:
 
 
 def subgroups(naming: Naming, splits: list[Split], caption: str) -> doc.Figure:
-    lines, columns = subgroup_plot.laid_out(naming, splits, 0.05)
+    lines, columns = subgroup_plot.laid_out(naming, splits, ALPHA)
     figure, (ax,) = _panels(1, 1, forest_plot.height(lines) + 0.5)
-    subgroup_plot.draw(ax, naming, lines, columns, 0.05)
+    subgroup_plot.draw(ax, naming, lines, columns, ALPHA)
     return _picture(figure, "Forest plot of an odds ratio in each subgroup.", caption)
 
 
@@ -85,7 +86,7 @@ def effect_curves(models: Models, naming: Naming, every: list[str]) -> doc.Figur
     for ax, name in zip(axes, names, strict=True):
         by = effect.partner(naming.model, name, {})
         effect.draw(
-            ax, models, naming, name, by, held, 0.05, legend=not has_legends or ax is axes[0]
+            ax, models, naming, name, by, held, ALPHA, legend=not has_legends or ax is axes[0]
         )
     top = max(ax.get_ylim()[1] for ax in axes)
     for place, ax in enumerate(axes):

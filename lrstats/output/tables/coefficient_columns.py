@@ -10,9 +10,10 @@ from lrstats.effects.subjects import subjects_of
 from lrstats.effects.variables import variable_design
 from lrstats.errors import LrstatsError
 from lrstats.inference.goodness import Goodness
-from lrstats.output import footnotes, grids, rounding
-from lrstats.output.estimates import coefficient_frame
-from lrstats.output.naming import Line, Naming
+from lrstats.output import rounding
+from lrstats.output.tables import footnotes, grids
+from lrstats.output.tables.estimates import coefficient_frame
+from lrstats.output.words.naming import Line, Naming
 
 _LAST = "\0"  # no class has this name, so these rows stay together below the others
 

@@ -13,10 +13,11 @@ from lrstats.inference.goodness import Goodness
 from lrstats.inference.pooling import pooled_table
 from lrstats.inference.wald import joint_test
 from lrstats.model import Model
-from lrstats.output import absences, description, rounding
 from lrstats.output import document as doc
-from lrstats.output.extras import extra_facts
-from lrstats.output.naming import Naming
+from lrstats.output import rounding
+from lrstats.output.tables.extras import extra_facts
+from lrstats.output.words import absences, description
+from lrstats.output.words.naming import Naming
 
 _FORMATS: dict[str, tuple[str, Callable[[float], str]]] = {
     "estimate": ("Estimate", rounding.number),

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -21,27 +21,18 @@ from lrstats.effects.variables import featured_variables, variable_design
 from lrstats.errors import LrstatsError, listed
 from lrstats.model import Model
 from lrstats.output import document as doc
-from lrstats.output import figures, footnotes, rounding
-from lrstats.output.naming import Naming
-from lrstats.output.scales import risk_scale
-from lrstats.output.sentences import sentences
-from lrstats.output.table import Shown, paper_table
-from lrstats.output.table_one import table_one
+from lrstats.output import rounding
+from lrstats.output.report import figures
+from lrstats.output.report.section import ALPHA, MOST_ROWS, NOTHING, Section
+from lrstats.output.tables import footnotes
+from lrstats.output.tables.paper import Shown, paper_table
+from lrstats.output.tables.table_one import table_one
+from lrstats.output.words.naming import Naming
+from lrstats.output.words.scales import risk_scale
+from lrstats.output.words.sentences import sentences
 
-ALPHA = 0.05
-MOST_ROWS = 60  # of one term or variable in a table
 _MOST_SENTENCES = 40
 _MOST_INTERACTIONS = 6
-
-
-class Section(NamedTuple):
-    heading: str
-    blocks: list[doc.Element]
-    method: str = ""  # what the methods paragraph says of it
-    notice: str = ""  # a trouble that it found, for the top of the report
-
-
-NOTHING = Section("", [])
 
 
 def participants(models: Models, naming: Naming, by: str | None) -> Section:
@@ -88,9 +79,8 @@ def in_words(shown: Shown) -> Section:
         with contextlib.suppress(LrstatsError):  # a look-up has no values between the data's own
             blocks.append(figures.odds_curves(shown.models, naming, list(bent)))
     columns = dict.fromkeys(name for each in estimated for name in each.columns)
-    if (names := [name for name in columns if _is_free(model, name)]) and model.has(
-        "probabilities"
-    ):
+    names = [name for name in columns if _is_free(model, name)]
+    if names and model.has("probabilities"):
         blocks.append(figures.effect_curves(shown.models, naming, names))
     return Section("Results", blocks)
 
@@ -163,11 +153,8 @@ def interactions(models: Models, naming: Naming) -> Section:
 
 
 def _interaction_table(models: Models, naming: Naming, a: str, b: str) -> doc.Grid:
-    table, odds, excess = (
-        interaction(models, a, b, ALPHA),
-        naming.scale,
-        risk_scale(models[0], False),
-    )
+    table = interaction(models, a, b, ALPHA)
+    odds, excess = naming.scale, risk_scale(models[0], is_ratio=False)
     names = []
     for subject in (subject_named(naming.model, name) for name in (a, b)):
         on = next(point for point in subject.points if point != subject.reference)

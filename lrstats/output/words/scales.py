@@ -72,13 +72,10 @@ class Scale:
 
 
 def risk_scale(model: Model, is_ratio: bool) -> Scale:
-    noun, kind = (
-        "mean" if model.family.has_shares else "risk",
-        "ratio" if is_ratio else "difference",
-    )
-    return Scale(
-        f"{noun} {kind}", is_ratio, f"{noun[0]}{kind[0]}".upper(), model.has("errors"), True
-    )
+    noun = "mean" if model.family.has_shares else "risk"
+    kind = "ratio" if is_ratio else "difference"
+    initials = f"{noun[0]}{kind[0]}".upper()
+    return Scale(f"{noun} {kind}", is_ratio, initials, model.has("errors"), is_marginal=True)
 
 
 def scale_of(model: Model) -> Scale:

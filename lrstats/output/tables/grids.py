@@ -8,8 +8,8 @@ import pandas as pd
 
 from lrstats.output import document as doc
 from lrstats.output import writers
-from lrstats.output.naming import Line
 from lrstats.output.printed import Printed
+from lrstats.output.words.naming import Line
 from lrstats.output.writers import latex
 
 Key = tuple[str, str, str]

@@ -9,9 +9,9 @@ from lrstats.effects.variables import variable_design
 from lrstats.errors import listed
 from lrstats.formula.factors import Factor
 from lrstats.formula.tree import Call
-from lrstats.output import description, imputed
-from lrstats.output.naming import Naming
 from lrstats.output.rounding import counted
+from lrstats.output.words import description, imputed
+from lrstats.output.words.naming import Naming
 from lrstats.version import __version__
 
 _SPLINES = {

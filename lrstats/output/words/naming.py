@@ -21,8 +21,8 @@ from lrstats.effects.variables import variables
 from lrstats.errors import LrstatsError, listed
 from lrstats.formula.factors import Term
 from lrstats.model import Model
-from lrstats.output.scales import Scale, scale_of
-from lrstats.output.spoken import spoken
+from lrstats.output.words.scales import Scale, scale_of
+from lrstats.output.words.spoken import spoken
 from lrstats.sample.outcome import truth_of
 
 LevelLabels = Mapping[Any, str]

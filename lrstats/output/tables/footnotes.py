@@ -7,9 +7,9 @@ from lrstats.effects.subjects import subjects_of
 from lrstats.errors import listed
 from lrstats.inference.anova import tests_by_likelihood
 from lrstats.model import Model
-from lrstats.output import description
-from lrstats.output.naming import Naming
 from lrstats.output.rounding import counted
+from lrstats.output.words import description
+from lrstats.output.words.naming import Naming
 
 
 def count_heading(model: Model) -> str:
@@ -48,8 +48,9 @@ def about(models: Models, naming: Naming, shown: Collection[str] | None) -> str:
     told = [f"{description.model_name(model)}.", f"Outcome: {description.outcome(naming)}."]
     if shown is not None:
         hidden = (naming.subject(each) for each in subjects_of(model) if each.name not in shown)
-        names, also = listed(dict.fromkeys(hidden), 60), "Also a" if len(shown) > 1 else "A"
-        told.append(f"{also}djusted for {names}." if names else "It has no other variables.")
+        names = listed(dict.fromkeys(hidden), 60)
+        adjusted = "Also adjusted" if len(shown) > 1 else "Adjusted"
+        told.append(f"{adjusted} for {names}." if names else "It has no other variables.")
     told += sample(naming)
     if not model.has("errors") and (extra := model.estimate.extra):
         told += extra.methods()[:1]

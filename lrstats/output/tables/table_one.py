@@ -12,9 +12,11 @@ from lrstats.effects.subjects import level_text
 from lrstats.effects.variables import Variable, variables
 from lrstats.errors import listed
 from lrstats.output import document as doc
-from lrstats.output import footnotes, imputed, rounding
-from lrstats.output.grids import PaperTable
-from lrstats.output.naming import Naming, UserLabels, check_wording
+from lrstats.output import rounding
+from lrstats.output.tables import footnotes
+from lrstats.output.tables.grids import PaperTable
+from lrstats.output.words import imputed
+from lrstats.output.words.naming import Naming, UserLabels, check_wording
 
 Numbers = dict[tuple[Any, Any, str], float]  # by level, group and statistic
 
@@ -86,11 +88,15 @@ def _rows(
             yield doc.Row([f"... and {len(levels) - most:,} more", *blank], "level")
 
 
+def _decimals(sd: float) -> int:
+    """Those that give the overall deviation two digits or more."""
+    if sd >= 100:
+        return 0
+    return 1 - math.floor(math.log10(sd)) if 0 < sd < 1 else 1
+
+
 def _number_rows(each: Variable, numbers: Numbers, groups: list[Any]) -> Iterator[doc.Row]:
-    """All with the decimals that give the overall deviation two digits or more."""
-    sd = numbers["", OVERALL, "sd"]
-    decimals = 1 if not 0 < sd < math.inf else 0 if sd >= 100 else 1 - math.floor(math.log10(sd))
-    decimals = max(decimals, 0 if sd >= 100 else 1)
+    decimals = _decimals(numbers["", OVERALL, "sd"])
 
     def cell(group: Any, statistic: str) -> str:
         value = numbers["", group, statistic]

@@ -9,10 +9,10 @@ from lrstats.effects.subjects import subjects_of
 from lrstats.effects.variables import featured_variables, variables
 from lrstats.errors import listed, quoted
 from lrstats.model import Model
-from lrstats.output import absences
 from lrstats.output import document as doc
-from lrstats.output.naming import Naming, equation
 from lrstats.output.rounding import counted
+from lrstats.output.words import absences
+from lrstats.output.words.naming import Naming, equation
 
 
 def model_name(model: Model, outcome: str = "") -> str:

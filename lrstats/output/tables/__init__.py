@@ -1,0 +1,1 @@
+"""Tables as grids of text, which the writers turn into each format."""

@@ -1,0 +1,1 @@
+"""What things are called and how they are told, alike in every table, plot and report."""

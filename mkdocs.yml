@@ -2,6 +2,7 @@ site_name: lrstats
 theme:
   name: readthedocs
   highlightjs: false  # it would be fetched from the network
+extra_css: [style.css]
 use_directory_urls: false
 validation:
   omitted_files: warn

@@ -10,7 +10,7 @@ from lrstats.effects.predictor import DesignRows
 from lrstats.effects.spread import Spread, beside
 from lrstats.errors import DataError, LrstatsError, check_choice, listed
 from lrstats.estimators.mixed.groups import GroupEffects
-from lrstats.estimators.mixed.structure import Structure
+from lrstats.estimators.mixed.structure import RandomStructure
 from lrstats.families.base import ordered_intervals, with_ends
 from lrstats.formula.design import encode
 from lrstats.formula.factors import Factor
@@ -39,7 +39,7 @@ def prediction_of(
             'random="zero"; random_effects() has the error of each group\'s effect.'
         )
     effects = effects_by_grouping(model, "A prediction for particular groups")
-    columns = Structure(model.design.random).columns
+    columns = RandomStructure(model.design.random).columns
     return _Fitted(**vars(plain), spread=spread, groupings=list(zip(columns, effects, strict=True)))
 
 

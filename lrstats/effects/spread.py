@@ -13,7 +13,7 @@ from lrstats.data.columns import Table
 from lrstats.effects.expressions import Expressions, reading
 from lrstats.errors import LrstatsError, listed
 from lrstats.estimators.mixed.components import Components
-from lrstats.estimators.mixed.structure import Structure
+from lrstats.estimators.mixed.structure import RandomStructure
 from lrstats.families.base import Change, Family
 from lrstats.families.links import LOGIT
 from lrstats.formula.design import Design
@@ -34,7 +34,7 @@ class Spread:
 
     @classmethod
     def of(cls, model: Model, stand_ins: Expressions | None = None) -> "Spread":
-        terms = Structure(model.design.random).terms
+        terms = RandomStructure(model.design.random).terms
         designs = [reading(term.design, stand_ins or {}) for term in terms]
         return cls(designs, components_of(model, "random="), model.family)
 

@@ -93,7 +93,7 @@ def compacted(matrix: Symmetric) -> Symmetric:
     return Bordered(inner, outer, matrix.diagonal()[inner], rows[:, inner], rows[:, outer])
 
 
-class Split(NamedTuple):
+class FactorSplit(NamedTuple):
     """A matrix as its largest factor and the other columns."""
 
     factor: Cells
@@ -102,7 +102,7 @@ class Split(NamedTuple):
     rest: Matrix  # of those
 
     @classmethod
-    def of(cls, x: Matrix) -> "Split | None":
+    def of(cls, x: Matrix) -> "FactorSplit | None":
         """None unless a factor has many levels, and its columns to itself."""
         if x.width < FEWEST_LEVELS:
             return None
@@ -126,7 +126,7 @@ class Split(NamedTuple):
 
 def compact_gram(x: Matrix, weights: np.ndarray | None = None) -> Symmetric:
     """X'WX, bordered if X has a factor with many levels."""
-    split = Split.of(x)
+    split = FactorSplit.of(x)
     if split is None:
         return x.gram(weights)
     factor, levels, outer, rest = split

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lrstats.estimators.gee.structures import Structure
+from lrstats.estimators.gee.structures import CorrelationStructure
 from lrstats.estimators.gee.times import Clock
 from lrstats.families.base import Piece
 from lrstats.families.binomial import Binomial
@@ -41,7 +41,7 @@ class Pearson(NamedTuple):
 class Clustering:
     """How any batch of whole clusters is laid out. It holds no rows."""
 
-    structure: type[Structure]
+    structure: type[CorrelationStructure]
     cluster: str
     clock: Clock | None
     push: np.ndarray | None = None  # under separation
@@ -55,7 +55,7 @@ class Clustering:
         rows = np.flatnonzero(np.abs(batch.x.dot(self.push)) < _PUSHED)
         return replace(batch.take(rows), table=batch.table.take(rows)) if len(rows) else None
 
-    def laid_out(self, prepared: Batch) -> Structure:
+    def laid_out(self, prepared: Batch) -> CorrelationStructure:
         return self.structure(prepared.groups["cluster"], prepared.groups["time"])
 
 

@@ -11,7 +11,7 @@ from lrstats.engine.progress import counting
 from lrstats.errors import DataError
 from lrstats.estimators.estimate import Estimate
 from lrstats.estimators.gee.equations import Clustering, Pearson
-from lrstats.estimators.gee.structures import Structure
+from lrstats.estimators.gee.structures import CorrelationStructure
 from lrstats.families.binomial import Binomial
 from lrstats.numerics.linalg import Cholesky
 from lrstats.sample.batch import Batch
@@ -34,9 +34,9 @@ class Root(NamedTuple):
     converged: bool
 
 
-class _Rows(NamedTuple):
+class _Clusters(NamedTuple):
     batch: Batch
-    structure: Structure
+    structure: CorrelationStructure
     pearson: Pearson
 
 
@@ -83,18 +83,18 @@ class Scoring:
     def _kept(self, parts: Parts[Any]) -> Parts[Any]:
         return parts.cached() if self.may_keep else parts
 
-    def _at(self, theta: np.ndarray) -> Parts[_Rows]:
+    def _at(self, theta: np.ndarray) -> Parts[_Clusters]:
         family = self.family
 
-        def rows(each: tuple[Batch, Structure]) -> _Rows:
-            return _Rows(*each, Pearson.of(family, each[0], theta))
+        def rows(each: tuple[Batch, CorrelationStructure]) -> _Clusters:
+            return _Clusters(*each, Pearson.of(family, each[0], theta))
 
         return self._kept(self.clusters.map(rows))
 
-    def _correlation(self, rows: Parts[_Rows], theta: np.ndarray) -> tuple[np.ndarray, float]:
+    def _correlation(self, rows: Parts[_Clusters], theta: np.ndarray) -> tuple[np.ndarray, float]:
         family = self.family
 
-        def sums(each: _Rows) -> tuple[Any, np.ndarray]:
+        def sums(each: _Clusters) -> tuple[Any, np.ndarray]:
             batch, structure, (residuals, _) = each
             squares = residuals**2
             if batch.trials is None:  # the squares are the odds against what happened
@@ -118,15 +118,15 @@ class Scoring:
         mean_square = squares / count if squares > _PERFECT * count else np.inf
         return self.clustering.structure.estimate(products, mean_square), float(loss)
 
-    def _score(self, rows: Parts[_Rows], correlation: np.ndarray) -> np.ndarray:
-        def score(each: _Rows) -> np.ndarray:
+    def _score(self, rows: Parts[_Clusters], correlation: np.ndarray) -> np.ndarray:
+        def score(each: _Clusters) -> np.ndarray:
             residuals, slopes = each.pearson
             return each.batch.x.tdot(slopes * each.structure.inverse(correlation)(residuals))
 
         return rows.reduce(score)[self.free]
 
-    def _information(self, rows: Parts[_Rows], correlation: np.ndarray) -> Cholesky:
-        def information(each: _Rows) -> np.ndarray:
+    def _information(self, rows: Parts[_Clusters], correlation: np.ndarray) -> Cholesky:
+        def information(each: _Clusters) -> np.ndarray:
             return each.structure.information(each.batch.x.scaled(each.pearson.slopes), correlation)
 
         return Cholesky.of(rows.reduce(information)[np.ix_(self.free, self.free)])

@@ -24,7 +24,7 @@ _RATES = 120  # that are tried before the best is refined
 _NO_MEMORY = 36.0  # exp(-36) is lost beside 1
 
 
-class Structure(ABC):
+class CorrelationStructure(ABC):
     """The clusters of one batch, whose rows are adjacent and in any order of time."""
 
     name: ClassVar[str]  # as correlation= takes it
@@ -58,7 +58,7 @@ class Structure(ABC):
         return np.vstack([x.tdot(inverse(x.dot(identity[each]))) for each in some])
 
 
-class Exchangeable(Structure):
+class Exchangeable(CorrelationStructure):
     """One correlation a for every pair. R^-1 is (I - c 11') / (1 - a), so no matrix is formed."""
 
     name = title = "exchangeable"
@@ -92,7 +92,7 @@ class Exchangeable(Structure):
         return alpha / (1 + (sizes - 1) * alpha)
 
 
-class Autoregressive(Structure):
+class Autoregressive(CorrelationStructure):
     """a^gap, whose inverse is tridiagonal.
 
     Its parameters are the sign of a and the rate -log|a|, which keeps its digits in any units.
@@ -151,7 +151,7 @@ class _OfOneSize(NamedTuple):
     which: np.ndarray  # each cluster's pattern
 
 
-class Unstructured(Structure):
+class Unstructured(CorrelationStructure):
     """A correlation for each two times, which are numbered from 0. NaN if no cluster has both."""
 
     name = title = "unstructured"
@@ -202,7 +202,7 @@ class Unstructured(Structure):
         return found
 
 
-STRUCTURES: dict[str, type[Structure]] = {
+STRUCTURES: dict[str, type[CorrelationStructure]] = {
     each.name: each for each in (Exchangeable, Autoregressive, Unstructured)
 }
 

@@ -10,7 +10,7 @@ from lrstats.data.labels import as_labels, level_counts, places
 from lrstats.data.series import as_level, to_series
 from lrstats.engine.parts import Parts
 from lrstats.errors import DataError
-from lrstats.estimators.gee.structures import Autoregressive, Structure, Unstructured
+from lrstats.estimators.gee.structures import Autoregressive, CorrelationStructure, Unstructured
 from lrstats.sample.batch import Batch
 from lrstats.sample.screening import Seen
 
@@ -23,7 +23,7 @@ class Clock:
     levels: tuple[Level, ...] = ()
 
     @classmethod
-    def of(cls, batches: Parts[Batch], name: str, structure: type[Structure]) -> "Clock":
+    def of(cls, batches: Parts[Batch], name: str, structure: type[CorrelationStructure]) -> "Clock":
         if structure is not Unstructured:
             return cls(name)
 
@@ -45,7 +45,7 @@ class Clock:
         labels = as_labels(column)
         return labels.spread(places(labels.levels, self.levels), -1, np.int64)
 
-    def check(self, batch: Batch, cluster: str, structure: Structure) -> None:
+    def check(self, batch: Batch, cluster: str, structure: CorrelationStructure) -> None:
         runs, order = structure.runs, structure.order
         if isinstance(structure, Autoregressive) and runs.sizes.max() > limits.AR1_ROWS:
             raise DataError(

@@ -14,7 +14,7 @@ from scipy.linalg import lapack
 from lrstats.families.base import Family
 from lrstats.families.binomial import as_binomial
 from lrstats.families.total import Total
-from lrstats.numerics.bordered import Bordered, Split
+from lrstats.numerics.bordered import Bordered, FactorSplit
 from lrstats.numerics.linalg import Cholesky
 from lrstats.numerics.matrix import Cells, Matrix, row_chunks
 from lrstats.numerics.objective import Evaluation
@@ -65,7 +65,7 @@ def _root(family: Family, theta: np.ndarray, batch: Batch) -> _Root:
     roots = np.sqrt(batch.weighted(np.maximum(variance, 1e-16 * residual**2 + 1e-300)))
     working = batch.weighted(residual) / roots
     x, levels, explained = batch.x, None, None
-    if split := Split.of(x):
+    if split := FactorSplit.of(x):
         x, (levels, explained) = split.rest, _on_levels(split, roots, working)
     triangles = []
     for rows in row_chunks(len(batch), x.width + 1, fewest=8 * x.width):
@@ -81,7 +81,9 @@ def _root(family: Family, theta: np.ndarray, batch: Batch) -> _Root:
     return _Root(-batch.total(loss), _triangle(np.vstack(triangles)), levels)
 
 
-def _on_levels(split: Split, roots: np.ndarray, working: np.ndarray) -> tuple[_Levels, Matrix]:
+def _on_levels(
+    split: FactorSplit, roots: np.ndarray, working: np.ndarray
+) -> tuple[_Levels, Matrix]:
     """The levels' rows of R, and what the levels explain of the other columns and of z."""
     factor, rest = split.factor, split.rest
     dummies = roots if factor.scale is None else roots * factor.scale

@@ -23,7 +23,7 @@ _NEGLIGIBLE = 2e-4  # a step this short leaves the information as it is
 _ROUNDING = 1e-8
 _PATIENCE = 20  # long steps that gain nothing
 
-Status = Literal["converged", "rough", "endless", "stopped"]
+Ending = Literal["converged", "rough", "endless", "stopped"]
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Goal:
 class Peak(NamedTuple):
     theta: np.ndarray
     values: list[float]  # at the start and after each iteration
-    status: Status
+    status: Ending
     seen: np.ndarray  # where the last evaluation was, a negligible step from `theta`
     integral: Integral
 
@@ -94,7 +94,7 @@ def _climb(
 
 def _reason_to_stop(
     marginal: Marginal, theta: np.ndarray, point: Integral, goal: Goal
-) -> Status | None:
+) -> Ending | None:
     if not np.isfinite(point.value):
         return "stopped"
     if point.roughness > goal.roughness:

@@ -6,11 +6,12 @@ inverse Cholesky factor is T. With K = TC, what is left of D is the complement S
 
 import itertools
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
 from lrstats.engine.threads import in_order
-from lrstats.estimators.mixed.layout import Crossing, Layout
+from lrstats.estimators.mixed.layout import Crossing, EffectLayout
 from lrstats.numerics.linalg import Cholesky, dense
 
 Entry = Callable[[int, int], np.ndarray]  # for two effects, each row's part in a matrix like H
@@ -18,12 +19,12 @@ Entry = Callable[[int, int], np.ndarray]  # for two effects, each row's part in 
 _CHEAP_CELLS = 1_000_000  # cells times outer effects, up to which the exact trace costs little
 
 
-def factorised(layout: Layout, v: np.ndarray, curvature: np.ndarray) -> "Blocks":
+def factorised(layout: EffectLayout, v: np.ndarray, curvature: np.ndarray) -> "Blocks":
     weighted = v * curvature
     return (Coupled if layout.outer else Blocks)(layout, lambda j, k: weighted[j] * v[k])
 
 
-def is_costly(layout: Layout) -> bool:
+def is_costly(layout: EffectLayout) -> bool:
     if not layout.outer or layout.crossing.is_nested:
         return False
     return len(layout.crossing.by_group.codes) * layout.crossing.width > _CHEAP_CELLS
@@ -32,11 +33,15 @@ def is_costly(layout: Layout) -> bool:
 class Blocks:
     """With one grouping, H is A."""
 
-    def __init__(self, layout: Layout, entry: Entry) -> None:
+    def __init__(self, layout: EffectLayout, entry: Entry) -> None:
         self.layout, self.blocks = layout, self._inner_sums(layout, entry)
-        self.blocks += np.eye(len(layout.inner))[:, :, None]
+        for effect in range(len(self.blocks)):
+            self.blocks[effect, effect] += 1
         self.root = _inverse_root(self.blocks)  # T: (effects, effects, groups)
-        self.log_determinant = -2 * float(np.log(self.root.diagonal()).sum())
+
+    @cached_property
+    def log_determinant(self) -> float:
+        return -2 * float(np.log(self.root.diagonal()).sum())
 
     def solve(self, right: np.ndarray) -> np.ndarray:
         """(..., size) -> (..., size)."""
@@ -62,9 +67,11 @@ class Blocks:
         return times(self.root, half.swapaxes(-2, -3))
 
     @staticmethod
-    def _inner_sums(layout: Layout, entry: Entry) -> np.ndarray:
+    def _inner_sums(layout: EffectLayout, entry: Entry) -> np.ndarray:
         """(..., effects, effects, groups)."""
         inner = layout.inner
+        if len(inner) == 1:
+            return layout.runs.total(entry(inner[0], inner[0]))[..., None, None, :]
         pairs = itertools.combinations_with_replacement(inner, 2)
         sums = {pair: layout.runs.total(entry(*pair)) for pair in pairs}
         rows = [np.stack([sums[min(j, k), max(j, k)] for k in inner], axis=-2) for j in inner]
@@ -72,7 +79,7 @@ class Blocks:
 
 
 class Coupled(Blocks):
-    def __init__(self, layout: Layout, entry: Entry) -> None:
+    def __init__(self, layout: EffectLayout, entry: Entry) -> None:
         super().__init__(layout, entry)
         self.crossing = crossing = layout.crossing
         self._root_at_cells = crossing.by_group.spread(self.root)

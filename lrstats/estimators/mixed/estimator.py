@@ -17,9 +17,9 @@ from lrstats.estimators.mixed.climbing import LARGEST_DEVIATION, Goal
 from lrstats.estimators.mixed.components import Components
 from lrstats.estimators.mixed.marginal import Marginal, Method
 from lrstats.estimators.mixed.nesting import Nesting, whitening_of
-from lrstats.estimators.mixed.pieces import Cutter, Pieces
+from lrstats.estimators.mixed.pieces import Cutter, MixedPieces
 from lrstats.estimators.mixed.profiled import Profiled
-from lrstats.estimators.mixed.structure import Structure
+from lrstats.estimators.mixed.structure import RandomStructure
 from lrstats.families.base import Family
 from lrstats.families.links import LOGIT
 from lrstats.formula.specification import Specification
@@ -30,6 +30,7 @@ from lrstats.sample.roles import Roles
 from lrstats.sample.sample import Sample
 
 _MOST_DIMENSIONS = 3  # that are integrated by default
+_ROUGH = 1e-5  # the tolerance of the plain fit, which is only a start
 _ATTENUATION = 0.346  # a plain logit's coefficients are smaller by about sqrt(1 + this * variance)
 _FURTHER = 5.0  # times the plain fit's push, since random effects may pull separated rows back
 _ROW_BY_ROW = (
@@ -75,7 +76,10 @@ class Mixed(Estimator):
         return Grouping(columns, holders=shared[:1] or columns, is_keyed=False)
 
     def fit(self, sample: Sample, family: Family) -> Found:
-        structure, weight = Structure(sample.batcher.design.random), sum(sample.tally.class_totals)
+        structure, weight = (
+            RandomStructure(sample.batcher.design.random),
+            sum(sample.tally.class_totals),
+        )
         whole = None if sample.tables.streamed else as_one_table(sample.tables)
         tables = sample.tables if whole is None else InMemory([whole])
         nesting = Nesting.of(tables, structure)
@@ -83,11 +87,11 @@ class Mixed(Estimator):
         points = self._points(structure, nesting)
         whitening = whitening_of(tables, structure, sample.rows)
 
-        plain = MaximumLikelihood().fit(sample, family)
+        plain = MaximumLikelihood(tol=_ROUGH).fit(sample, family)
         cutter = Cutter(
             sample.batcher, plain.parameters.basis, family, structure, nesting, whitening
         )
-        pieces: Pieces
+        pieces: MixedPieces
         if whole is None:
             pieces = tables.map(cutter)
             pilot = pieces.thinned(8)
@@ -125,7 +129,7 @@ class Mixed(Estimator):
         )
         return Found(plain.sample, plain.parameters, estimate, objective)
 
-    def _points(self, structure: Structure, nesting: Nesting) -> list[int]:
+    def _points(self, structure: RandomStructure, nesting: Nesting) -> list[int]:
         """One number of points, or several to try in turn."""
         dimensions = len(structure.effects)
         is_single = len(nesting.counts) == 1
@@ -181,7 +185,7 @@ class Mixed(Estimator):
             return summit
         return search.rounded(summit, plain.theta + push, goal, is_crossed)
 
-    def _check(self, summit: search.Summit, structure: Structure, weight: float) -> None:
+    def _check(self, summit: search.Summit, structure: RandomStructure, weight: float) -> None:
         peak = summit.peak
         sizes = np.abs(peak.theta[summit.marginal.width :])
         is_sound = peak.status == "converged" and summit.is_settled
@@ -205,7 +209,7 @@ class Mixed(Estimator):
 
 
 def _components(
-    summit: search.Summit, cutter: Cutter, looks: tuple[first_look.Look, ...]
+    summit: search.Summit, cutter: Cutter, looks: tuple[first_look.FirstLook, ...]
 ) -> Components:
     marginal, peak, free, is_settled = summit
     structure, nesting, width = cutter.structure, cutter.nesting, marginal.width

@@ -11,8 +11,8 @@ from lrstats.engine.parts import add, fold
 from lrstats.errors import DataError, SeparationError, listed
 from lrstats.estimators.mixed.layout import Groups
 from lrstats.estimators.mixed.nesting import Nesting
-from lrstats.estimators.mixed.pieces import Piece, Pieces
-from lrstats.estimators.mixed.structure import Structure
+from lrstats.estimators.mixed.pieces import MixedPiece, MixedPieces
+from lrstats.estimators.mixed.structure import RandomStructure
 from lrstats.families.links import LOGIT, Link
 from lrstats.numerics.matrix import Matrix
 
@@ -21,7 +21,7 @@ _SEPARATED = 1e-20  # the curvature of a row whose outcome the fixed effects mak
 _WITHIN_SHARE = 0.05  # a column that varies less than this within groups compares whole groups
 
 
-class Look(NamedTuple):
+class FirstLook(NamedTuple):
     """Of one grouping. It adds over pieces."""
 
     varied: int  # the pieces in which some group's outcome varies
@@ -39,7 +39,7 @@ class Look(NamedTuple):
         return np.asarray(within <= _WITHIN_SHARE * spread + 1e-9 * squares)
 
 
-def check_counts(structure: Structure, nesting: Nesting, observations: float) -> None:
+def check_counts(structure: RandomStructure, nesting: Nesting, observations: float) -> None:
     names = structure.groups
     for name, count in zip(names, nesting.counts, strict=True):
         if count == 1:
@@ -62,9 +62,13 @@ def check_counts(structure: Structure, nesting: Nesting, observations: float) ->
 
 
 def looked_at(
-    pieces: Pieces, structure: Structure, nesting: Nesting, plain: np.ndarray, outcome: str
-) -> tuple[Look, ...]:
-    looks: tuple[Look, ...] = pieces.reduce(partial(_total, structure, nesting.counts, plain))
+    pieces: MixedPieces,
+    structure: RandomStructure,
+    nesting: Nesting,
+    plain: np.ndarray,
+    outcome: str,
+) -> tuple[FirstLook, ...]:
+    looks: tuple[FirstLook, ...] = pieces.reduce(partial(_total, structure, nesting.counts, plain))
     for grouping, (name, look) in enumerate(zip(structure.groups, looks, strict=True)):
         if not look.varied:
             raise SeparationError(
@@ -84,7 +88,11 @@ def looked_at(
 
 
 def deviations(
-    looks: tuple[Look, ...], structure: Structure, nesting: Nesting, link: Link, rows: float
+    looks: tuple[FirstLook, ...],
+    structure: RandomStructure,
+    nesting: Nesting,
+    link: Link,
+    rows: float,
 ) -> np.ndarray:
     """A guess for each effect, by moments. Those of the plain fit are attenuated."""
     units = link.variance / LOGIT.variance
@@ -101,7 +109,9 @@ def deviations(
     return np.asarray(np.sqrt(variances.clip(0.04, 16) * units))
 
 
-def between_degrees(look: Look, groups: int, effects: int, cuts: int) -> tuple[int, np.ndarray]:
+def between_degrees(
+    look: FirstLook, groups: int, effects: int, cuts: int
+) -> tuple[int, np.ndarray]:
     """The degrees of freedom between groups, and the fixed parameters that rest on them."""
     is_between = look.between()
     slopes = len(is_between) - cuts
@@ -111,14 +121,14 @@ def between_degrees(look: Look, groups: int, effects: int, cuts: int) -> tuple[i
 
 
 def _total(
-    structure: Structure, counts: list[int], plain: np.ndarray, pieces: list[Piece]
-) -> tuple[Look, ...]:
+    structure: RandomStructure, counts: list[int], plain: np.ndarray, pieces: list[MixedPiece]
+) -> tuple[FirstLook, ...]:
     return tuple(fold((_of_piece(structure, counts, plain, piece) for piece in pieces), add))
 
 
 def _of_piece(
-    structure: Structure, counts: list[int], plain: np.ndarray, piece: Piece
-) -> tuple[Look, ...]:
+    structure: RandomStructure, counts: list[int], plain: np.ndarray, piece: MixedPiece
+) -> tuple[FirstLook, ...]:
     _, r, w = piece.rows.terms(piece.eta(plain))
     unsure, found = np.flatnonzero(w > _SEPARATED), []
     rows = slice(None) if len(unsure) == len(w) else unsure
@@ -135,7 +145,7 @@ def _of_piece(
             unit[a[:, None], a] * unit[b[:, None], b] + unit[a[:, None], b] * unit[b[:, None], a]
         )
         found.append(
-            Look(
+            FirstLook(
                 int((one.take(codes) != classes).any()),
                 ((scores**2 - sizes) / (1 + sizes)).sum(axis=1),
                 (sizes**2 / (1 + sizes)).sum(axis=1),

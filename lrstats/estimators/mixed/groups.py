@@ -10,7 +10,7 @@ from lrstats.data.labels import as_labels
 from lrstats.estimators.mixed.components import Components
 from lrstats.estimators.mixed.laplace import mode_at
 from lrstats.estimators.mixed.marginal import Marginal
-from lrstats.estimators.mixed.pieces import Piece
+from lrstats.estimators.mixed.pieces import MixedPiece
 
 
 class GroupEffects(NamedTuple):
@@ -42,11 +42,11 @@ def group_effects(marginal: Marginal, fixed: np.ndarray, found: Components) -> l
     return [_joined(parts) for parts in zip(*(each for lot in lots for each in lot), strict=True)]
 
 
-def _of_pieces(theta: np.ndarray, found: Components, pieces: list[Piece]) -> list[list[_Part]]:
+def _of_pieces(theta: np.ndarray, found: Components, pieces: list[MixedPiece]) -> list[list[_Part]]:
     return [_of_piece(theta, found, piece) for piece in pieces]
 
 
-def _of_piece(theta: np.ndarray, found: Components, piece: Piece) -> list[_Part]:
+def _of_piece(theta: np.ndarray, found: Components, piece: MixedPiece) -> list[_Part]:
     mode, parts = mode_at(piece, theta, found.entries), []
     u, covariances = piece.layout.at_rows(mode.u), mode.curvature.covariances()
     for grouping, groups in enumerate(piece.layout.groupings):

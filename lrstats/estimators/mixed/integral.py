@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-Entries = tuple[np.ndarray, np.ndarray]  # the rows and the columns of L that are parameters
+RootEntries = tuple[np.ndarray, np.ndarray]  # the rows and the columns of L that are parameters
 
 
 class Integral(NamedTuple):

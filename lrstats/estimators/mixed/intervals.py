@@ -14,7 +14,7 @@ from lrstats.errors import ConvergenceError
 from lrstats.estimators.mixed.climbing import LARGEST_DEVIATION
 from lrstats.estimators.mixed.components import Component, Components
 from lrstats.estimators.mixed.marginal import Marginal
-from lrstats.estimators.mixed.pieces import Piece
+from lrstats.estimators.mixed.pieces import MixedPiece
 from lrstats.estimators.mixed.profiled import VALUE
 from lrstats.estimators.mixed.search import best
 from lrstats.numerics.linalg import selection, solutions
@@ -132,5 +132,5 @@ def _root(excess: Callable[[float], float], inside: float, outside: float) -> fl
     return float(brentq(excess, inside, outside, xtol=_CLOSE))
 
 
-def _turned(turn: np.ndarray, pieces: list[Piece]) -> list[Piece]:
+def _turned(turn: np.ndarray, pieces: list[MixedPiece]) -> list[MixedPiece]:
     return [replace(piece, z=np.dot(turn, piece.z), memory={}) for piece in pieces]

@@ -5,16 +5,16 @@ Its loss is F + log|H|/2 at the mode, where F is the rows' loss plus u'u/2 and H
 
 import numpy as np
 
-from lrstats.estimators.mixed.integral import Entries, Integral
+from lrstats.estimators.mixed.integral import Integral, RootEntries
 from lrstats.estimators.mixed.modes import Mode, Movement, find_mode
-from lrstats.estimators.mixed.pieces import Piece
+from lrstats.estimators.mixed.pieces import MixedPiece
 from lrstats.estimators.mixed.rows import stiffness_information
 from lrstats.estimators.mixed.structure import root_of
 
 _NOISE = 1e-9  # for each group, from the modes' tolerance
 
 
-def mode_at(piece: Piece, theta: np.ndarray, entries: Entries) -> Mode:
+def mode_at(piece: MixedPiece, theta: np.ndarray, entries: RootEntries) -> Mode:
     """Starting from the last one, carried along its slopes in theta if those are known."""
     last, start, slopes = piece.memory.get("mode", (None, None, None))
     if slopes is not None:
@@ -26,7 +26,7 @@ def mode_at(piece: Piece, theta: np.ndarray, entries: Entries) -> Mode:
 
 
 def laplace(
-    piece: Piece, theta: np.ndarray, entries: Entries, information: bool, is_exact: bool
+    piece: MixedPiece, theta: np.ndarray, entries: RootEntries, information: bool, is_exact: bool
 ) -> Integral:
     mode = mode_at(piece, theta, entries)
     covariances = mode.curvature.covariances()
@@ -46,7 +46,7 @@ def laplace(
 
 
 def _slopes(
-    piece: Piece, mode: Mode, u: np.ndarray, entries: Entries
+    piece: MixedPiece, mode: Mode, u: np.ndarray, entries: RootEntries
 ) -> tuple[np.ndarray, np.ndarray]:
     """In theta: of the mode, (parameters, size), and of eta at the mode, (parameters, rows)."""
     layout, (_, r, w) = piece.layout, mode.terms
@@ -60,13 +60,13 @@ def _slopes(
 
 
 def _information(
-    piece: Piece,
+    piece: MixedPiece,
     mode: Mode,
     movement: Movement,
     covariances: np.ndarray,
     mode_slopes: np.ndarray,
     slopes: np.ndarray,
-    entries: Entries,
+    entries: RootEntries,
 ) -> np.ndarray:
     """All but the trace: second derivatives along the mode's path, with the adjoint held."""
     layout, z, width, (_, r, w) = piece.layout, piece.z, piece.x.width, mode.terms
@@ -90,11 +90,11 @@ def _information(
 
 
 def _trace(
-    piece: Piece,
+    piece: MixedPiece,
     mode: Mode,
     third: np.ndarray,
     slopes: np.ndarray,
-    entries: Entries,
+    entries: RootEntries,
     is_exact: bool,
 ) -> np.ndarray:
     v, weighted = mode.v, piece.z * mode.terms.curvature

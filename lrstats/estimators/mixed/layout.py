@@ -48,7 +48,7 @@ def groups_of(key: np.ndarray) -> Groups:
     return Scattered.of(codes, len(distinct))
 
 
-class Layout:
+class EffectLayout:
     def __init__(self, groupings: Sequence[Groups], owners: Sequence[int], inner: int) -> None:
         runs = groupings[inner]
         assert isinstance(runs, Runs)
@@ -90,7 +90,7 @@ class Layout:
 class Crossing:
     """The cells in which an inner group meets an outer effect, as a sparse matrix's pattern."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: EffectLayout) -> None:
         inner, self.width = layout.runs.codes, layout.size - layout.inner_size
         self.height = len(layout.runs.starts)
         # For each outer effect: each row's column, and the rows of each cell.

@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from lrstats.engine.parts import add, fold
-from lrstats.estimators.mixed.integral import Entries, Integral
+from lrstats.estimators.mixed.integral import Integral, RootEntries
 from lrstats.estimators.mixed.laplace import laplace
 from lrstats.estimators.mixed.modes import NoMode
 from lrstats.estimators.mixed.nested import nested
-from lrstats.estimators.mixed.pieces import Piece, Pieces
+from lrstats.estimators.mixed.pieces import MixedPiece, MixedPieces
 from lrstats.estimators.mixed.quadrature import quadrature
 from lrstats.estimators.mixed.rules import rule_of
 
@@ -28,12 +28,12 @@ class Method:
 
 @dataclass(frozen=True, eq=False)
 class Marginal:
-    pieces: Pieces
-    entries: Entries
+    pieces: MixedPieces
+    entries: RootEntries
     cuts: int  # how many of the fixed parameters, the last, are cutpoints
     scales: np.ndarray  # how much one unit of each parameter typically moves eta
     method: Method
-    pilot: Pieces | None = None
+    pilot: MixedPieces | None = None
 
     @property
     def width(self) -> int:
@@ -94,14 +94,18 @@ class Marginal:
 
 
 def _total(
-    method: Method, entries: Entries, theta: np.ndarray, information: bool, pieces: list[Piece]
+    method: Method,
+    entries: RootEntries,
+    theta: np.ndarray,
+    information: bool,
+    pieces: list[MixedPiece],
 ) -> Integral:
     found: Integral = fold((_of_piece(method, entries, theta, information, p) for p in pieces), add)
     return found
 
 
 def _of_piece(
-    method: Method, entries: Entries, theta: np.ndarray, information: bool, piece: Piece
+    method: Method, entries: RootEntries, theta: np.ndarray, information: bool, piece: MixedPiece
 ) -> Integral:
     if method.points == 1:
         found = laplace(piece, theta, entries, information, method.is_exact)
@@ -112,7 +116,7 @@ def _of_piece(
     return found if piece.middle_totals is None else _with_gaps(found, piece, theta)
 
 
-def _with_gaps(found: Integral, piece: Piece, theta: np.ndarray) -> Integral:
+def _with_gaps(found: Integral, piece: MixedPiece, theta: np.ndarray) -> Integral:
     """With the ordered logit's factor that holds only the gaps between cutpoints."""
     totals, end = piece.middle_totals, piece.x.width
     assert totals is not None

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lrstats.estimators.mixed.curvature import Blocks, factorised, is_costly
-from lrstats.estimators.mixed.pieces import Piece
-from lrstats.estimators.mixed.rows import Higher, Terms
+from lrstats.estimators.mixed.pieces import MixedPiece
+from lrstats.estimators.mixed.rows import Higher, Losses
 
 _TOLERANCE = 1e-7  # in any row's eta
 _STALE = 0.3  # how far eta may move before a costly factorisation is renewed
@@ -21,11 +21,13 @@ class Mode(NamedTuple):
     u: np.ndarray
     v: np.ndarray  # L'z for each row: (effects, rows)
     eta: np.ndarray
-    terms: Terms
+    terms: Losses
     curvature: Blocks
 
 
-def find_mode(piece: Piece, fixed: np.ndarray, root: np.ndarray, start: np.ndarray | None) -> Mode:
+def find_mode(
+    piece: MixedPiece, fixed: np.ndarray, root: np.ndarray, start: np.ndarray | None
+) -> Mode:
     """By Newton's method on all the effects at once. `fixed` is the rest of eta."""
     layout = piece.layout
     v = root[0, 0] * piece.z if len(root) == 1 else np.dot(root.T, piece.z)
@@ -56,7 +58,7 @@ def find_mode(piece: Piece, fixed: np.ndarray, root: np.ndarray, start: np.ndarr
 
 
 def _damped(
-    piece: Piece, step: np.ndarray, move: np.ndarray, size: float
+    piece: MixedPiece, step: np.ndarray, move: np.ndarray, size: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """A row's curvature grows at most as exp(move), so a move of 1 + log(size) always gains."""
     layout = piece.layout
@@ -85,7 +87,7 @@ class Movement(NamedTuple):
 
     @classmethod
     def of(
-        cls, piece: Piece, mode: Mode, covariances: np.ndarray, pull: np.ndarray | float = 0.0
+        cls, piece: MixedPiece, mode: Mode, covariances: np.ndarray, pull: np.ndarray | float = 0.0
     ) -> "Movement":
         """`covariances` is B among each row's own effects."""
         v, (_, r, w), higher = mode.v, mode.terms, piece.rows.higher(mode.eta, mode.terms)

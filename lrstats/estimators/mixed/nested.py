@@ -9,11 +9,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import logsumexp
 
-from lrstats.estimators.mixed.integral import Entries, Integral
+from lrstats.estimators.mixed.integral import Integral, RootEntries
 from lrstats.estimators.mixed.laplace import mode_at
-from lrstats.estimators.mixed.layout import Layout
+from lrstats.estimators.mixed.layout import EffectLayout
 from lrstats.estimators.mixed.modes import Mode, find_mode
-from lrstats.estimators.mixed.pieces import Piece
+from lrstats.estimators.mixed.pieces import MixedPiece
 from lrstats.estimators.mixed.quadrature import Posterior
 from lrstats.estimators.mixed.rules import Rule
 from lrstats.numerics.matrix import Matrix
@@ -24,7 +24,7 @@ _NEGLIGIBLE = 1e-14  # of a posterior weight
 
 
 def nested(
-    piece: Piece, theta: np.ndarray, entries: Entries, rule: Rule, information: bool
+    piece: MixedPiece, theta: np.ndarray, entries: RootEntries, rule: Rule, information: bool
 ) -> Integral:
     joint = mode_at(piece, theta, entries)
     given = _Given(piece, theta, rule, joint)
@@ -67,11 +67,11 @@ def nested(
 class _Given:
     """The inner groups, given the outer effects. Its parameters end: outer sd, inner sd."""
 
-    def __init__(self, piece: Piece, theta: np.ndarray, rule: Rule, joint: Mode) -> None:
+    def __init__(self, piece: MixedPiece, theta: np.ndarray, rule: Rule, joint: Mode) -> None:
         layout, width = piece.layout, piece.x.width
         (inner,), (self.effect,) = layout.inner, layout.outer
         if "inner" not in piece.memory:
-            alone = Layout([layout.runs], [0], 0)
+            alone = EffectLayout([layout.runs], [0], 0)
             piece.memory["inner"] = replace(piece, z=piece.z[[inner]], layout=alone, memory={})
         self.whole, self.piece, self.rule = piece, piece.memory["inner"], rule
         self.outer, self.holders = layout.groups[self.effect], layout.crossing.by_column

@@ -11,7 +11,7 @@ from lrstats.data.columns import Column, Labels, Table
 from lrstats.data.labels import joint_keys, keys
 from lrstats.engine.parts import Parts
 from lrstats.errors import DataError, LrstatsError, listed
-from lrstats.estimators.mixed.structure import Structure
+from lrstats.estimators.mixed.structure import RandomStructure
 
 _ALIASED = 1e-11  # what is left of a column of Z, against its size
 
@@ -24,7 +24,7 @@ class Nesting:
     largest: int  # the most rows in a group of the finest grouping
 
     @classmethod
-    def of(cls, tables: Parts[Table], structure: Structure) -> "Nesting":
+    def of(cls, tables: Parts[Table], structure: RandomStructure) -> "Nesting":
         """`tables` is one table, or streamed ones that must hold their groups whole."""
         found = tables.collect(partial(_census, structure, tables.streamed))
         sizes, holds, distinct = zip(*found, strict=True)
@@ -58,7 +58,7 @@ class Nesting:
         return outer == 0 or (outer == 1 and self.outermost not in (None, self.inner))
 
 
-def group_keys(table: Table, structure: Structure) -> list[np.ndarray]:
+def group_keys(table: Table, structure: RandomStructure) -> list[np.ndarray]:
     """For each grouping, a small whole number for each row's group, in this table alone."""
 
     def paired(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -75,7 +75,7 @@ def _codes(column: Column, name: str) -> np.ndarray:
 
 
 def _census(
-    structure: Structure, wants_keys: bool, table: Table
+    structure: RandomStructure, wants_keys: bool, table: Table
 ) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
     """Each grouping's count of groups and its largest; which hold which; and the groups' keys."""
     codes = group_keys(table, structure)
@@ -92,7 +92,7 @@ def _census(
     return np.array(sizes), holds, distinct
 
 
-def whitening_of(tables: Parts[Table], structure: Structure, rows: int) -> np.ndarray:
+def whitening_of(tables: Parts[Table], structure: RandomStructure, rows: int) -> np.ndarray:
     """The map that makes Z orthonormal within each block, so that no unit or origin matters.
 
     Effects that are kept uncorrelated are only rescaled, since their model depends on the origin.

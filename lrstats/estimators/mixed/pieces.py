@@ -12,10 +12,10 @@ from lrstats.data.columns import Table
 from lrstats.engine.parts import InMemory, Parts
 from lrstats.errors import DataError
 from lrstats.estimators.basis import Basis
-from lrstats.estimators.mixed.layout import Layout, groups_of
+from lrstats.estimators.mixed.layout import EffectLayout, groups_of
 from lrstats.estimators.mixed.nesting import Nesting, group_keys
 from lrstats.estimators.mixed.rows import Binary, expanded
-from lrstats.estimators.mixed.structure import Structure
+from lrstats.estimators.mixed.structure import RandomStructure
 from lrstats.families.base import Family
 from lrstats.families.links import LOGIT
 from lrstats.numerics.matrix import Matrix
@@ -30,16 +30,16 @@ _DENSE_WIDTH = 16
 _PILOT_STRIDE = 8
 _PILOT_ROWS, _PILOT_GROUPS = 40_000, 800  # the fewest that make a pilot worth fitting first
 
-Pieces = Parts[list["Piece"]]
+MixedPieces = Parts[list["MixedPiece"]]
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class MixedPiece:
     x: Matrix
     offset: np.ndarray | None
     rows: Binary
     z: np.ndarray  # whitened: (effects, rows)
-    layout: Layout
+    layout: EffectLayout
     classes: np.ndarray
     labels: list[Table]  # for each grouping, its columns, with a row for each group
     middle_totals: np.ndarray | None = None  # for ordered logits, of classes with two cutpoints
@@ -60,18 +60,18 @@ class Cutter:
     batcher: Batcher
     basis: Basis
     family: Family
-    structure: Structure
+    structure: RandomStructure
     nesting: Nesting
     whitening: np.ndarray
 
-    def __call__(self, table: Table) -> list[Piece]:
+    def __call__(self, table: Table) -> list[MixedPiece]:
         """The table must hold its outermost groups whole."""
         return [self._piece(table, cut) for cut in self._cuts(self._sorted(table))]
 
-    def in_memory(self, table: Table, wants_pilot: bool) -> tuple[Pieces, Pieces | None]:
+    def in_memory(self, table: Table, wants_pilot: bool) -> tuple[MixedPieces, MixedPieces | None]:
         """All the rows' pieces, and perhaps those of an eighth of the groups."""
 
-        def built(cuts: list[_Cut]) -> Pieces:
+        def built(cuts: list[_Cut]) -> MixedPieces:
             return InMemory[_Cut](cuts).map(lambda cut: [self._piece(table, cut)]).cached()
 
         whole, pilot, outermost = self._sorted(table), None, self.nesting.outermost
@@ -123,7 +123,7 @@ class Cutter:
                 "random term, or all of them and pass two columns as cluster=."
             )
 
-    def _piece(self, whole: Table, cut: _Cut) -> Piece:
+    def _piece(self, whole: Table, cut: _Cut) -> MixedPiece:
         table, family, structure = whole.take(cut.rows), self.family, self.structure
         batch = self.basis.rebase(replace(self.batcher, grouping=Grouping())(table))
         rows, source, x, offset, classes = expanded(batch, family)
@@ -140,5 +140,5 @@ class Cutter:
         middle = None
         if "ordered" in family.traits and family.link == LOGIT:
             middle = np.bincount(batch.y, batch.weights, len(family.classes))[1:-1]
-        layout = Layout(groupings, structure.owners, self.nesting.inner)
-        return Piece(x, offset, rows, np.ascontiguousarray(z), layout, classes, labels, middle)
+        layout = EffectLayout(groupings, structure.owners, self.nesting.inner)
+        return MixedPiece(x, offset, rows, np.ascontiguousarray(z), layout, classes, labels, middle)

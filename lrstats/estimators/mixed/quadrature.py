@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lrstats.estimators.mixed.curvature import times
-from lrstats.estimators.mixed.integral import Entries, Integral
+from lrstats.estimators.mixed.integral import Integral, RootEntries
 from lrstats.estimators.mixed.laplace import mode_at
 from lrstats.estimators.mixed.modes import Mode, Movement
-from lrstats.estimators.mixed.pieces import Piece
+from lrstats.estimators.mixed.pieces import MixedPiece
 from lrstats.estimators.mixed.rows import AtNodes, stiffness_information
 from lrstats.estimators.mixed.rules import Rule
 from lrstats.estimators.mixed.structure import root_of
@@ -24,7 +24,7 @@ _SPARE_CELLS = 16_000  # of padding, which cost as much as starting another bloc
 _CERTAIN = 100.0  # the margin of a row that only pads
 
 
-class Block(NamedTuple):
+class PaddedGroups(NamedTuple):
     """Groups of like size, padded to the largest."""
 
     groups: np.ndarray
@@ -33,7 +33,7 @@ class Block(NamedTuple):
 
 
 def quadrature(
-    piece: Piece, theta: np.ndarray, entries: Entries, rule: Rule, information: bool
+    piece: MixedPiece, theta: np.ndarray, entries: RootEntries, rule: Rule, information: bool
 ) -> Integral:
     root = root_of(theta[piece.x.width :], entries)
     return Posterior(piece, mode_at(piece, theta, entries), root, entries, rule).integral(
@@ -46,10 +46,10 @@ class Posterior:
 
     def __init__(
         self,
-        piece: Piece,
+        piece: MixedPiece,
         mode: Mode,
         root: np.ndarray,
-        entries: Entries,
+        entries: RootEntries,
         rule: Rule,
         shares: np.ndarray | None = None,
     ) -> None:
@@ -113,7 +113,7 @@ class Posterior:
             self.values.sum(), shared.sum(axis=1) + moved, matrix, len(self.values), slack
         )
 
-    def _weigh(self, block: Block) -> tuple[AtNodes, np.ndarray, np.ndarray]:
+    def _weigh(self, block: PaddedGroups) -> tuple[AtNodes, np.ndarray, np.ndarray]:
         """The rows' terms, the nodes, (effects, groups, nodes), and their posterior weights."""
         groups = block.groups
         margins = np.dot(self.lines.take(block.padded.ravel(), axis=0), self.powers)
@@ -132,7 +132,12 @@ class Posterior:
         return found, u, posterior
 
     def _scores(
-        self, block: Block, signed: np.ndarray, found: AtNodes, u: np.ndarray, posterior: np.ndarray
+        self,
+        block: PaddedGroups,
+        signed: np.ndarray,
+        found: AtNodes,
+        u: np.ndarray,
+        posterior: np.ndarray,
     ) -> np.ndarray:
         """At each node, (parameters, groups, nodes). Their means are recorded."""
         piece, groups, rows = self.piece, block.groups, block.rows.T.ravel()
@@ -196,7 +201,7 @@ def _pairs(size: int) -> tuple[np.ndarray, ...]:
     return np.triu_indices(size)
 
 
-def _blocks(piece: Piece, rule: Rule) -> list[Block]:
+def _blocks(piece: MixedPiece, rule: Rule) -> list[PaddedGroups]:
     nodes = len(rule.log_weights)
     known, blocks = piece.memory.get("blocks", (0, []))
     if known == nodes:
@@ -211,7 +216,7 @@ def _blocks(piece: Piece, rule: Rule) -> list[Block]:
         steps = np.arange(sizes[start])[:, None]
         is_real, rows = steps < runs.sizes[groups], runs.starts[groups] + steps
         padded = np.where(is_real, rows, len(runs.codes))
-        blocks.append(Block(groups, np.where(is_real, rows, 0), padded))
+        blocks.append(PaddedGroups(groups, np.where(is_real, rows, 0), padded))
         start += len(groups)
     piece.memory["blocks"] = (nodes, blocks)
     return blocks

@@ -21,7 +21,7 @@ _OPEN = 1e6  # how far off the missing cutpoint of the first and of the last cla
 _OVERFLOW = 700.0
 
 
-class Terms(NamedTuple):
+class Losses(NamedTuple):
     """With the rows' weights."""
 
     loss: float
@@ -53,15 +53,15 @@ class Binary:
     def weighted(self, by_row: np.ndarray) -> np.ndarray:
         return by_row if self.weights is None else by_row * self.weights
 
-    def terms(self, eta: np.ndarray) -> Terms:
+    def terms(self, eta: np.ndarray) -> Losses:
         if self.weights is None:
             found = self.link.summed(eta.copy(), self.sign, 2)
         else:
             found = self.link.losses(eta.copy(), self.sign, 2)
         loss, residual, curvature = map(self.weighted, found[:3])
-        return Terms(float(loss.sum()), residual, curvature)
+        return Losses(float(loss.sum()), residual, curvature)
 
-    def higher(self, eta: np.ndarray, terms: Terms) -> Higher:
+    def higher(self, eta: np.ndarray, terms: Losses) -> Higher:
         r, w = self._unweighted(terms)
         if self.link == LOGIT:
             return Higher(terms.curvature * (2 * r - self.sign), terms.curvature * (1 - 6 * w))
@@ -87,7 +87,7 @@ class Binary:
         against = np.divide(odds, total, out=odds)
         return AtNodes(loss, against, np.divide(against, total, out=total))
 
-    def _unweighted(self, terms: Terms) -> tuple[np.ndarray, np.ndarray]:
+    def _unweighted(self, terms: Losses) -> tuple[np.ndarray, np.ndarray]:
         if self.weights is None:
             return terms.residual, terms.curvature
         return terms.residual / self.weights, terms.curvature / self.weights
@@ -106,14 +106,14 @@ class Paired(Binary):
     the square of the difference of its two rows of X.
     """
 
-    def terms(self, eta: np.ndarray) -> Terms:
+    def terms(self, eta: np.ndarray) -> Losses:
         found = between(self.link, -eta[::2], -eta[1::2])
         loss = found.loss.sum() if self.weights is None else found.loss @ self.weights[::2]
         residual = _interleaved(-found.up, found.down)
         curvature = _interleaved(found.upper_bend, found.lower_bend)
-        return Terms(float(loss), self.weighted(residual), self.weighted(curvature))
+        return Losses(float(loss), self.weighted(residual), self.weighted(curvature))
 
-    def higher(self, eta: np.ndarray, terms: Terms) -> Higher:
+    def higher(self, eta: np.ndarray, terms: Losses) -> Higher:
         def both(by_row: np.ndarray) -> np.ndarray:
             return (by_row[::2] + by_row[1::2]).repeat(2)
 

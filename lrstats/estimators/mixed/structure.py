@@ -9,7 +9,7 @@ from lrstats.data.columns import Table
 from lrstats.formula.design import RandomTerm
 
 
-class Structure:
+class RandomStructure:
     """The effects are numbered by grouping, and within one in the formula's order."""
 
     def __init__(self, terms: Sequence[RandomTerm]) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from lrstats.engine.threads import in_order
 from lrstats.estimators.penalised.factor import LARGE, KeptFactor
-from lrstats.estimators.penalised.penalty import Groups
+from lrstats.estimators.penalised.penalty import TermGroups
 
 _DRIFT = 0.02  # of the least pivot: a factor serves until its matrix has changed by so much
 _SINGULAR = 1e-10  # a squared pivot, against the typical curvature
@@ -28,7 +28,7 @@ class System(NamedTuple):
 
 
 class Curvature(Protocol):
-    groups: Groups
+    groups: TermGroups
     typical: np.ndarray  # each fit's, in one coordinate
 
     def times(self, vector: np.ndarray) -> np.ndarray: ...
@@ -40,7 +40,7 @@ class Curvature(Protocol):
 class Matrices:
     """A matrix for each fit, whose Cholesky factor is kept for as long as it serves."""
 
-    def __init__(self, groups: Groups, matrices: list[np.ndarray]) -> None:
+    def __init__(self, groups: TermGroups, matrices: list[np.ndarray]) -> None:
         self.groups, self._matrices = groups, matrices
         self.typical = np.array([each.trace() / max(len(each), 1) + 1e-300 for each in matrices])
         size = len(groups.codes)
@@ -136,7 +136,7 @@ class Differences:
 
     def __init__(
         self,
-        groups: Groups,
+        groups: TermGroups,
         score_at: Callable[[np.ndarray], np.ndarray],
         point: np.ndarray,
         score: np.ndarray,

@@ -16,9 +16,9 @@ from lrstats.estimators.penalised.columns import plain_basis
 from lrstats.estimators.penalised.following import Follower, converged
 from lrstats.estimators.penalised.path import Path, cross_validated, top_strength
 from lrstats.estimators.penalised.penalty import Penalty
-from lrstats.estimators.penalised.problem import Problem
+from lrstats.estimators.penalised.problem import PenalisedProblem
 from lrstats.estimators.penalised.shrinkage import PAGE, Shrinkage, penalty_name
-from lrstats.estimators.penalised.solver import Precision, Solver
+from lrstats.estimators.penalised.solver import Precision, ProximalNewton
 from lrstats.families.base import Family
 from lrstats.families.total import Total
 from lrstats.formula.design import Design
@@ -74,13 +74,13 @@ class Penalised(Estimator):
                 "A penalty shrinks each term towards its mean, so a penalised fit needs its "
                 "intercept. Take the - 1 or the 0 out of the formula."
             )
-        problem = Problem(sample, family, self._is_free(design), self._folds(sample))
+        problem = PenalisedProblem(sample, family, self._is_free(design), self._folds(sample))
         path = None
         if isinstance(self.strength, str):
             path = cross_validated(problem, self.penalty, self.max_iter)
             place = path.chosen(self.strength)
             strength = float(path.table["strength"][place])
-            solver = Solver(problem.team(), path.points[[place]])
+            solver = ProximalNewton(problem.team(), path.points[[place]])
         else:
             strength, solver = self.strength, self._approached(problem, self.strength)
         return self._estimate(problem, solver, strength, path)
@@ -120,7 +120,7 @@ class Penalised(Estimator):
             )
         return deal(sample, self.folds, self.seed)
 
-    def _approached(self, problem: Problem, strength: float) -> Solver:
+    def _approached(self, problem: PenalisedProblem, strength: float) -> ProximalNewton:
         """A solver near enough to the optimum that few terms will enter only to leave again."""
         solver = problem.started(problem.team())
         if solver.team.is_wide and self.penalty:
@@ -132,7 +132,7 @@ class Penalised(Estimator):
         return solver
 
     def _estimate(
-        self, problem: Problem, solver: Solver, strength: float, path: Path | None
+        self, problem: PenalisedProblem, solver: ProximalNewton, strength: float, path: Path | None
     ) -> Estimate:
         tol, whole = min(self.tol, 1e-5), problem.moments.whole
         precision = Precision(tol, tol, self.max_iter, floor=min(1e-12, 1e-7 * strength))
@@ -158,7 +158,7 @@ class Penalised(Estimator):
 
     def _shrinkage(
         self,
-        problem: Problem,
+        problem: PenalisedProblem,
         strength: float,
         point: np.ndarray,
         theta: np.ndarray,

@@ -8,7 +8,7 @@ import numpy as np
 from lrstats.errors import ConvergenceError
 from lrstats.estimators.estimate import history_of
 from lrstats.estimators.penalised.penalty import Penalty
-from lrstats.estimators.penalised.solver import Precision, Solver, lengths
+from lrstats.estimators.penalised.solver import Precision, ProximalNewton, lengths
 from lrstats.estimators.penalised.team import Position
 
 _DEVIANCE_ERROR = 2e-5  # relative; what an optimum that no pass has checked may be expected to have
@@ -16,7 +16,7 @@ _LONGEST_LEAP = 0.06  # from the last pass, in standard deviations of eta
 
 
 class Follower:
-    def __init__(self, solver: Solver, share: float, precision: Precision) -> None:
+    def __init__(self, solver: ProximalNewton, share: float, precision: Precision) -> None:
         self._solver, self._share, self._precision = solver, share, precision
         self._optima = deque([solver.here.point] * 2, maxlen=2)
         self._passes: deque[tuple[float, Position]] = deque(maxlen=3)  # each with its strength
@@ -73,7 +73,7 @@ class Follower:
 
 
 def converged(
-    solver: Solver, penalty: Penalty, precision: Precision, trial: np.ndarray | None = None
+    solver: ProximalNewton, penalty: Penalty, precision: Precision, trial: np.ndarray | None = None
 ) -> np.ndarray:
     found, is_done = solver.minimum(penalty, precision, trial)
     if not is_done.all():

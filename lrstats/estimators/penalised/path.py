@@ -7,9 +7,9 @@ import numpy as np
 
 from lrstats.engine import progress
 from lrstats.estimators.penalised.following import Follower
-from lrstats.estimators.penalised.problem import Problem
+from lrstats.estimators.penalised.problem import PenalisedProblem
 from lrstats.estimators.penalised.rows import NO_FOLD
-from lrstats.estimators.penalised.solver import Precision, Solver
+from lrstats.estimators.penalised.solver import Precision, ProximalNewton
 from lrstats.estimators.penalised.team import WIDEST_MATRIX
 from lrstats.numerics.matrix import row_chunks
 
@@ -33,7 +33,7 @@ class Path(NamedTuple):
         return int((deviance <= deviance[best] + self.table["cv_std_error"][best]).argmax())
 
 
-def top_strength(solver: Solver) -> float:
+def top_strength(solver: ProximalNewton) -> float:
     """The least at which a lasso keeps no penalised term in the first fit, from where it starts."""
     groups = solver.team.groups
     is_counted = groups.is_penalised & (groups.fits == 0)
@@ -41,7 +41,7 @@ def top_strength(solver: Solver) -> float:
     return float(pulls.max(initial=_LEAST_TOP))
 
 
-def cross_validated(problem: Problem, share: float, iterations: int) -> Path:
+def cross_validated(problem: PenalisedProblem, share: float, iterations: int) -> Path:
     assert problem.folds is not None
     is_wide = problem.design.width - 1 > problem.sample.tally.nobs
     precision = Precision(5e-3, 2e-2, iterations) if is_wide else Precision(1e-3, 5e-3, iterations)
@@ -79,7 +79,7 @@ def _teams(held: list[int], parameters: int) -> Iterator[Sequence[int]]:
 
 
 def _followed(
-    solver: Solver,
+    solver: ProximalNewton,
     share: float,
     precision: Precision,
     grid: np.ndarray,

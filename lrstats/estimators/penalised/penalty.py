@@ -22,7 +22,7 @@ TOTAL = Penalty(1e100, 0.0)  # it keeps no penalised term
 
 
 @dataclass(frozen=True, eq=False)
-class Groups:
+class TermGroups:
     """A group is one term in one fit. Each fit's coordinates are adjacent."""
 
     codes: np.ndarray  # each coordinate's group
@@ -59,10 +59,10 @@ class Groups:
         """The fits that have groups, and the first group of each."""
         return np.unique(self.fits, return_index=True)
 
-    def among(self, places: np.ndarray) -> "Groups":
+    def among(self, places: np.ndarray) -> "TermGroups":
         """For a vector of only these coordinates, which are whole groups."""
         kept, codes = np.unique(self.codes[places], return_inverse=True)
-        return Groups(codes, self.fits[kept], self.roots[kept], self.count)
+        return TermGroups(codes, self.fits[kept], self.roots[kept], self.count)
 
     def total(self, values: np.ndarray) -> np.ndarray:
         return values if self._are_single else np.bincount(self.codes, values, len(self.fits))

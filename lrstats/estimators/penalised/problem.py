@@ -11,7 +11,7 @@ from lrstats.estimators.penalised.following import converged
 from lrstats.estimators.penalised.moments import FoldMoments, TermColumns
 from lrstats.estimators.penalised.penalty import TOTAL
 from lrstats.estimators.penalised.rows import NO_FOLD
-from lrstats.estimators.penalised.solver import Precision, Solver
+from lrstats.estimators.penalised.solver import Precision, ProximalNewton
 from lrstats.estimators.penalised.team import Team
 from lrstats.estimators.penalised.whitening import Coordinates, Whitening
 from lrstats.families.base import Family
@@ -23,7 +23,7 @@ _UNPENALISED = Precision(1e-7, 1e-6, iterations=28, floor=1e-15)
 _INTERCEPTS = Precision(1e-7, 1e-6, iterations=200)
 
 
-class Problem:
+class PenalisedProblem:
     def __init__(
         self, sample: Sample, family: Family, is_free: np.ndarray, folds: Folds | None
     ) -> None:
@@ -61,9 +61,9 @@ class Problem:
             )
         return self._whitening.coordinates(fold)
 
-    def started(self, team: Team) -> Solver:
+    def started(self, team: Team) -> ProximalNewton:
         """A solver that stands at the fit of the terms that are not penalised."""
-        solver = Solver(team, team.null)
+        solver = ProximalNewton(team, team.null)
         if self.is_free[1:].any():
             found, is_done = solver.minimum(TOTAL, _UNPENALISED)
             if not is_done.all():
@@ -82,7 +82,7 @@ class Problem:
         if value is not None:
             return value
         team = Team(self.rows, [self._whole], self.terms, np.arange(len(self.is_free)) == 0)
-        solver = Solver(team, team.null)
+        solver = ProximalNewton(team, team.null)
         converged(solver, TOTAL, _INTERCEPTS)
         return float(-solver.here.cost[0] * whole.weight)
 

@@ -21,7 +21,7 @@ class Precision(NamedTuple):
     floor: float = 1e-12  # a score so small is rounding
 
 
-class Solver:
+class ProximalNewton:
     """It stands where the last pass was made, and remembers the curvature from near there."""
 
     def __init__(self, team: Team, start: np.ndarray) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from lrstats.engine.threads import in_order
 from lrstats.estimators.penalised.curvature import Curvature, Differences, Matrices
-from lrstats.estimators.penalised.penalty import Groups
+from lrstats.estimators.penalised.penalty import TermGroups
 from lrstats.estimators.penalised.rows import FoldedRows
 from lrstats.estimators.penalised.whitening import Coordinates
 from lrstats.numerics.linalg import sandwich
@@ -33,7 +33,7 @@ class Team:
         each = np.arange(len(fits))
         roots = [np.where(is_free, 0, np.sqrt(np.maximum(fit.ranks, 1))) for fit in fits]
         codes = (each[:, None] * len(is_free) + terms).ravel()
-        self.groups = Groups(codes, each.repeat(len(is_free)), np.concatenate(roots), len(fits))
+        self.groups = TermGroups(codes, each.repeat(len(is_free)), np.concatenate(roots), len(fits))
         self.null = np.array([fit.null for fit in fits])
         self._columns = rows.family.columns(rows.width)
 

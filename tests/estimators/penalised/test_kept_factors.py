@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from lrstats.estimators.penalised.curvature import Differences, Matrices, System
-from lrstats.estimators.penalised.penalty import Groups
+from lrstats.estimators.penalised.penalty import TermGroups
 
 SIZE = 200
 
 
 def two_fits(rng):
     roots = rng.normal(size=(2, 300, SIZE)) + rng.normal(size=(2, 300, 1))
-    groups = Groups(np.arange(2 * SIZE), np.repeat([0, 1], SIZE), np.ones(2 * SIZE), 2)
+    groups = TermGroups(np.arange(2 * SIZE), np.repeat([0, 1], SIZE), np.ones(2 * SIZE), 2)
     return groups, [each.T @ each / 300 for each in roots]
 
 

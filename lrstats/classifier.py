@@ -81,7 +81,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(y)
         classes = np.unique(y)
         if len(classes) < 2:
-            raise DataError("The outcome has one class, so there is nothing to tell apart.")
+            raise DataError("The outcome has only one class, so there is nothing to predict.")
         name = name if isinstance(name, str) else "y"
         while name in data.columns:
             name += "_"

@@ -192,7 +192,10 @@ def _check_solver(given: Given, family: Family) -> None:
 
 def _check_counts(spec: Specification, plan: Plan) -> None:
     if spec.failures and plan.family.has_shares:
-        raise LrstatsError("cbind() gives counts, and not shares. Leave out fractional=.")
+        raise LrstatsError(
+            "cbind() gives counts, and fractional=True is for shares from 0 to 1. Leave out "
+            "fractional=."
+        )
     if spec.failures and "binary" not in plan.family.offers:
         raise LrstatsError("cbind() is for logit. Give a row for each class, with freq_weights=.")
     if spec.failures and plan.roles.trials:

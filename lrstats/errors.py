@@ -42,7 +42,7 @@ class DataError(LrstatsError):
 
 
 class SeparationError(LrstatsError):
-    """The predictors give the outcome perfectly, so no estimate is finite."""
+    """The outcome is predicted perfectly, so no estimate is finite."""
 
 
 class ConvergenceError(LrstatsError):

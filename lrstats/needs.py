@@ -42,7 +42,7 @@ REFUSALS: dict[Need, str] = {
     "odds": "needs the logit link, whose coefficients are log-odds. Use tidy(), margins() or "
     'predict(scale="link").',
     "ordered": "is about ordered classes. Use it on an ologit fit.",
-    "probabilities": "needs probabilities, and matching leaves each set's own risk unknown. Use "
+    "probabilities": "needs probabilities, which a matched analysis cannot estimate. Use "
     'odds_ratios(), odds_ratios_for() or predict(scale="log_odds").',
     # Where a variance has withdrawn them:
     "likelihood": "rests on the likelihood, which takes no account of robust errors, clusters, "

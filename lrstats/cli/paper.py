@@ -83,7 +83,9 @@ def checked_paths(arguments: Namespace) -> dict[str, str | None]:
     for name, files in _SHAPES.items():
         if getattr(arguments, name) and not any(getattr(arguments, file) for file in files):
             flags = " or ".join(f"--{file}" for file in files)
-            raise LrstatsError(f"--{name.replace('_', '-')} shapes a file. Add {flags}.")
+            raise LrstatsError(
+                f"--{name.replace('_', '-')} only changes a table or a report. Add {flags}."
+            )
     if any(len(each) < 2 for each in arguments.subgroups):
         raise LrstatsError("--subgroups takes a variable and then columns, as in: smoke sex race.")
     return {f"--{name}": getattr(arguments, name) for name in _ENDINGS}

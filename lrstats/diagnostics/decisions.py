@@ -51,7 +51,9 @@ def class_table(model: Model, rows: Entries, threshold: float = 0.5) -> pd.DataF
     """Each row is called as `classify` calls it."""
     classes = list(model.outcome.classes)
     if (size := len(classes)) > 2 and threshold != 0.5:
-        raise LrstatsError("Of several classes the likeliest is predicted. Leave out threshold=.")
+        raise LrstatsError(
+            "With more than two classes the likeliest is predicted. Leave out threshold=."
+        )
     called = rows.predicted.argmax(axis=0) if size > 2 else rows.predicted[1] > threshold
     counts = np.bincount(rows.y * np.intp(size) + called, rows.weights, size**2)
     observed, predicted = (pd.Index(classes, name=name) for name in ("observed", "predicted"))

@@ -37,7 +37,7 @@ def warn_if_infinite(model: Model, rows: Entries, found: pd.Series) -> None:
     firth = " or firth=True" if model.has("binary") and model.has("odds") else ""
     warn(
         f"The log loss is infinite, because what happened in {rows.counts @ is_ruled_out:,.0f} of "
-        "the rows had a predicted probability of exactly 0. That comes of separation: all the "
+        "the rows had a predicted probability of exactly 0. The cause is separation: all the "
         "fitted rows of some level had one outcome, as is common in a factor with many levels. "
         f'Merge rare levels, or fit with penalty="ridge"{firth}.'
     )

@@ -112,7 +112,9 @@ def means_by_fit(
         check_free_to_vary(models[0], name, fixed)
     found = [estimated_means(Averages(each, scenarios, by, fixed), estimands) for each in models]
     if any(each.keys() != found[0].keys() for each in found):
-        raise DataError(f"{by} has other values in some imputed copies. Group its values first.")
+        raise DataError(
+            f"{by} does not have the same values in every imputed copy. Group its values first."
+        )
     return {
         group: Estimated(*np.stack([each[group] for each in found], axis=1)) for group in found[0]
     }

@@ -80,5 +80,5 @@ def pooled_predictions(
         strict=True,
     )
     if not all(indexes[0].equals(index) for index in indexes):
-        raise LrstatsError("The copies' rows differ in their order or index. Pass new=.")
+        raise LrstatsError("The imputed copies' rows differ in their order or index. Pass new=.")
     return pooling.frame(pooling.pooled(np.array(values)), indexes[0])

@@ -23,7 +23,10 @@ _UNDETERMINED = (
     "have a combination of values that the fit never saw, such as an empty cell. The data do not "
     "determine their predictions, which are NaN."
 )
-_TWINS = "break the relation by which a term was dropped as aliased. That term is ignored in them."
+_TWINS = (
+    "have values of an aliased term that do not follow from the other terms, as they did in the "
+    "fit. Their predictions ignore that term."
+)
 
 
 class DesignRows(NamedTuple):

@@ -96,7 +96,7 @@ def _split(
 ) -> Split:
     first = models[0]
     if by in (*subject.columns, *first.outcome.response.columns):
-        raise LrstatsError(f"by= takes other columns than the outcome and {subject.name}.")
+        raise LrstatsError(f"by= cannot name the outcome or {subject.name}. Choose another column.")
     atom = _factor_for(first, by)
     if others := set(part_with(first, subject.columns[0]).inputs) - {*subject.columns, by}:
         raise LrstatsError(
@@ -115,8 +115,9 @@ def _split(
     terms = [t for t in part_with(fits[0], subject.columns[0]).terms if atom.name in t.factors]
     if not all(np.isfinite(ratio.lower) for effect in found for ratio in effect.ratios):
         warn(
-            f"In some level of {by} the odds ratio of {subject.name} has no interval: an arm is "
-            "empty, has one outcome only, or rests on one cluster. Merge the small levels."
+            f"In some level of {by} the odds ratio of {subject.name} has no interval: one of the "
+            "groups compared is empty, has only one outcome, or lies in one cluster. Merge the "
+            "small levels."
         )
     for notice in mismatches(fits[0]) if len(fits) > 1 else ():
         warn(notice)

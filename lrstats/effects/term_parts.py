@@ -47,12 +47,15 @@ def term_parts(model: Model, new: Any, interval: bool, unseen: str, files: FileO
     require_parts(model, _WHAT)
     if model.family.unequal_terms:
         raise LrstatsError(
-            f'{_WHAT} gives a term one part, and unequal= gives it several. Use scale="link".'
+            f"{_WHAT} gives one column for each term, but with unequal= a term has a value at "
+            'each cutpoint. Use scale="link".'
         )
     if interval:
         raise LrstatsError(f"{_WHAT} has no intervals. For a variable's, use odds_ratios_for().")
     if not model.has("rows") and "term centres" not in model.remembered:
-        raise LrstatsError(f"{_WHAT} needs means that this file lacks. Fit and save it again.")
+        raise LrstatsError(
+            f"{_WHAT} needs the terms' means, which this saved model lacks. Fit and save it again."
+        )
     columns: pd.Index = pd.Index([term.name for term in model.design.effects])
     if model.family.has_effects_by_class:
         columns = pd.MultiIndex.from_product([model.family.equation_names(), columns])

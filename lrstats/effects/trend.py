@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -30,16 +30,16 @@ from lrstats.sample.screening import Seen
 class Trend(Test):
     """`estimate` is the coefficient of the `scores`; a Series if it has one for each class."""
 
-    estimate: Any = np.nan
+    estimate: float | pd.Series = np.nan
     scores: Mapping[Level, float] = field(default_factory=dict)
     is_log_odds: bool = True
 
     @property
-    def odds_ratio(self) -> Any:
+    def odds_ratio(self) -> float | pd.Series:
         """For each step of 1 in the scores."""
         if not self.is_log_odds:
             raise LrstatsError(f"odds_ratio {REFUSALS['odds'].partition('.')[0]}. Use estimate.")
-        return np.exp(self.estimate)
+        return cast(float | pd.Series, np.exp(self.estimate))
 
     def __repr__(self) -> str:
         scores = listed((f"{level} = {score:g}" for level, score in self.scores.items()), 12)
@@ -52,8 +52,8 @@ def trend_test(models: Models, name: str, scores: Any = None) -> Trend:
     subject = subject_named(first, name)
     if not (subject.shape == "levels" and (factor := subject.factor)):
         raise LrstatsError(
-            f"trend_test() replaces a factor by scores, and {subject.name} does not enter the "
-            "model as one. A straight line's own p-value is its test of trend."
+            f"trend_test() replaces a factor by scores, and {subject.name} is not a factor in "
+            "this model. For a straight line, the coefficient's own p-value is the test of trend."
         )
     if [term.factors for term in part_with(first, subject.columns[0]).terms] != [(factor.name,)]:
         raise LrstatsError(

@@ -10,8 +10,8 @@ from lrstats.families.binomial import Binomial
 from lrstats.needs import Need
 
 _NO_EVENTS = (
-    "needs events, and a share is none. Judge the fit by residuals(), or set predict() against "
-    "the shares."
+    "needs an outcome of events, and this one is a share. Judge the fit by residuals(), or "
+    "compare predict() with the observed shares."
 )
 _NO_LIKELIHOOD = "needs a true likelihood, and fractional=True models only a share's mean."
 

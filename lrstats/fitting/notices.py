@@ -76,9 +76,9 @@ def _of_errors(model: Model) -> list[str]:
     if alone.any():
         unit = "cluster" if model.roles.cluster else "matched set" if model.roles.groups else "row"
         found.append(
-            f"No standard error for {listed(labels[alone])}: each cannot be estimated without some "
-            f"one {unit}, so the differences between {unit}s say nothing of its variance. The "
-            "other errors are right. Merge such levels, or drop the term."
+            f"No standard error for {listed(labels[alone])}: each depends on a single {unit}, and "
+            "robust errors need several. The other errors are right. Merge such levels, or drop "
+            "the term."
         )
     if (undefined & ~alone).any():
         found.append(
@@ -89,4 +89,4 @@ def _of_errors(model: Model) -> list[str]:
 
 
 def _limit(value: float) -> str:
-    return "sign not fixed" if np.isnan(value) else f"{value:+}"
+    return "of unknown sign" if np.isnan(value) else f"{value:+}"

@@ -243,7 +243,7 @@ def _extreme(values: Distribution, others: tuple[Any, ...], by_row: str, end: in
 def _statistic(function: Callable[..., Any]) -> Callable[..., Node]:
     def learn(x: Argument, *args: Any, na_rm: bool = True, **kwargs: Any) -> Node:
         if any(isinstance(each, Argument) for each in args):
-            raise TypeError("it sums up one column; row by row, use +, pmin() or pmax()")
+            raise TypeError("it summarises one whole column; row by row, use +, pmin() or pmax()")
         return Constant(np.array(function(x.values, *args, **kwargs)).tolist())
 
     return learn

@@ -316,10 +316,16 @@ class _Parser:
         if len(base.terms) <= 1 and not has_dot:
             typed = self.formula[self.tokens[first].start : self.tokens[: self.at][-1].end]
             raise self.spanning(
-                first, f"Outside I(), a power crosses terms and leaves one alone. Write I({typed})."
+                first,
+                "Outside I(), a power means interactions, and does not raise a variable to "
+                f"that power. Write I({typed}).",
             )
         if not re.fullmatch(r"[1-9][0-9]{0,5}", exponent):
-            raise self.spanning(first, "Terms are crossed to a whole power, as in (a + b)^2.")
+            raise self.spanning(
+                first,
+                "Outside I(), a power is the highest order of interaction, and must be a whole "
+                "number, as in (a + b)^2.",
+            )
         self.check_no_intercept(base, first)
         result = _Sum(dict(base.terms))
         for _ in range(min(int(exponent), len(base.terms)) - 1):

@@ -60,7 +60,11 @@ def _tokens(formula: str) -> list[Token]:
         )
         token = Token(match.lastgroup or "", text, match.start(), match.end(), len(opened))
         if unmatched:
-            raise pointing(formula, [token], "This bracket closes nothing. Remove it, or open it.")
+            raise pointing(
+                formula,
+                [token],
+                "This closing bracket has no opening one. Remove it, or add the other.",
+            )
         if text in ("'", '"', "`"):
             raise pointing(formula, [token], _UNCLOSED_QUOTE)
         if text in OPENING:

@@ -27,9 +27,9 @@ def mismatches(model: Model) -> list[str]:
         )
     if roles.cluster or model.sample.batcher.grouping.columns:
         found.append(
-            "The imputation took the rows as independent, while the model has them in groups. If "
-            "an imputed variable is alike within groups, its effect and error may be biased: "
-            "impute with a multilevel method."
+            "The imputation assumed that the rows are independent, while the model has them in "
+            "groups. If an imputed variable is alike within groups, its effect and error may be "
+            "biased: impute with a multilevel method."
         )
     survey = filter(None, (roles.sampling_weights, roles.strata))
     if unused := _absent(made, ([name] for name in survey)):

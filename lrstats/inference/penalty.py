@@ -23,8 +23,8 @@ def with_path(model: Model, what: str) -> Shrinkage:
         return own
     if not model.has("memory"):
         raise LrstatsError(
-            f"{what} needs the rows in memory, since this fit's strength was given. Fit a pandas "
-            "frame or a sample."
+            f"{what} must compute the path now, since strength= was a number, and that needs the "
+            "rows in memory. Fit a pandas frame or a sample."
         )
     assert isinstance(estimator, Penalised)
 

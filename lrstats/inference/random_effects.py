@@ -90,8 +90,8 @@ def check_same_integration(a: Model, b: Model) -> None:
     if first.is_open != second.is_open or (not first.is_open and first.points != second.points):
         raise LrstatsError(
             "compare() needs likelihoods that were integrated alike, and these used "
-            f"{first.method} and {second.method}. Give both the same quadrature=: 1, if either "
-            "has crossed effects."
+            f"{first.method} and {second.method}. Give both the same quadrature=, which must be 1 "
+            "if either has crossed effects."
         )
 
 

@@ -23,7 +23,10 @@ def update(model: Model, change: str, scope: Mapping[str, Any]) -> Model:
     sample, plan, roles = model.sample, _for_other_terms(model), model.roles
     change, sets = without_strata(change) if roles.groups else (change, None)
     if sets not in (None, roles.groups):
-        raise LrstatsError(f"update() keeps the sets of {roles.groups}. For others, call clogit.")
+        raise LrstatsError(
+            f"update() cannot change the matched sets, which are those of {roles.groups}. For "
+            "other sets, call clogit."
+        )
     formula = updated(sample.spec.syntax, change)
     spec = specify(formula, sample.reader.names, scope, roles.columns, roles.offset, sample.spec)
     try:

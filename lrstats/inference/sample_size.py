@@ -32,7 +32,10 @@ def sample_size(
         _check_between("auc", auc, 0.5, 1, "Take it from a published model of the same outcome.")
         r2 = _cox_snell(auc, prevalence, entropy)
     else:
-        advice = f"It is Cox and Snell's: at this prevalence, Nagelkerke's times {most:.3f}."
+        advice = (
+            "r2= is Cox and Snell's R-squared, which at this prevalence is Nagelkerke's times "
+            f"{most:.3f}."
+        )
         _check_between("r2", r2, 0, most, advice)
 
     def rows(shrinkage: float) -> float:

@@ -140,8 +140,8 @@ def _maximise(goal: np.ndarray, rows: np.ndarray, level: np.ndarray | None = Non
         )
         if found.x is None:
             raise ConvergenceError(
-                "The data are so close to separation that it could not be decided. Use fewer terms "
-                "or, for a binary logistic fit, firth=True."
+                "The data are so close to separation that it is unclear whether finite estimates "
+                "exist. Use fewer terms or, for a binary logistic fit, firth=True."
             )
         slack = np.where(held, 0, rows @ found.x)
         if not len(violated := np.flatnonzero(slack < -_NOISE)):

@@ -51,8 +51,8 @@ def deal(sample: Sample, folds: int | str, seed: int | None = None) -> Folds:
         )
     if len(sample.roles.cluster) > 1:
         raise LrstatsError(
-            "Random folds keep whole clusters of one kind. Fit with one cluster= column, or name a "
-            "column of folds with folds=."
+            "Random folds keep each cluster whole, which cannot be done with two cluster= "
+            "columns. Fit with one cluster= column, or name a column of folds with folds=."
         )
     refuse_resampling(sample.roles, "Random folds")
     rng = generator(seed)

@@ -175,7 +175,11 @@ def _check_missing(found: Findings, missing: str, refit: bool) -> None:
         raise DataError(f'Values are missing in {gaps}. Fill them in, or pass missing="drop".')
     if not found.kept:
         cause = "every row has a weight or trials of 0, or lies outside subpop="
-        cause = f"values are missing in {gaps}; leave out the emptiest" if gaps else cause
+        cause = (
+            f"values are missing in {gaps}; leave out the variables that lack the most"
+            if gaps
+            else cause
+        )
         raise DataError(
             f"No rows are left to fit: {cause if found.rows else 'the data have none'}."
         )
@@ -197,8 +201,8 @@ def _check_no_identifier(observed: dict[str, Observed], nobs: float) -> None:
         if isinstance(each, Labels) and len(each.levels) == nobs >= _FEWEST_IDENTIFIERS:
             raise DataError(
                 f"{name} has a different value in each of the {len(each.levels):,} rows, so as a "
-                "factor it would only memorise the outcome. If it is an identifier, leave it out; "
-                "if it is a measurement, use it as a number."
+                "factor it would fit every row exactly and explain nothing. If it is an "
+                "identifier, leave it out; if it is a measurement, use it as a number."
             )
 
 
@@ -279,8 +283,9 @@ def _informative_sets(
             "Check that groups= names the matched sets."
         )
     notice = (
-        f"{total - kept:,} of {total:,} matched sets ({tally.nobs - nobs:,} rows) say nothing and "
-        f"are left out: {caseless:,} have no case and {total - kept - caseless:,} have no control."
+        f"{total - kept:,} of {total:,} matched sets ({tally.nobs - nobs:,} rows) carry no "
+        f"information and are left out: {caseless:,} have no case and {total - kept - caseless:,} "
+        "have no control."
     )
     tally = replace(tally, nobs=nobs, sets=kept, class_totals=(nobs - cases, cases))
     return judged.map(informative), tally, [notice] if kept < total else []

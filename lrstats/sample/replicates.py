@@ -23,7 +23,9 @@ def with_replicates_named(roles: Roles, names: Sequence[str], in_formula: Collec
         try:
             columns = tuple(filter(re.compile(pattern := columns[0]).fullmatch, names))
         except re.error as error:
-            raise LrstatsError(f"replicate_weights= is no regular expression: {error}.") from None
+            raise LrstatsError(
+                f"replicate_weights= is not a valid regular expression: {error}."
+            ) from None
         if len(columns) < 2:
             raise DataError(
                 f"replicate_weights='{pattern}' matches the whole name of "
@@ -34,7 +36,7 @@ def with_replicates_named(roles: Roles, names: Sequence[str], in_formula: Collec
     for name in columns:
         if name in taken:
             raise DataError(
-                f"replicate_weights= takes in {name!r}, which the fit uses already. Name each "
+                f"replicate_weights= includes {name!r}, which the fit already uses. Name each "
                 "replicate's column once, and no other."
             )
         taken.add(name)

@@ -35,9 +35,10 @@ class Replicates(Variance):
             numbers = np.zeros(0)
         if not (np.isfinite(numbers).all() and (numbers >= 0).all() and numbers.any()):
             raise LrstatsError(
-                f"replicate_weights= needs replicate_scale=: one of {listed(map(repr, _METHODS))}, "
-                "a positive number, or a number for each replicate. The survey's own guide says "
-                "what multiplies the replicates' squared differences."
+                "replicate_weights= needs replicate_scale=: one of "
+                f"{listed(map(repr, _METHODS))}, a positive number, or a number for each "
+                "replicate. It multiplies the replicates' squared differences in the variance, "
+                "and the survey's documentation gives it."
             )
         return cls(tuple(numbers.tolist()))
 

@@ -199,7 +199,7 @@ def test_a_loaded_model_describes_its_rows_as_the_fit_does(tmp_path):
     for each in (fit, lrstats.load(tmp_path / "model.json")):
         each.report(tmp_path / "report.md", new=NEW)
         text = (tmp_path / "report.md").read_text(encoding="utf-8")
-        tables.append(text[text.index("| Development") : text.index("Numbers are median")])
+        tables.append(text[text.index("| Development") : text.index("Numeric variables are")])
     assert tables[0] == tables[1]
 
 

@@ -95,7 +95,7 @@ def test_what_matched_sets_cannot_tell_is_counted_and_left_out():
     caseless = data[:9].assign(small=-1, y=False)
     formula = "y ~ g + a + sqrt(small + 1) + offset(o)"
     fit, said = told("clogit", formula, pd.concat([data, caseless]), groups="small")
-    assert "say nothing" in said
+    assert "carry no information" in said
     assert fit.aliased == ["sqrt(small + 1)"]
     assert_allclose(fit.params.dropna(), R["clogit mixed sets"]["params"], atol=1e-6)
 

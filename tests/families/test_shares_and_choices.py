@@ -54,7 +54,7 @@ def test_what_needs_events_or_a_likelihood_is_refused():
         "optimism",
         "cross_validate",
     ):
-        with pytest.raises(lrstats.LrstatsError, match="a share is none"):
+        with pytest.raises(lrstats.LrstatsError, match="this one is a share"):
             getattr(fit, name)()
     for name in ("aic", "pseudo_r2", "llr_pvalue"):
         with pytest.raises(lrstats.LrstatsError, match="true likelihood"):

@@ -83,7 +83,7 @@ def test_random_formulas():
             assert_same(terms)
             compared += 1
         except FormulaError as error:  # patsy lets a power or a product silently do nothing
-            assert "leaves one alone" in str(error) or "Only variables" in str(error)
+            assert "power means interactions" in str(error) or "Only variables" in str(error)
     assert compared > 80
 
 

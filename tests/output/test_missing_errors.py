@@ -24,8 +24,8 @@ def everything(formula, folder, **keywords):
 
 def test_a_term_for_each_cluster(tmp_path):
     text = everything("y ~ age + C(site)", tmp_path, cluster="site")
-    assert "(no interval, as it cannot be estimated without some one cluster)" in text
-    assert "No test for site, as it cannot be estimated without some one cluster" in text
+    assert "(no interval, as it depends on a single cluster)" in text
+    assert "No test for site, as it depends on a single cluster" in text
     assert "more coefficients than the errors have degrees of freedom (5)" in text
     assert re.search(r"age 1, 5 \d", text)
 

@@ -143,7 +143,7 @@ def test_impossible_weights_are_named(change, message):
     [
         ({"replicate_weights": r"rep\d|w"}, "takes in 'w'"),
         ({"replicate_weights": ["rep1", "rep1"]}, "takes in 'rep1'"),
-        ({"replicate_weights": "rep("}, "no regular expression"),
+        ({"replicate_weights": "rep("}, "not a valid regular expression"),
         ({"replicate_weights": None}, "is for replicate_weights="),
         ({"replicate_scale": -1}, "a positive number"),
         ({"replicate_scale": "fay"}, "'jackknife'"),

@@ -185,7 +185,9 @@ class CellReader:
         usual = self._separator == "," or (self._separator != ";" and unsure == ["."])
         likely = marks or ({"."} if usual else set())
         if len(unsure) > 1 or len(likely) != 1 or likely == {self._separator}:
-            return self._doubt(shape, "a mark that may be for decimals or thousands", choose)
+            return self._doubt(
+                shape, "a point or comma that could mark either decimals or thousands", choose
+            )
         (mark,), cell = likely, seen[shape][0]
         if unsure != [mark] or not (marks or self._separator == ","):
             self._origin.tell(

@@ -48,7 +48,7 @@ class Delimited:
                 if (size := size + len(line)) > LONGEST_LINE:
                     break
         if "\0" in "".join(head[:1]).strip("\0\r\n"):
-            raise UnicodeError("it has zero bytes")
+            raise UnicodeError("it contains null characters")
         found = find_header(head, origin.hints, separator or SEPARATORS, bool(forced))
         if found is None:
             place = f" from header_row={forced} on" if forced else ""
@@ -70,7 +70,10 @@ class Delimited:
             plausible = found.separator != "," or head[found.end].startswith('"')
             if plausible:
                 self.header = ["", *names]
-                origin.tell(f"The first column of {origin.name} is taken as R's row names.")
+                origin.tell(
+                    f"The first column of {origin.name} has no name, and is read as the row names "
+                    "that R writes."
+                )
 
     def reader(self, place: int) -> CellReader:
         return CellReader(self.header[place], self._origin, self._separator, lambda: self._marks)

@@ -58,7 +58,8 @@ def refuse_row_of_sums(columns: dict[str, Column], lines: np.ndarray, origin: Or
         if len(sums) > 1:
             raise DataError(
                 f"The values of {listed(map(repr, sums))} on {origin.at(lines[row])} are the sums "
-                "of the other rows. Delete this Total row or, if it is data, move it inwards."
+                "of the other rows. Delete this Total row or, if it is real data, move it so that "
+                "it is neither first nor last."
             )
 
 

@@ -91,7 +91,7 @@ def _estimate(problem: Problem, solution: Solution) -> Estimate:
 def _advice(costs: np.ndarray) -> str:
     if len(costs) > 20 and np.ptp(costs[-20:]) <= 1e-9 * abs(costs[-1]):
         return (
-            "The cost no longer changes, yet the data all but leave some coefficients free. Check "
+            "The cost no longer changes, but the data barely determine some coefficients. Check "
             "the predictors, offsets and weights for extreme values, or use fewer terms."
         )
     return "Raise max_iter=, or check the predictors for extreme values."

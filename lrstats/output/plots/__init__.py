@@ -114,7 +114,9 @@ class EffectPlots:
             name, by, held = effect.checked(naming.model, variable, by, at)
             return odds_curve.draw(ax, models, naming, name, reference, by, held, alpha, label)
         if reference is not None:
-            raise LrstatsError('reference= is what odds are compared with. Add scale="odds_ratio".')
+            raise LrstatsError(
+                'reference= is only for a plot of odds ratios. Add scale="odds_ratio".'
+            )
         return effect.alone(ax, models, naming, variable, by, at, alpha, label)
 
 

@@ -25,7 +25,7 @@ def draw(ax: Axes | None, naming: Naming, x: str, y: str) -> Axes:
     pair = [variable(model, name) for name in (x, y)]
     if x == y or any(each.kind == "factor" or each.stored == "date" for each in pair):
         raise LrstatsError(
-            "plot.boundary() needs two different numbers. For a factor or a date, use "
+            "plot.boundary() needs two different numeric variables. For a factor or a date, use "
             "plot.effect(variable, by=)."
         )
     known = variables(model)

@@ -64,12 +64,16 @@ def checked(
     """The variable, the one that has a curve for each value, and those that are held."""
     name = variable(model, name).name
     if by == name or (by is not None and not model.family.has_one_prediction):
-        raise LrstatsError("by= takes another variable, and a model with two classes.")
+        raise LrstatsError(
+            "by= must name a different variable, and needs a model with two classes."
+        )
     chosen = fixed_values(model, at)
     by = partner(model, name, chosen) if by is None else variable(model, by).name
     if name in chosen or by in chosen:
         varied = name if name in chosen else by
-        raise LrstatsError(f"The plot varies {varied}, so it cannot hold it. Leave it out of at=.")
+        raise LrstatsError(
+            f"The plot varies {varied}, so it cannot also fix its value. Leave it out of at=."
+        )
     return name, by, chosen
 
 

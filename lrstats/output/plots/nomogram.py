@@ -86,7 +86,7 @@ def _scales(naming: Naming, names: list[str], terms: list[Term]) -> Iterator[_Sc
     *others, main = sorted((known[name] for name in names), key=lambda v: v.kind != "factor")
     if any(not each.levels for each in others):
         raise LrstatsError(
-            f"{_WHAT} cannot show numbers that act together, as {listed(names)} do. Use "
+            f"{_WHAT} cannot show numeric variables that interact, as {listed(names)} do. Use "
             "plot.effect(variable, by=)."
         )
     values: Any = main.levels or _ticks(main.low, main.high)

@@ -162,8 +162,8 @@ def _performance(naming: Naming) -> Section:
         ("Brier score", rounding.number(measures(rows, ALPHA)["brier"])),
     ]
     caution = (
-        "These are measured on the rows that were fitted, so they flatter the model. "
-        "An honest figure needs the bootstrap, cross-validation or new rows."
+        "These are measured on the rows that were fitted, so they are optimistic. A fair estimate "
+        "needs the bootstrap, cross-validation or new rows."
     )
     blocks: list[doc.Element] = [
         doc.Facts(facts),

@@ -40,8 +40,8 @@ _MEASURES = {  # with what a perfect model has
 }
 _LEFT_TO_AUTHORS = (
     "The data cannot say where and when these rows were gathered, who was eligible, or whether "
-    "predictors and outcome were defined as in development and assessed blind to each other. "
-    "A paper must."
+    "predictors and outcome were defined as in development and assessed blind to each other. A "
+    "paper must report these."
 )
 
 
@@ -98,9 +98,12 @@ def _participants(naming: Naming, rows: Entries, new: NewRows) -> doc.Grid:
     for name, variable in known.items():
         before = here.get(name) or _saved_mix(model, variable)
         lines += _variable_rows(naming, variable, before, there[name])
-    notes = ["Numbers are median (quartiles). New rows count wherever they have the variable."]
+    notes = [
+        "Numeric variables are shown as median (quartiles), from all new rows that have the "
+        "variable."
+    ]
     if not model.has("rows"):
-        notes.append("A dash stands for what the saved model does not keep.")
+        notes.append("A dash marks a figure that the saved model does not keep.")
     if model.roles.sampling_weights:
         notes.append("Only the outcome's rows take account of sampling weights.")
     if len(lines) > _MOST_LINES:
@@ -186,7 +189,10 @@ def _thresholds(rows: Scored) -> doc.Grid:
         for threshold, row in zip(chosen, values, strict=True)
     ]
     header = ["Threshold", "Sensitivity", "Specificity", "PPV", "NPV", "Net benefit", "Treat all"]
-    note = "These thresholds only illustrate: one for use follows from the harms and the benefits."
+    note = (
+        "These thresholds are only examples. Choose one for real use by weighing harms against "
+        "benefits."
+    )
     return doc.Grid("Acting on risks above a threshold.", header, lines, footnotes=[note])
 
 
@@ -197,4 +203,8 @@ def _confusion(naming: Naming, rows: Entries) -> doc.Grid:
         doc.Row([name, *(f"{count:,.0f}" for count in row)])
         for name, row in zip(names, table.to_numpy(), strict=True)
     ]
-    return doc.Grid("Observed classes, down, by the likeliest class.", ["", *names], lines)
+    return doc.Grid(
+        "Observed classes (rows) against the likeliest predicted class (columns).",
+        ["", *names],
+        lines,
+    )

@@ -42,8 +42,8 @@ def path(naming: Naming, found: Shrinkage) -> doc.Figure:
     figure, (top, bottom) = _panels(2, 1, 2.6)
     path_plot.both(top, bottom, naming, found)
     caption = (
-        "Above: the deviance along the path of strengths. Below: the size of each term's part. "
-        "The dashed line is this fit's strength."
+        "Above: the deviance along the path of strengths. Below: the standard deviation of each "
+        "term's contribution to the linear predictor. The dashed line is this fit's strength."
     )
     return _picture(figure, "Deviance and the terms' sizes against the strength.", caption)
 
@@ -135,7 +135,7 @@ def rows(model: Model) -> doc.Figure:
     checks.influence(right, table)
     alt = "Scatter plots of residuals against predicted risk, and Cook's distance against leverage."
     caption = (
-        "Left: deviance residuals and, of a 0/1 outcome, their binned means. Right: each row's "
+        "Left: deviance residuals and, for a 0/1 outcome, their means in bins. Right: each row's "
         "influence on the coefficients. " + checks.row_labels(table.index)
     )
     return _picture(figure, alt, caption)

@@ -66,7 +66,7 @@ def in_words(shown: Shown) -> Section:
     total = sum(e.left_out + sum(not r.comparison.is_reference for r in e.ratios) for e in found)
     caution = "These are associations in the data, which alone do not show cause."
     if total > len(told):
-        caution += f" They are {len(told)} of {total:,} comparisons."
+        caution += f" Only {len(told)} of the {total:,} comparisons are shown."
     blocks: list[doc.Element] = [doc.Bullets(told), doc.Paragraph(caution)]
     estimated = [e.subject for e in found if any(abs(ratio.estimate) > 0 for ratio in e.ratios)]
     most_inputs = 2 if model.family.has_one_prediction else 1  # a legend has room for one partner
@@ -128,7 +128,10 @@ def subgroups(shown: Shown, asked: Mapping[str, Any] | None) -> Section:
         if gaps := listed(f"{key} ({e.left_out:,})" for key, e in groups.items() if e.left_out):
             caption += f" Observations that lack a subgroup are left out of its rows: {gaps}."
         if len(models) > 1:
-            caption += " An interaction that the imputation lacked is biased towards none."
+            caption += (
+                " If the imputation left out an interaction, its estimate is biased towards no "
+                "interaction."
+            )
         blocks += [
             figures.subgroups(naming, [*unsplit(models, name, ALPHA, per), *found], caption),
             doc.Paragraph(f"{label} was tested for interaction with {listed(tests, 30)}."),
@@ -169,8 +172,8 @@ def _interaction_table(models: Models, naming: Naming, a: str, b: str) -> doc.Gr
     cells += [excess.with_interval(*row) for row in table.to_numpy()[4:]]
     rows = [doc.Row(row) for row in zip([*ratios, *differences], cells, strict=False)]
     note = (
-        "The first three are odds ratios against neither. RERI and the attributable proportion "
-        "rest on odds ratios, so they describe risks only if the outcome is rare."
+        "The first three are odds ratios against having neither. RERI and the attributable "
+        "proportion rest on odds ratios, so they describe risks only if the outcome is rare."
     )
     caption = f"Interaction of {naming(a)} with {naming(b)}."
     return doc.Grid(caption, ["Measure", "Estimate (95% CI)"], rows, footnotes=[note])
@@ -181,8 +184,9 @@ def trends(models: Models, naming: Naming, names: Sequence[str]) -> Section:
     for name in names:
         test = trend_test(models, name)
         levels = listed((naming.level(name, level_text(level)) for level in test.scores), 12)
-        is_one_ratio = test.is_log_odds and np.isscalar(test.estimate)
-        step = f"odds ratio {rounding.ratios(test.estimate)[0]} per step, " if is_one_ratio else ""
+        step = ""
+        if test.is_log_odds and isinstance(test.estimate, float):
+            step = f"odds ratio {rounding.ratios(test.estimate)[0]} per step, "
         p = rounding.p_statement(test.p_value)
         told.append(f"Across {naming(name)} ({levels}): {step}{p} for trend.")
     method = "Trends were tested by Wald's method, with equally spaced scores for the levels."

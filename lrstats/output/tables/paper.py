@@ -143,8 +143,8 @@ def _check(models: Sequence[Model], options: TableOptions) -> None:
         )
     if options.scale == "risk_ratio" and options.per:
         raise LrstatsError(
-            "A risk ratio is not the same for every step of a number, so the quartiles are "
-            "compared. Leave out per=."
+            "A numeric variable has no one risk ratio per unit, so the quartiles are compared. "
+            "Leave out per=."
         )
 
 
@@ -185,7 +185,7 @@ def _key_to_effects(shown: Sequence[Shown]) -> list[str]:
             "Crude: each variable alone, with any that it interacts with, on the same rows."
         )
     if any(line.key[2] == "yes" for each in shown for line in each.lines):
-        told.append("A yes-or-no variable has the counts of those who have it.")
+        told.append("For a yes-or-no variable, the counts are of those with yes.")
     notes = [" ".join(told)] if told else []
     if len(kinds := dict.fromkeys(scale.plural for scale in scales)) > 1:
         notes.append(

@@ -119,10 +119,14 @@ def _notes(models: Models, naming: Naming, found: Characteristics, has_gaps: boo
     notes = [f"{'; '.join(short)}."] if short else []
     told = footnotes.sample(naming)
     if has_gaps:
-        told.append("Missing counts those that lack each variable; one may lack several.")
+        told.append(
+            "The Missing column counts the rows that lack each variable; a row may lack several."
+        )
     overall, *sizes = found.sizes.values()
     if found.by and (lost := round(overall - sum(sizes))):
-        told.append(f"{naming(found.by)} is missing for {lost:,}, who count only overall.")
+        told.append(
+            f"{naming(found.by)} is missing for {lost:,}, who are counted only under Overall."
+        )
     if found.unknown:
         gaps = listed(f"{naming(name)} ({count:,.0f})" for name, count in found.unknown.items())
         told.append(f"Values that are unknown in the rows analysed are left out: {gaps}.")

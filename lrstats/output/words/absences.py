@@ -12,7 +12,7 @@ def no_test(model: Model, restrictions: int) -> str:
     """Of a Wald test. Completes "..., as"."""
     df = model.uncertainty.df
     if not restrictions:
-        return "the data do not tell it from other terms"
+        return "the other terms already determine it"
     if df is not None and restrictions > df:
         return f"it has more coefficients than the errors have degrees of freedom ({df:,})"
     causes = _causes(model, "leaves its covariance invalid")
@@ -23,8 +23,9 @@ def no_test(model: Model, restrictions: int) -> str:
 
 def no_mean_error(model: Model) -> str:
     """Of a mean over the rows. Completes "..., as"."""
-    causes = ["separated rows could move it"] if model.estimate.limit else []
-    causes += _causes(model, "gives it a negative variance")
+    causes = _causes(model, "gives it a negative variance")
+    if model.estimate.limit:
+        causes.insert(0, "it depends on rows whose outcome is predicted perfectly")
     return ", or ".join(causes) or "it has no error"
 
 
@@ -32,7 +33,7 @@ def _causes(model: Model, of_two_ways: str) -> list[str]:
     roles, uncertainty, causes = model.roles, model.uncertainty, []
     if uncertainty.collapsed is not None:
         unit = "cluster" if roles.cluster else "matched set" if roles.groups else "row"
-        causes.append(f"it cannot be estimated without some one {unit}")
+        causes.append(f"it depends on a single {unit}")
     if len(uncertainty.clusters) > 1:
         causes.append(f"two-way clustering {of_two_ways}")
     return causes

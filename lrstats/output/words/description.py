@@ -88,7 +88,8 @@ def effect_notes(naming: Naming, found: Sequence[Effect]) -> list[str]:
         notes.append(model.wording.note)
     if scale.is_marginal:
         notes.append(f"{scale.plural.capitalize()} are standardised to the rows analysed.")
-        notes[-1] += " That of a number is its mean slope." if "line" in shapes else ""
+        if "line" in shapes:
+            notes[-1] += " For a numeric variable, this is its average slope."
     if model.has("ordered") and not scale.is_marginal:
         notes.append(
             f"{scale.one.capitalize()} above {scale.null} means higher classes of the outcome."
@@ -96,11 +97,11 @@ def effect_notes(naming: Naming, found: Sequence[Effect]) -> list[str]:
     if model.family.unequal_terms and not scale.is_marginal:
         notes.append(f"A term with unequal slopes has {scale.one} at each cutpoint.")
     if model.family.has_shares and scale.is_ratio and not scale.is_marginal:
-        notes.append("The odds of a share are its mean, over one less its mean.")
+        notes.append("The odds of a share are its mean divided by 1 minus its mean.")
     if "curve" in shapes:
         notes.append(
-            f"For a {'number' if scale.is_marginal else 'curve'}, the quartiles are compared, or "
-            "the extremes where those do not differ."
+            f"For a {'numeric variable' if scale.is_marginal else 'curve'}, the upper and lower "
+            "quartiles are compared or, where those are equal, the highest and lowest values."
         )
         if any(effect.tests for effect in found):
             notes[-1] += (

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -44,13 +45,13 @@ def _area_of(rows: Scored) -> float:
     return area(rows.totals, rows.cumulative[0])
 
 
-def _influences(rows: Scored) -> Iterator[tuple[slice, np.ndarray]]:
+def _influences(rows: Scored, auc: float) -> Iterator[tuple[slice, np.ndarray]]:
     """How much a unit of weight in each class moves the area, at some of the log-odds at a time.
 
     They are DeLong's placements less the area, over the class's weight. A non-event's placement is
     the share of events above it, and an event's the share of non-events below.
     """
-    auc, (others, events) = _area_of(rows), rows.cumulative[:, -1]
+    others, events = rows.cumulative[:, -1]
     centres, pairs = np.array([[(1 - auc) * events], [auc * others]]), others * events
     for some in row_chunks(len(rows.distinct), 2):
         found = rows.totals[::-1, some] * -0.5
@@ -77,7 +78,8 @@ def areas(log_odds: np.ndarray, y: np.ndarray, weightings: list[np.ndarray]) -> 
 
 
 def _influence_by_entry(rows: Scored) -> np.ndarray:
-    return rows.ranking.spread(np.hstack([found for _, found in _influences(rows)]), rows.y)
+    by_total = np.hstack([found for _, found in _influences(rows, _area_of(rows))])
+    return rows.ranking.spread(by_total, rows.y)
 
 
 def _area_moves(rows: Scored) -> np.ndarray:
@@ -116,7 +118,8 @@ def area_with_interval(rows: Scored, alpha: float) -> tuple[float, float, float]
         error, df = area_error(rows)
         sizes = np.bincount(rows.y, rows.counts)
     else:  # entries with one class and one log-odds have one influence
-        squares = sum(np.vecdot(each**2, rows.totals[:, some]) for some, each in _influences(rows))
+        influences = _influences(rows, auc)
+        squares = sum(np.vecdot(each**2, rows.totals[:, some]) for some, each in influences)
         error, df = np.sqrt((squares * sizes / (sizes - 1)).sum()), None
     smaller = sizes.min() - 1
     half = critical(alpha, min(smaller, df or smaller)) * error / (auc * (1 - auc))
@@ -127,16 +130,10 @@ def compare_auc(a: Model, b: Model, new: Any = None) -> AucComparison:
     first, second = (scored(model, new, "compare_auc()") for model in (a, b))
     if new is None:
         check_same_rows(a, b, "compare_auc()")
-    if not (
-        np.array_equal(first.y, second.y)
-        and first.left_out == second.left_out
-        and not (new is None and _are_reordered(a, b))
-        and (
-            np.array_equal(first.weights, second.weights)
-            or np.allclose(first.weights, second.weights)
-        )
-        and (a.roles.cluster, a.roles.strata) == (b.roles.cluster, b.roles.strata)
-        and (a.roles.fpc, a.roles.replicate_weights) == (b.roles.fpc, b.roles.replicate_weights)
+    if (
+        not _are_paired(first, second)
+        or not _share_design(a, b)
+        or (new is None and _are_reordered(a, b))
     ):
         raise LrstatsError(
             "compare_auc() needs both fits to score the same rows, in the same order, with the "
@@ -161,6 +158,18 @@ def _warn_if_nested(a: Model, b: Model) -> None:
             "These fits are nested and are judged on their own rows, where DeLong's test is not "
             f"valid and misses real gains. Test the added terms with {test}, or pass new=."
         )
+
+
+def _are_paired(first: Scored, second: Scored) -> bool:
+    if not np.array_equal(first.y, second.y) or first.left_out != second.left_out:
+        return False
+    are_unweighted = first.is_unweighted and second.is_unweighted
+    return are_unweighted or np.allclose(first.weights, second.weights)
+
+
+def _share_design(a: Model, b: Model) -> bool:
+    design = attrgetter("cluster", "strata", "fpc", "replicate_weights")
+    return design(a.roles) == design(b.roles)
 
 
 def _are_reordered(a: Model, b: Model) -> bool:

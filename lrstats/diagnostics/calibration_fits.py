@@ -130,10 +130,11 @@ class Calibration:
         if not (rows := self._rows):
             return None
         found = _correction(rows, columns, rows.points)
-        if found and rows.points.resolve(found.points.eta(found.ascent.theta)):
+        if found and rows.points.can_follow(found.points.eta(found.ascent.theta)):
             return found
         if not rows.points.are_pairs:
             return None
+        # The fit is so steep, or so near separation, that the bins blur it.
         return _correction(rows, columns, Points.exact(rows.distinct, rows.totals))
 
 

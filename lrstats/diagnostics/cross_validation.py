@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from lrstats.data.columns import Table
-from lrstats.diagnostics.entries import Entries, Piece, joined, piece_of
+from lrstats.diagnostics.entries import Entries, Portion, joined, portion_of
 from lrstats.diagnostics.performance import measures, warn_if_infinite
 from lrstats.diagnostics.refits import learns_only_coefficients, relearned
 from lrstats.diagnostics.scored import Scored
@@ -47,15 +47,15 @@ def cross_validate(model: Model, folds: int | str, seed: int | None) -> CrossVal
     dealt = sample.batches.collect(lambda batch: (batch, found.of(batch.table)))
     _warn_of_folds(model, dealt, folds)
     kind = Prediction.of(model, "probability", False, _ALPHA, "missing")
-    pieces: list[list[Piece]] = []
+    portions: list[list[Portion]] = []
     predictions = []
     for fold in track(range(len(found)), "folds"):
         predictor = _without(model, dealt, found, fold)
         tables = _tables(dealt, fold, is_inside=True)
-        pieces.append([_piece(model, predictor, table) for table in tables])
+        portions.append([_portion(model, predictor, table) for table in tables])
         predict = replace(kind, predictor=predictor).of_table
         predictions += [(predict(table)[0], table.index) for table in tables]
-    every = [piece for some in pieces for piece in some]
+    every = [portion for some in portions for portion in some]
     _tell_gaps(model, every)
     pooled = _entries(model, every)
     performance = measures(pooled, _ALPHA)
@@ -66,7 +66,7 @@ def cross_validate(model: Model, folds: int | str, seed: int | None) -> CrossVal
         kind.frame(*samples.joined(predictions, sample.reader)),
         pd.Series(labels.take(codes), index, name="fold"),
         performance,
-        pd.DataFrame([_row(_entries(model, some)) for some in pieces], labels),
+        pd.DataFrame([_row(_entries(model, some)) for some in portions], labels),
     )
 
 
@@ -95,12 +95,12 @@ def _tables(dealt: _Dealt, fold: int, is_inside: bool) -> list[Table]:
     return [batch.table.take(some) for batch, some in rows if len(some)]
 
 
-def _piece(model: Model, predictor: Predictor, table: Table) -> Piece:
-    return piece_of(table, predictor.rows(table, True), predictor, model.outcome, model.roles)
+def _portion(model: Model, predictor: Predictor, table: Table) -> Portion:
+    return portion_of(table, predictor.rows(table, True), predictor, model.outcome, model.roles)
 
 
-def _entries(model: Model, pieces: list[Piece]) -> Entries:
-    entries = joined(pieces, model.roles, model.sample.survey, model.variance)
+def _entries(model: Model, portions: list[Portion]) -> Entries:
+    entries = joined(portions, model.roles, model.sample.survey, model.variance)
     return Scored.of(entries) if model.has("binary") else entries
 
 
@@ -111,8 +111,8 @@ def _row(rows: Entries) -> dict[str, float]:
     return found | dict(measures(rows, _ALPHA)) if len(rows.y) else found
 
 
-def _tell_gaps(model: Model, pieces: list[Piece]) -> None:
-    lost = sum(len(piece.left_out) for piece in pieces)
+def _tell_gaps(model: Model, portions: list[Portion]) -> None:
+    lost = sum(len(portion.left_out) for portion in portions)
     if lost == model.sample.rows:
         raise DataError(
             "No row can be predicted from the other folds, since each has a level that occurs in "
@@ -124,11 +124,11 @@ def _tell_gaps(model: Model, pieces: list[Piece]) -> None:
             "Their predictions are NaN, and the measures leave them out. Merge rare levels."
         )
     else:
-        warn_of_doubts(doubt for piece in pieces for doubt in piece.doubts)
+        warn_of_doubts(doubt for portion in portions for doubt in portion.doubts)
 
 
 def _warn_of_folds(model: Model, dealt: _Dealt, folds: int | str) -> None:
-    roles = model.roles
+    roles, has_copies = model.roles, model.tally.nobs >= 2 * model.sample.rows
     if isinstance(folds, str) and len(roles.cluster) == 1:
         units = np.concatenate([unit_keys(batch.table, roles) for batch, _ in dealt])
         spans = pd.Series(np.concatenate([codes for _, codes in dealt])).groupby(units).nunique()
@@ -137,9 +137,7 @@ def _warn_of_folds(model: Model, dealt: _Dealt, folds: int | str) -> None:
                 f"{count:,} clusters of {roles.cluster[0]} lie in more than one fold of {folds}, "
                 "so the measures may flatter the model in new clusters."
             )
-    elif (
-        not (isinstance(folds, str) or roles.cluster) and model.tally.nobs >= 2 * model.sample.rows
-    ):
+    elif not (isinstance(folds, str) or roles.cluster) and has_copies:
         warn(
             f"A row's copies share a fold, so if {roles.freq_weights} counts different people, "
             "the measures are too harsh. Give each person a row, or use optimism()."

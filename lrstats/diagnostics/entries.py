@@ -66,7 +66,7 @@ class _Columns(NamedTuple):
         return _Columns(*(each[..., rows] for each in self))
 
 
-class Piece(NamedTuple):
+class Portion(NamedTuple):
     """The entries of one table."""
 
     columns: _Columns
@@ -101,22 +101,22 @@ def entries_of(model: Model, new: NewRows | None, what: str) -> Entries:
         model.require(f"{what} without new=", "rows")
         _check_room(model, what)
         survey = model.sample.survey
-        pieces = model.sample.batches.collect(
-            lambda b: piece_of(b.table, DesignRows(b.x, b.offset), predictor, outcome, roles)
+        portions = model.sample.batches.collect(
+            lambda b: portion_of(b.table, DesignRows(b.x, b.offset), predictor, outcome, roles)
         )
     else:
         (tables, roles, reader), is_lenient = open_rows(model, new), new.unseen_is_missing
         predictor = Predictor.for_new_rows(model)
         survey = survey_of(tables, roles, reader) if roles.is_survey else None
-        pieces = tables.collect(
-            lambda t: piece_of(t, predictor.rows(t, is_lenient), predictor, outcome, roles)
+        portions = tables.collect(
+            lambda t: portion_of(t, predictor.rows(t, is_lenient), predictor, outcome, roles)
         )
-    if lost := sum(len(piece.left_out) for piece in pieces):
+    if lost := sum(len(portion.left_out) for portion in portions):
         warn(f"{lost:,} of the new rows lack the outcome or a prediction, and are left out.")
-    warn_of_doubts(doubt for piece in pieces for doubt in piece.doubts)
-    if not sum(len(piece.columns.y) for piece in pieces):
+    warn_of_doubts(doubt for portion in portions for doubt in portion.doubts)
+    if not sum(len(portion.columns.y) for portion in portions):
         raise DataError(f"{what} has no complete rows to judge. Check new=.")
-    return joined(pieces, roles, survey, model.variance)
+    return joined(portions, roles, survey, model.variance)
 
 
 def _check_room(model: Model, what: str) -> None:
@@ -139,10 +139,10 @@ def open_rows(model: Model, new: NewRows) -> tuple[Parts[Table], Roles, Reader]:
 
 
 def joined(
-    pieces: Sequence[Piece], roles: Roles, survey: Survey | None, variance: Variance
+    portions: Sequence[Portion], roles: Roles, survey: Survey | None, variance: Variance
 ) -> Entries:
     """`variance` is the fit's."""
-    columns = zip(*(piece.columns for piece in pieces), strict=True)
+    columns = zip(*(portion.columns for portion in portions), strict=True)
     predicted, y, counts, sampling, unit_keys = (np.concatenate(each, axis=-1) for each in columns)
     weights = counts
     if roles.sampling_weights:
@@ -154,14 +154,14 @@ def joined(
     if not survey:  # the rows of a single hospital are judged as that hospital's
         varying = (name for name in roles.cluster if (named[name] != named[name][:1]).any())
         roles = replace(roles, cluster=tuple(varying))
-    left_out = tuple(label for piece in pieces for label in piece.left_out)
+    left_out = tuple(label for portion in portions for label in portion.left_out)
     variance = variance_for(roles, variance)
     return Entries(predicted, y, counts, weights, units, roles, survey, variance, left_out)
 
 
-def piece_of(
+def portion_of(
     whole: Table, rows: DesignRows, predictor: Predictor, outcome: Outcome, roles: Roles
-) -> Piece:
+) -> Portion:
     table = whole if rows.kept is None else whole.take(rows.kept)
     (y, trials), weights = outcome.encode(table), RowWeights.of(table, roles)
     predicted, names, size = _predicted(predictor, rows), roles.identifiers, len(table)
@@ -186,7 +186,7 @@ def piece_of(
     unusable = np.ones(len(whole), bool)
     unusable[slice(None) if rows.kept is None else rows.kept] = ~known
     columns = columns if counted.all() else columns.take(counted)
-    return Piece(columns, whole.index[unusable], rows.doubts)
+    return Portion(columns, whole.index[unusable], rows.doubts)
 
 
 def _weight_columns(roles: Roles) -> list[str]:

@@ -71,9 +71,8 @@ def _reweighted(model: Model, resamples: Resamples, n: int) -> Iterator[_Resampl
         if stacked:
             log_odds, _, _, is_fitted = stacked.fit(start[None], weights, None, _LAST_STEP)
         for k in np.flatnonzero(~is_fitted):
-            if ascent := model.objective.on(resamples.weighted(weights[k])).refit(
-                theta, guess, 1e-5
-            ):
+            objective = model.objective.on(resamples.weighted(weights[k]))
+            if ascent := objective.refit(theta, guess, 1e-5):
                 log_odds[k], is_fitted[k] = _log_odds(model, resamples, ascent.theta), True
         gaps = _gaps(log_odds[is_fitted], y, weights[is_fitted], resamples.weights)
         return [*map(_Resample, gaps), *[_UNFITTED] * int((~is_fitted).sum())]

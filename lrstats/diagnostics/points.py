@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lrstats.engine.threads import in_order
+
 _BINS = 1024  # of equal counts; as many again, or more, are of equal widths
 _WIDEST = 1 / 64  # in log-odds
 _FEWEST_PER_BIN = 16
@@ -32,11 +34,13 @@ class Points(NamedTuple):
         edges = np.linspace(distinct[0], distinct[-1], int(count), endpoint=False)
         starts = np.union1d(distinct.searchsorted(edges), np.arange(_BINS) * len(distinct) // _BINS)
         centre = distinct[len(distinct) // 2]
-        moments, distance = np.empty((3, 2, len(starts))), distinct - centre
-        for y, each in enumerate(totals):
-            moments[0, y] = np.add.reduceat(each, starts)
-            moments[1, y] = np.add.reduceat(weighted := each * distance, starts)
-            moments[2, y] = np.add.reduceat(np.multiply(weighted, distance, out=weighted), starts)
+        distance = distinct - centre
+
+        def of_class(each: np.ndarray) -> list[np.ndarray]:
+            weighted = each * distance
+            return [np.add.reduceat(a, starts) for a in (each, weighted, weighted * distance)]
+
+        moments = np.stack(list(in_order(of_class, totals)), axis=1)
         classes, bins = np.nonzero(moments[0])
         weights, sums, squares = moments[:, classes, bins]
         means = sums / weights
@@ -44,6 +48,6 @@ class Points(NamedTuple):
         log_odds = centre + np.append(means - deviations, means + deviations)
         return cls(log_odds, np.tile(classes, 2), np.tile(weights / 2, 2), True)
 
-    def resolve(self, log_odds: np.ndarray) -> bool:
+    def can_follow(self, log_odds: np.ndarray) -> bool:
         """Whether other log-odds, given at each point, also change little within every bin."""
         return not self.are_pairs or np.ptp(log_odds.reshape(2, -1), axis=0).max() < 3 * _WIDEST

@@ -50,7 +50,9 @@ def _check(model: Model, new: NewRows | None, slope: bool) -> None:
     if new is None:
         raise LrstatsError("recalibrate() needs new rows, with their outcomes.")
     if not model.design.inputs:
-        raise LrstatsError("A model without predictors has nothing to keep. Fit the new rows.")
+        raise LrstatsError(
+            "The model has no predictors, so there is nothing to recalibrate. Fit the new rows."
+        )
     if model.estimate.limit:
         raise LrstatsError(
             "The fit is separated, so some of its log-odds are infinite and cannot be rescaled. "

@@ -10,6 +10,7 @@ from scipy.special import expit
 from lrstats.diagnostics.entries import Entries, NewRows, entries_of
 from lrstats.diagnostics.points import Points
 from lrstats.diagnostics.ranking import Ranking
+from lrstats.engine.threads import in_order
 from lrstats.errors import DataError
 from lrstats.model import Model
 
@@ -37,7 +38,9 @@ class Scored(Entries):
     @cached_property
     def cumulative(self) -> np.ndarray:
         """The same, up to and including each."""
-        return np.cumsum(self.totals, axis=1)
+        totals, found = self.totals, np.empty_like(self.totals)
+        list(in_order(lambda y: np.cumsum(totals[y], out=found[y]), (0, 1)))
+        return found
 
     @property
     def has_both_classes(self) -> bool:

@@ -26,7 +26,7 @@ class Opinion(NamedTuple):
     is_robust: bool = False
 
 
-class _Rows(NamedTuple):
+class _Arrays(NamedTuple):
     x: np.ndarray  # (rows, columns), each column scaled to a size of 1
     y: np.ndarray
     trials: np.ndarray
@@ -54,7 +54,7 @@ def obstacle(model: Model) -> str | None:
         if model.roles.time or model.outcome.response.is_count:
             return "it estimates this working correlation in another way"
         if model.uncertainty.collapsed is not None:
-            return "some coefficient rests on one cluster, and has no error to compare"
+            return "one cluster alone determines some coefficient, so it has no standard error"
     elif not (model.has("plain maximum") and model.has("row by row")):
         return f"it has nothing like {model.wording.name}"
     if model.estimate.limit:
@@ -72,13 +72,13 @@ def obstacle(model: Model) -> str | None:
     return None
 
 
-def _rows(model: Model) -> _Rows:
+def _rows(model: Model) -> _Arrays:
     roles, sizes = model.roles, model.estimate.scales[: len(model.basis.kept)]
     unit = roles.groups or (roles.cluster[0] if roles.cluster else None)
 
-    def arrays(batch: Batch) -> _Rows:
+    def arrays(batch: Batch) -> _Arrays:
         ones = np.ones(len(batch))
-        return _Rows(
+        return _Arrays(
             batch.x.toarray().T / sizes,
             batch.y.astype(float),
             ones if batch.trials is None else batch.trials,
@@ -87,13 +87,13 @@ def _rows(model: Model) -> _Rows:
             keys(batch.table.columns[unit], unit) if unit else ones,
         )
 
-    rows = _Rows(*map(np.concatenate, zip(*model.sample.batches.collect(arrays), strict=True)))
+    rows = _Arrays(*map(np.concatenate, zip(*model.sample.batches.collect(arrays), strict=True)))
     if roles.freq_weights and not model.has("binomial"):
-        return _Rows(*(each.repeat(rows.weights.astype(np.intp), axis=0) for each in rows))
+        return _Arrays(*(each.repeat(rows.weights.astype(np.intp), axis=0) for each in rows))
     return rows
 
 
-def _binary(model: Model, rows: _Rows) -> Opinion:
+def _binary(model: Model, rows: _Arrays) -> Opinion:
     from statsmodels.discrete.discrete_model import Logit, Probit
     from statsmodels.genmod.families import Binomial
     from statsmodels.genmod.generalized_linear_model import GLM
@@ -134,7 +134,7 @@ def _curve(model: Model) -> Any:
     return curves[model.family.link.name]()
 
 
-def _exchangeable(model: Model, rows: _Rows) -> Opinion:
+def _exchangeable(model: Model, rows: _Arrays) -> Opinion:
     from statsmodels.genmod.cov_struct import Exchangeable
     from statsmodels.genmod.families import Binomial
     from statsmodels.genmod.generalized_estimating_equations import GEE
@@ -156,13 +156,13 @@ def _exchangeable(model: Model, rows: _Rows) -> Opinion:
     return Opinion("GEE", found.params, covariance, value, is_robust=True)
 
 
-def _multinomial(model: Model, rows: _Rows) -> Opinion:
+def _multinomial(model: Model, rows: _Arrays) -> Opinion:
     from statsmodels.discrete.discrete_model import MNLogit
 
     return _opinion("MNLogit", MNLogit(rows.y, rows.x).fit(**_NEWTON))
 
 
-def _ordinal(model: Model, rows: _Rows) -> Opinion:
+def _ordinal(model: Model, rows: _Arrays) -> Opinion:
     from scipy.stats import gumbel_l
     from statsmodels.miscmodels.ordinal_model import OrderedModel
 
@@ -182,7 +182,7 @@ def _ordinal(model: Model, rows: _Rows) -> Opinion:
     return opinion._replace(theta=theta, covariance=jacobian @ opinion.covariance @ jacobian.T)
 
 
-def _conditional(model: Model, rows: _Rows) -> Opinion:
+def _conditional(model: Model, rows: _Arrays) -> Opinion:
     from statsmodels.discrete.conditional_models import ConditionalLogit
 
     sets = pd.factorize(rows.units)[0]

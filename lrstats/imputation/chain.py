@@ -28,7 +28,7 @@ _CANDIDATES = 8  # for a gap in a number
 _RARE, _CANDIDATES_IF_RARE = 0.2, 32  # a rare outcome says more of its row, so fewer suit it
 
 
-class _Terms(NamedTuple):
+class _TermValues(NamedTuple):
     """Some terms, in some rows."""
 
     x: Matrix
@@ -36,7 +36,7 @@ class _Terms(NamedTuple):
     is_defined: np.ndarray
 
     @classmethod
-    def of(cls, design: Design, table: Table) -> "_Terms":
+    def of(cls, design: Design, table: Table) -> "_TermValues":
         values, offset = design.values(table, unseen_is_missing=True), design.offset(table)
         offset = np.zeros(len(table)) if offset is None else offset
         is_defined = np.isfinite(offset)
@@ -114,7 +114,7 @@ class Chain:
         check_size("the outcome", family.size(design.width))
         self._table, self._columns = table, {each.name: each for each in columns}
         self.choices = choices
-        whole = _Terms.of(design, completed(table, columns, choices))
+        whole = _TermValues.of(design, completed(table, columns, choices))
         self._is_fitted = (y >= 0) & whole.is_defined
         self._y = np.where(self._is_fitted, y, 0).astype(np.intp)
         raw = whole.x.toarray()
@@ -147,7 +147,7 @@ class Chain:
             for rows, count in target.blocks:
                 x = self._x.take(rows, axis=1)
                 offered, weights = model.offer(x[target.others], places[rows], count, rng)
-                terms = _Terms.of(target.part, self._with(target, rows, offered))
+                terms = _TermValues.of(target.part, self._with(target, rows, offered))
                 taken = _chosen(weights * self._likelihoods(x, rows, terms), rng)
                 places[rows] = offered.take(taken)
                 self._rewrite(target, rows, terms, taken)
@@ -164,7 +164,7 @@ class Chain:
                 columns[name] = self._table.columns[name].take(repeated)
         return Table(columns, pd.RangeIndex(offered.size))
 
-    def _likelihoods(self, x: np.ndarray, rows: np.ndarray, terms: _Terms) -> np.ndarray:
+    def _likelihoods(self, x: np.ndarray, rows: np.ndarray, terms: _TermValues) -> np.ndarray:
         """Of each row's outcome: (candidates, rows). The first candidate is the value held."""
         family, theta = self._outcome.family, self._outcome.theta
         held = family.eta(Matrix.of(x), theta) + family.offset_sign * self._offset[rows]
@@ -177,14 +177,16 @@ class Chain:
         chances[~terms.is_defined] = 0.0
         return np.where(self._is_fitted[rows], chances.reshape(-1, len(rows)), 1.0)
 
-    def _rewrite(self, target: _Target, rows: np.ndarray, terms: _Terms, taken: np.ndarray) -> None:
-        new = _Terms(terms.x.take(taken), terms.offset[taken], terms.is_defined[taken])
+    def _rewrite(
+        self, target: _Target, rows: np.ndarray, terms: _TermValues, taken: np.ndarray
+    ) -> None:
+        new = _TermValues(terms.x.take(taken), terms.offset[taken], terms.is_defined[taken])
         self._x[target.own[:, None], rows] = self._standardised(new, target.own)
         if target.part.offsets:
             change = new.offset - terms.offset[: len(rows)]
             self._offset[rows] += np.where(self._is_fitted[rows], change, 0.0)
 
-    def _standardised(self, terms: _Terms, columns: np.ndarray) -> np.ndarray:
+    def _standardised(self, terms: _TermValues, columns: np.ndarray) -> np.ndarray:
         x = (terms.x.toarray()[columns] - self._centre[columns]) / self._spread[columns]
         return np.where(terms.is_defined, x, 0.0)
 

@@ -8,9 +8,9 @@ from lrstats.formula.specification import Specification
 from lrstats.formula.tree import calls_in, columns_of
 
 _ELSEWHERE = "Make the copies with a multilevel method, such as R's jomo, and pool() their fits."
-_GROUPED = f"it takes the rows as independent. {_ELSEWHERE}"
+_GROUPED = f"it assumes that the rows are independent. {_ELSEWHERE}"
 _SURVEY = (
-    "it takes the rows as a simple sample. Impute without it, with the weights and strata as "
+    "it assumes a simple random sample. Impute without it, with the weights and strata as "
     "auxiliary columns, and then fit the copies with the design."
 )
 _COUNTED = "all the people in one row would get the same value. Give each person a row."

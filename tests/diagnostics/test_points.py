@@ -6,7 +6,7 @@ from scipy.special import expit
 from lrstats.diagnostics.performance import measures
 from lrstats.diagnostics.points import Points
 from lrstats.diagnostics.scored import Scored
-from lrstats.families.binomial import Binomial
+from lrstats.sample.batch import Batch
 
 
 def entries(size, scale=1.0, slope=1.0, outlier=0.0):
@@ -31,12 +31,12 @@ def test_binned_entries_give_the_measures_of_the_entries_themselves(shape, monke
 
 
 def test_the_calibration_fits_do_not_grow_with_the_rows(monkeypatch):
-    sizes, evaluate = [], Binomial.evaluate
+    sizes, eta = [], Batch.eta
 
-    def counted(self, batch, *rest):
+    def counted(batch, theta):
         sizes.append(len(batch))
-        return evaluate(self, batch, *rest)
+        return eta(batch, theta)
 
-    monkeypatch.setattr(Binomial, "evaluate", counted)
+    monkeypatch.setattr(Batch, "eta", counted)
     measures(entries(200_000), 0.05)
     assert 0 < max(sizes) < 10_000

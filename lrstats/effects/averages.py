@@ -3,31 +3,33 @@
 One pass gives every mean with its gradient, so one delta method serves all of them.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from lrstats import limits
 from lrstats.data.columns import Level, Table
-from lrstats.data.labels import as_labels, level_counts
+from lrstats.data.labels import as_labels
 from lrstats.effects.scenarios import Scenario, Sums
-from lrstats.effects.variables import (
-    variable_tables,
-    variables,
-)
-from lrstats.errors import DataError, LrstatsError, suggestion, warn
+from lrstats.effects.sharing import summed
+from lrstats.effects.splitting import rows_by_group, tables_by
+from lrstats.errors import DataError, warn
 from lrstats.model import Model
 from lrstats.sample.screening import Seen
 from lrstats.sample.weights import RowWeights
+from lrstats.variance.base import variances_of
 
 
 class Means(NamedTuple):
     values: np.ndarray  # (scenarios, classes); NaN where the data do not determine a mean
     gradients: np.ndarray  # (scenarios, classes, parameters); NaN where a mean is at a limit
     slack: np.ndarray  # (scenarios, classes, parts): see Slack
+
+    def variances(self, covariance: np.ndarray) -> np.ndarray:
+        rows = self.gradients.reshape(self.values.size, -1)  # one product, not one for each mean
+        return variances_of(rows)(covariance).reshape(self.values.shape)
 
 
 class Averages:
@@ -36,21 +38,18 @@ class Averages:
     def __init__(
         self, model: Model, scenarios: Sequence[Scenario], by: str | None, at: Mapping[str, Level]
     ) -> None:
-        names = model.sample.reader.names
-        if by is not None and (not isinstance(by, str) or by not in [*names, *variables(model)]):
-            raise LrstatsError(f"by={by!r} is not a column of the data. {suggestion(by, names)}")
-        self.model, self.by, self.sums = model, by, Sums.of(model, scenarios, at)
-        self.tables = variable_tables(model, [] if by is None or by in self.sums.known else [by])
+        self.model, self.by, self.tables = model, by, tables_by(model, by)
+        self.sums = Sums.of(model, scenarios, at)
         sums, roles, response = self.sums, model.roles, model.outcome.response
 
         def of_table(table: Table) -> tuple[dict[Any, Any], Seen | None]:
             found = {}
-            for group, places in subgroups(table, by):
+            for group, places in rows_by_group(table, by):
                 rows = table if by is None else table.take(places)
                 total, trials = RowWeights.of(rows, roles).total, response.read(rows)[1]
                 weights = np.ones(len(rows)) if total is None else total
                 weights = weights if trials is None else weights * trials.values
-                found[group] = (*sums(rows, weights), weights.sum())
+                found[group] = (*summed(sums, rows, weights), weights.sum())
             return found, None if by is None else Seen.of(by, as_labels(table.columns[by]))
 
         found, seen = self.tables.reduce(of_table)
@@ -66,7 +65,7 @@ class Averages:
 def at_one_row(model: Model, scenarios: Sequence[Scenario], row: Mapping[str, Level]) -> Means:
     """With every variable given, which needs none of the fitted rows."""
     sums = replace(Sums.of(model, scenarios, {}), fixed=row)
-    return _means(model, *sums(Table({}, pd.RangeIndex(1)), np.ones(1)), 1.0)
+    return _means(model, *summed(sums, Table({}, pd.RangeIndex(1)), np.ones(1)), 1.0)
 
 
 def _means(
@@ -75,17 +74,3 @@ def _means(
     if model.estimate.limit:  # no Wald error is honest for a mean of exactly 0 or 1
         gradients[~gradients.any(axis=-1)] = np.nan
     return Means(*(each / weight for each in (values, gradients, slack)))
-
-
-def subgroups(table: Table, by: str | None) -> Iterator[tuple[Level | None, slice | np.ndarray]]:
-    if by is None:
-        yield None, slice(None)
-        return
-    labels = as_labels(table.columns[by])
-    present = np.flatnonzero(level_counts(labels))
-    if len(present) > limits.SUBGROUPS:
-        raise DataError(
-            f"by={by!r} has more than the limit of {limits.SUBGROUPS:,} values. Group them first."
-        )
-    for code in present:
-        yield labels.levels[code], np.flatnonzero(labels.codes == code)

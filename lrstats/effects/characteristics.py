@@ -11,12 +11,11 @@ from lrstats.data.columns import Level, Table
 from lrstats.data.distribution import Distribution, weighted
 from lrstats.data.labels import as_labels, places
 from lrstats.effects.comparisons import Models
-from lrstats.effects.splitting import levels_of
+from lrstats.effects.splitting import levels_of, tables_by
 from lrstats.effects.variables import (
     Variable,
     featured_variables,
     stand_ins,
-    variable_tables,
     variables,
 )
 from lrstats.engine.parts import Parts
@@ -41,7 +40,7 @@ class Characteristics(NamedTuple):
     data: pd.DataFrame
 
 
-class _Rows(NamedTuple):
+class _Members(NamedTuple):
     table: Table
     counts: np.ndarray  # how often each row is in a group
     weights: np.ndarray  # the same, times its sampling weight
@@ -75,7 +74,7 @@ def _of_one(
     model: Model, source: Model, by: str | None, groups: Sequence[Level]
 ) -> Characteristics:
     known = variables(source)
-    tables = variable_tables(model, [] if by is None or by in known else [by]).cached()
+    tables = tables_by(model, by).cached()
     members = {
         OVERALL if group is None else group: tables.map(
             _Membership(model.outcome, model.roles, by, group)
@@ -117,7 +116,7 @@ class _Membership:
     by: str | None
     group: Level | None
 
-    def __call__(self, table: Table) -> _Rows:
+    def __call__(self, table: Table) -> _Members:
         y, trials = self.outcome.encode(table)
         counts = np.ones(len(table)) if trials is None else trials
         if self.group is not None and self.by is not None:
@@ -128,11 +127,11 @@ class _Membership:
             counts = counts * (y == place) if trials is None else (trials - y, y)[place]
         copies, sampling, _ = RowWeights.of(table, self.roles)
         counts = counts if copies is None else counts * copies
-        return _Rows(table, counts, counts if sampling is None else counts * sampling)
+        return _Members(table, counts, counts if sampling is None else counts * sampling)
 
 
-def _of_factor(each: Variable, members: Parts[_Rows]) -> _Summary:
-    def totals(rows: _Rows) -> np.ndarray:
+def _of_factor(each: Variable, members: Parts[_Members]) -> _Summary:
+    def totals(rows: _Members) -> np.ndarray:
         labels = as_labels(rows.table.columns[each.name])
         # The words that a formula does not name are its first level.
         codes = labels.spread(np.maximum(places(labels.levels, each.order), 0), -1, np.intp) + 1
@@ -149,8 +148,8 @@ def _of_factor(each: Variable, members: Parts[_Rows]) -> _Summary:
     return _Summary(counts.sum(), statistics, p, np.diag(p) - np.outer(p, p))
 
 
-def _of_number(each: Variable, members: Parts[_Rows]) -> _Summary:
-    def values(rows: _Rows) -> np.ndarray:
+def _of_number(each: Variable, members: Parts[_Members]) -> _Summary:
+    def values(rows: _Members) -> np.ndarray:
         return np.asarray(numeric(rows.table.columns[each.name]))
 
     count, weight = members.reduce(lambda r: np.array(r[1:]) @ np.isfinite(values(r)))

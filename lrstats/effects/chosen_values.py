@@ -72,9 +72,10 @@ def part_with(model: Model, name: str, source: Model | None = None) -> Design:
     return part_of(variable_design(model, source), name)
 
 
-def part_of(design: Design, name: str) -> Design:
-    offsets = {key: node for key, node in design.offsets.items() if name in columns_of(node)}
-    return design.only(design.terms_with(name), offsets)
+def part_of(design: Design, *names: str) -> Design:
+    offsets = {key: node for key, node in design.offsets.items() if {*names} & {*columns_of(node)}}
+    terms = {term for name in names for term in design.terms_with(name)}
+    return design.only(sorted(terms, key=lambda term: term.rank), offsets)
 
 
 def table_of(known: Mapping[str, Variable], values: Mapping[str, Any], rows: int) -> Table:

@@ -9,6 +9,7 @@ import numpy as np
 
 from lrstats.data.columns import Level
 from lrstats.effects.chosen_values import design_rows, part_with, table_of
+from lrstats.effects.multiplicity import Columns
 from lrstats.effects.nonlinearity import curve_p_values
 from lrstats.effects.subjects import (
     Comparison,
@@ -28,7 +29,6 @@ from lrstats.model import Model
 from lrstats.numerics.matrix import Matrix
 
 Models = Sequence[Model]  # one fit, or the fits of a pool
-Columns = dict[str, np.ndarray]  # each (outcomes, comparisons)
 _CHUNK = 500  # comparisons that are dense rows at one time
 
 
@@ -97,7 +97,10 @@ def outcomes_of(model: Model, name: str) -> Sequence[Level | None]:
 
 
 def estimated(models: Models, source: Model, chosen: Sequence[Comparison], alpha: float) -> Columns:
-    """On the linear scale, for comparisons of one subject, made of the variables of `source`."""
+    """On the linear scale, for comparisons of one subject, made of the variables of `source`.
+
+    Each column has the shape (outcomes, comparisons).
+    """
     first, subject = models[0], chosen[0].subject
     every = [changes(model, source, chosen) for model in models]
     found = [

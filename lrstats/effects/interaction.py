@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from lrstats.data.columns import Level
-from lrstats.effects.chosen_values import design_rows, table_of, usual_contrast
+from lrstats.effects.chosen_values import design_rows, part_of, table_of, usual_contrast
 from lrstats.effects.comparisons import Models, linear
 from lrstats.effects.margins import means_by_fit
 from lrstats.effects.mean_errors import Estimands
@@ -12,7 +12,6 @@ from lrstats.effects.scenarios import Scenario
 from lrstats.effects.subjects import subject_named
 from lrstats.effects.variables import variable_design, variables
 from lrstats.errors import LrstatsError, listed
-from lrstats.formula.design import Design
 from lrstats.inference.pooling import interval_columns
 from lrstats.model import Model
 
@@ -67,13 +66,8 @@ def _two_levels(model: Model, name: str) -> tuple[str, Level, Level]:
     )
 
 
-def _part(model: Model, source: Model, names: list[str]) -> Design:
-    design = variable_design(model, source)
-    return design.only(t for t in design.effects if set(names) & set(design.variables_of(t)))
-
-
 def _check_interacting(model: Model, a: str, b: str) -> None:
-    part = _part(model, model, [a, b])
+    part = part_of(variable_design(model), a, b)
     if a == b or not any({a, b} <= set(part.variables_of(term)) for term in part.terms):
         raise LrstatsError(f"The model has no interaction of {a} with {b}. Add it to the formula.")
     others = set(part.variables) - {a, b}
@@ -89,7 +83,7 @@ def _of_odds(model: Model, source: Model, settings: Settings) -> tuple[np.ndarra
 
     And each one's gradient, as a change in the design's row.
     """
-    part = _part(model, source, list(settings))
+    part = part_of(variable_design(model, source), *settings)
     x = design_rows(part, table_of(variables(source), settings, 4), {})[0]
     changes = x[1:] - x[0]
     logs = linear(model, part.terms, changes, np.zeros(3))[0, 0]

@@ -5,20 +5,23 @@ which rows were drawn, as Stata's vce(unconditional). With replicate weights, ea
 its own means.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from lrstats.data.columns import Level, Table
-from lrstats.effects.averages import Averages, Means, subgroups
-from lrstats.effects.replicated_means import replicated_means
+from lrstats.effects.averages import Averages, Means
+from lrstats.effects.scenarios import Sums
 from lrstats.effects.slack import of_weighted_sum
+from lrstats.effects.splitting import rows_by_group
 from lrstats.engine.progress import track
 from lrstats.model import Model
 from lrstats.numerics.matrix import row_chunks
 from lrstats.sample.batch import Batch
+from lrstats.sample.replicates import replicate_values
+from lrstats.sample.weights import RowWeights
 from lrstats.variance.base import Replicated, variances_of
 from lrstats.variance.equations import Equations, Observations
 
@@ -40,6 +43,11 @@ class Estimands(NamedTuple):
     @classmethod
     def each_alone(cls, count: int) -> "Estimands":
         return cls(np.arange(count)[:, None], (1,))
+
+    def terms(self, by_scenario: np.ndarray) -> np.ndarray:
+        """(terms, estimands, ...), without the signs."""
+        padded = np.concatenate([by_scenario, np.zeros_like(by_scenario[:1])])
+        return np.asarray(padded[self.places.T])
 
 
 class Estimated(NamedTuple):
@@ -69,14 +77,14 @@ def _conditional(model: Model, means: Means) -> Estimated:
         return Estimated(means.values, np.full(means.values.shape, np.nan))
     joint = model.estimate.extra.joint_covariance() if model.estimate.extra else None
     matrix = model.uncertainty.matrix if joint is None else joint
-    return _checked(model, means, variances_of(means.gradients)(matrix))
+    return _checked(model, means, means.variances(matrix))
 
 
 def _checked(model: Model, means: Means, variances: np.ndarray) -> Estimated:
     """The delta method takes separated rows as certain, so it fails where they matter."""
     errors = np.sqrt(variances)
     is_sound = np.isfinite(means.values) & (means.slack <= _SLACK * errors)
-    alone = model.uncertainty.rests_on_one_unit(variances_of(means.gradients), _NEGLIGIBLE)
+    alone = model.uncertainty.rests_on_one_unit(means.variances, _NEGLIGIBLE)
     return Estimated(means.values, np.where(is_sound & ~alone, errors, np.nan))
 
 
@@ -87,10 +95,7 @@ def _combined(means: Means, estimands: Estimands) -> Means:
     if estimands.in_logs:
         values, gradients, steepness = np.log(values), gradients / values[..., None], 1 / values
 
-    def terms(each: np.ndarray) -> np.ndarray:  # -1 finds a last row of zeros
-        return np.asarray(np.concatenate([each, np.zeros_like(each[:1])])[estimands.places.T])
-
-    signs = np.array(estimands.signs)[:, None, None]
+    signs, terms = np.array(estimands.signs)[:, None, None], estimands.terms
     return Means(
         (signs * terms(values)).sum(axis=0),
         (signs[..., None] * terms(gradients)).sum(axis=0),
@@ -105,12 +110,34 @@ def _by_replicates(
     replicated: Replicated,
 ) -> dict[Level | None, np.ndarray]:
     found = {}
-    for group, means in replicated_means(averages, replicated.moves).items():
+    for group, means in _replicated_means(averages, replicated.moves).items():
         means = np.log(means) if estimands.in_logs else means
-        terms = np.concatenate([means, np.zeros_like(means[:1])])[estimands.places.T]
+        terms = estimands.terms(means)
         moves = np.tensordot(estimands.signs, terms, 1) - combined[group].values[..., None]
         found[group] = moves**2 @ replicated.scales
     return found
+
+
+def _replicated_means(averages: Averages, moves: np.ndarray) -> dict[Level | None, np.ndarray]:
+    """By subgroup, under each replicate's own fit: (scenarios, classes, replicates)."""
+    sums, by, model = averages.sums, averages.by, averages.model
+    roles, response, shown = model.roles, model.outcome.response, model.family.reported_classes
+    classes = len(model.outcome.classes[shown])
+
+    def of_rows(table: Table) -> tuple[np.ndarray, np.ndarray]:
+        counts, trials = RowWeights.of(table, roles).counts, response.read(table)[1]
+        copies = (1.0 if counts is None else counts) * (1.0 if trials is None else trials.values)
+        columns = [replicate_values(table, name) for name in roles.replicate_weights]
+        found = np.full((len(sums.scenarios), classes, len(moves)), np.nan)
+        for place, totals in enumerate(found):
+            for k, values in enumerate(sums.by_row(table, place, moves)):
+                totals[:, k] = values @ (columns[k] * copies)
+        return found, np.array([(column * copies).sum() for column in columns])
+
+    found = averages.tables.reduce(
+        lambda table: {group: of_rows(table.take(rows)) for group, rows in rows_by_group(table, by)}
+    )
+    return {group: totals / weights for group, (totals, weights) in found.items()}
 
 
 def _unconditional(
@@ -128,7 +155,7 @@ def _unconditional(
         chosen = wanted[some]
         means = {group: averages.means[group].values for group, _ in chosen}
         weights = {group: averages.weights[group] * sample.batcher.weight_scale for group in means}
-        parts = _OwnParts(averages.sums.by_row, averages.by, means, weights, estimands, chosen)
+        parts = _OwnParts(averages.sums, averages.by, means, weights, estimands, chosen)
         stacked = replace(equations, own=parts, own_count=len(chosen) * classes)
         gradients = np.vstack([combined[group].gradients[k] for group, k in chosen])
         gradients = np.hstack([gradients, np.eye(len(gradients))])
@@ -145,7 +172,7 @@ class _OwnParts:
     It travels to Dask's workers, so it keeps nothing of `Averages` that holds rows.
     """
 
-    by_row: Callable[[Table, int], np.ndarray]  # of one scenario
+    sums: Sums
     by: str | None
     means: Mapping[Level | None, np.ndarray]
     weights: Mapping[Level | None, float]
@@ -155,14 +182,14 @@ class _OwnParts:
     def __call__(self, batch: Batch) -> np.ndarray:
         classes = next(iter(self.means.values())).shape[1]
         found = np.zeros((len(self.chosen), classes, len(batch)))
-        for group, rows in subgroups(batch.table, self.by):
+        for group, rows in rows_by_group(batch.table, self.by):
             mine = [(place, k) for place, (each, k) in enumerate(self.chosen) if each == group]
             table, gaps = batch.table.take(rows), {-1: np.zeros(1)}
             for place, k in mine:
                 terms = self.estimands.places[k].tolist()
                 for scenario in set(terms).difference(gaps):
                     mean = self.means[group][scenario][:, None]
-                    gap = self.by_row(table, scenario) - mean
+                    gap = next(self.sums.by_row(table, scenario), mean) - mean
                     gaps[scenario] = gap / mean if self.estimands.in_logs else gap
                 signed = zip(self.estimands.signs, terms, strict=True)
                 found[place][:, rows] = sum(s * gaps[t] for s, t in signed) / self.weights[group]

@@ -15,7 +15,7 @@ _WIDEST, _NARROWEST = 4.5, 0.5  # ranges of shifts that one series covers
 _ERROR = 1e-11  # of the least sum, so that a ratio of rare risks keeps its digits
 
 
-class Stretch(NamedTuple):
+class Interpolated(NamedTuple):
     places: np.ndarray  # of the shifts that it covers
     values: np.ndarray  # (shifts, classes)
     rises: np.ndarray  # their slopes in the shift
@@ -24,7 +24,7 @@ class Stretch(NamedTuple):
 
 def interpolated(
     sums_at: Callable[[float], tuple[np.ndarray, np.ndarray]], shifts: np.ndarray, classes: slice
-) -> Iterator[Stretch]:
+) -> Iterator[Interpolated]:
     """It leaves out shifts that are too few to gain by it, or that would not be accurate."""
     nodes, pending = chebyshev.chebpts1(NODES), [np.arange(len(shifts))]
     to_series = np.linalg.inv(chebyshev.chebvander(nodes, NODES - 1))
@@ -43,7 +43,9 @@ def interpolated(
                 terms = chebyshev.chebvander((distinct - middle) * 2 / width, NODES - 1)
                 rises = terms[:, :-1] @ chebyshev.chebder(series[:, classes], scl=2 / width)
                 gradients = np.tensordot((terms @ to_series)[which], gradients[:, classes], 1)
-                yield Stretch(places, (terms @ series)[which, classes], rises[which], gradients)
+                yield Interpolated(
+                    places, (terms @ series)[which, classes], rises[which], gradients
+                )
                 continue
         if width > _NARROWEST:
             pending += [places[own < middle], places[own >= middle]]

@@ -16,6 +16,7 @@ from lrstats.estimators.likelihood.culprits import remedy
 from lrstats.model import Model
 from lrstats.numerics.linalg import LinearMap, linear_map
 from lrstats.numerics.matrix import row_chunks
+from lrstats.sample.batch import Batch
 from lrstats.sample.weights import RowWeights
 
 _WHAT = 'predict(scale="terms")'
@@ -32,6 +33,9 @@ class _Parts(Prediction):
     def for_new_rows(self, model: Model) -> "_Parts":
         identity = Basis.identity(model.design.width)
         return replace(self, predictor=replace(Predictor.for_new_rows(model), basis=identity))
+
+    def of_batch(self, batch: Batch) -> np.ndarray:
+        return self.of_table(batch.table)[0]
 
     def of_rows(self, rows: DesignRows) -> np.ndarray:
         x, found = rows.x, np.empty((len(self.centres), rows.x.rows))
@@ -61,11 +65,7 @@ def term_parts(model: Model, new: Any, interval: bool, unseen: str, files: FileO
         columns = pd.MultiIndex.from_product([model.family.equation_names(), columns])
     link = Prediction.of(model, "link", False, 0.05, unseen)
     kind = _Parts(**vars(link), parts=_parts(model), centres=term_centres(model), columns=columns)
-    if new is not None:
-        return predict(model, kind, new, files)
-    model.require("Predicting without new=", "rows")
-    kind = kind.for_new_rows(model)
-    return kind.frame(*model.sample.by_row(lambda batch: kind.of_table(batch.table)[0]))
+    return predict(model, kind.for_new_rows(model), new, files)
 
 
 def require_parts(model: Model, what: str) -> None:

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import lrstats
-from lrstats.effects.scenarios import Sums
+from lrstats.effects import sharing
 from lrstats.effects.shifts import interpolated
 from lrstats.families.binomial import Binomial
 from lrstats.families.links import LINKS
@@ -22,7 +22,9 @@ def simulated(levels, rows=3000):
     latent = data.x0 + rng.normal(scale=0.4, size=levels)[data.g] + rng.logistic(size=rows)
     latent += rng.normal(scale=0.5, size=30)[data.unit]
     data["y"], data["grade"] = (latent > 0) * 1, np.digitize(latent, [-1, 1])
-    return data.assign(separated=data.y.where(~data.g.isin([0, 5]), 0), twin=2 * data.x1)
+    return data.assign(
+        separated=data.y.where(~data.g.isin([0, 5]), 0), twin=2 * data.x1, copies=data.unit % 3
+    )
 
 
 TERMS = "x0 + x1 + x2 + np.exp(x3) + C(g)"
@@ -37,6 +39,7 @@ TERMS = "x0 + x1 + x2 + np.exp(x3) + C(g)"
         ("logit", f"y ~ {TERMS} + C(g):x1", {}),
         ("logit", f"y ~ {TERMS} + (1 | unit)", {}),
         ("logit", f"separated ~ {TERMS}", {}),
+        ("logit", f"separated ~ {TERMS}", {"freq_weights": "copies"}),
         ("ologit", f"grade ~ {TERMS}", {"unequal": "x1"}),
         ("mlogit", f"grade ~ {TERMS}", {}),
     ],
@@ -53,21 +56,22 @@ def test_shared_work_changes_no_result(model, formula, options, monkeypatch):
         return np.vstack([table[NUMBERS] for table in tables])
 
     shared = results()
-    monkeypatch.setattr(Sums, "_alike", [])
+    monkeypatch.setattr(sharing, "_alike", lambda sums: [])
     assert_allclose(shared, results(), rtol=1e-9, atol=1e-13)
 
 
+@pytest.mark.filterwarnings("ignore")
 def test_passes_do_not_grow_with_levels_or_plain_numbers(monkeypatch):
     calls, sums = [], Binomial.sums
-    monkeypatch.setattr(Binomial, "sums", lambda *args: calls.append(1) or sums(*args))
+    monkeypatch.setattr(Binomial, "sums", lambda *args: calls.append(args[1].rows) or sums(*args))
 
-    def passes(levels, numbers):
+    def passes(levels, numbers, outcome="y"):
         terms = " + ".join(f"x{k}" for k in range(numbers))
         calls.clear()
-        lrstats.logit(f"y ~ {terms} + C(g)", simulated(levels, 8000)).margins()
-        return len(calls)
+        lrstats.logit(f"{outcome} ~ {terms} + C(g)", simulated(levels, 8000)).margins()
+        return calls.count(8000)
 
-    assert passes(120, 12) == passes(30, 2) < 30
+    assert passes(120, 12) == passes(30, 2) == passes(60, 2, "separated") < 30
 
 
 @pytest.mark.parametrize("link", LINKS.values(), ids=LINKS)

@@ -17,6 +17,7 @@ from lrstats.families.total import Total
 from lrstats.formula.design import Design
 from lrstats.formula.factors import Term
 from lrstats.needs import NOT_CONVERGED, REFUSALS, EstimatorNeed, Need
+from lrstats.numerics.bordered import with_exact_zeros
 from lrstats.numerics.linalg import LinearMap, inverse_within
 from lrstats.numerics.restriction import Supremum, highest
 from lrstats.sample.outcome import ClassChoice, Outcome
@@ -162,7 +163,7 @@ class Model:
     @cached_property
     def information(self) -> np.ndarray:
         """Zero in the parameters that separation has pinned."""
-        return inverse_within(self.estimate.bread, self.estimate.free)
+        return with_exact_zeros(inverse_within(self.estimate.bread, self.estimate.free))
 
     def featured(self, is_brief: bool) -> list[Term] | None:
         """The terms that tables show, if not all."""

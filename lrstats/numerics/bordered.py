@@ -8,6 +8,7 @@ import numpy as np
 from lrstats.numerics.matrix import Cells, Matrix
 
 FEWEST_LEVELS = 100  # a smaller block saves less than its bookkeeping costs
+_ROUNDING = 1e-11  # an entry, against the diagonal ones of its row and column
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +74,14 @@ def plus_diagonal(matrix: Symmetric, added: np.ndarray) -> Symmetric:
         return np.asarray(matrix + np.diag(added))
     corner = matrix.corner + np.diag(added[matrix.outer])
     return replace(matrix, block=matrix.block + added[matrix.inner], corner=corner)
+
+
+def with_exact_zeros(matrix: np.ndarray) -> np.ndarray:
+    """In place. Inverting a matrix twice leaves rounding error in its diagonal block."""
+    if len(matrix) >= FEWEST_LEVELS:
+        sizes = np.sqrt(np.abs(matrix.diagonal()))
+        matrix[np.abs(matrix) < np.outer(_ROUNDING * sizes, sizes)] = 0
+    return matrix
 
 
 def compacted(matrix: Symmetric) -> Symmetric:

@@ -272,6 +272,8 @@ def within(matrix: Symmetric, chosen: np.ndarray) -> Symmetric:
     """Some rows of a symmetric matrix, and the same columns."""
     if isinstance(matrix, Bordered):
         return matrix.within(chosen)
+    if np.array_equal(chosen, np.arange(len(matrix))):
+        return matrix.copy()
     return matrix.take(chosen, axis=0).take(chosen, axis=1)
 
 

@@ -119,3 +119,14 @@ def test_a_fit_makes_one_square_array():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1.4 * 8 * len(errors) ** 2
+
+
+def test_refits_for_tests_factorise_only_the_corner(monkeypatch):
+    fit, sizes, factored = (
+        lrstats.logit("y ~ x + site + arm", table(9000, 150)),
+        [],
+        linalg._factored,
+    )
+    monkeypatch.setattr(linalg, "_factored", lambda a, b: sizes.append(len(a)) or factored(a, b))
+    fit.anova()
+    assert sum(size > 5 for size in sizes) <= 1  # the covariance is dense

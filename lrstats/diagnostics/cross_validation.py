@@ -116,7 +116,7 @@ def _tell_gaps(model: Model, portions: list[Portion]) -> None:
     if lost == model.sample.rows:
         raise DataError(
             "No row can be predicted from the other folds, since each has a level that occurs in "
-            "its own fold alone. Leave out of the formula the column that the folds follow."
+            "its own fold alone. Take the column that defines the folds out of the formula."
         )
     if lost:
         warn(
@@ -135,10 +135,11 @@ def _warn_of_folds(model: Model, dealt: _Dealt, folds: int | str) -> None:
         if count := int((spans > 1).sum()):
             warn(
                 f"{count:,} clusters of {roles.cluster[0]} lie in more than one fold of {folds}, "
-                "so the measures may flatter the model in new clusters."
+                "so the measures may be too optimistic for new clusters."
             )
     elif not (isinstance(folds, str) or roles.cluster) and has_copies:
         warn(
-            f"A row's copies share a fold, so if {roles.freq_weights} counts different people, "
-            "the measures are too harsh. Give each person a row, or use optimism()."
+            f"Everyone that a row stands for goes into the same fold, so if {roles.freq_weights} "
+            "counts different people, the measures are too pessimistic. Give each person a row, "
+            "or use optimism()."
         )

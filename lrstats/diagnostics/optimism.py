@@ -158,7 +158,8 @@ def _check(model: Model, n: int) -> None:
     refuse_resampling(model.roles, "optimism()")
     if len(model.roles.cluster) > 1:
         raise LrstatsError(
-            "A bootstrap draws whole clusters of one kind. Fit with one cluster= column."
+            "The bootstrap resamples whole clusters, which cannot be done with two cluster= "
+            "columns. Fit with one cluster= column."
         )
 
 

@@ -49,7 +49,7 @@ def obstacle(model: Model) -> str | None:
     takes_weights = refit is _binary  # the others need each row repeated
     rows = model.sample.rows if takes_weights else model.tally.nobs
     if refit is None or model.family.unequal_terms:
-        return "this model has no counterpart there"
+        return "it has no such model"
     if has_correlation(model):
         if model.roles.time or model.outcome.response.is_count:
             return "it estimates this working correlation in another way"

@@ -21,7 +21,7 @@ _REASONS = {
     "subpop": "it fills every row from one model. Choose the rows first.",
     "penalty": "penalised fits have no errors for Rubin's rules to pool. Leave it out.",
 }
-_UNKNOWN = "it has no such model of the outcome. Leave it out."
+_UNKNOWN = "its model of the outcome does not allow for it. Leave it out."
 _RANDOM_EFFECT = re.compile(r"[~+]\s*\((?:[^()|]|\([^()]*\))*\|")
 _SETS = re.compile(r"(?<![\w.])strata\s*\(")
 _ABOUT_GAPS = ("fillna", "isna", "isnull", "notna", "notnull", "is.na", "isnan", "nan_to_num")
@@ -30,8 +30,9 @@ _ABOUT_GAPS = ("fillna", "isna", "isnull", "notna", "notnull", "is.na", "isnan",
 def check_model(model: object, formula: object) -> None:
     if model == "clogit" or _SETS.search(str(formula)):
         raise LrstatsError(
-            "impute() cannot take matched sets, since each has a risk of its own. Impute with "
-            'model="logit" and the matching variables as auxiliary columns, and then fit clogit.'
+            "impute() cannot take matched sets, since each set has its own baseline risk. Impute "
+            'with model="logit" and the matching variables as auxiliary columns, and then fit '
+            "clogit."
         )
     check_choice("model", model, ("logit", "mlogit", "ologit"))
     if _RANDOM_EFFECT.search(str(formula)):

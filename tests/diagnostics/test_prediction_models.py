@@ -57,7 +57,7 @@ def test_an_infinite_log_loss_is_explained():
         assert fit.performance(NEW)["log_loss"] == np.inf
 
 
-@pytest.mark.filterwarnings("ignore:.*copies share a fold")
+@pytest.mark.filterwarnings("ignore:.*goes into the same fold")
 @pytest.mark.parametrize("terms", ["a + g", "ns(a, df=3) + b"])
 @pytest.mark.parametrize(("outcome", "keywords"), [*DESIGNS, GEE])
 def test_each_fold_is_predicted_by_a_fit_to_the_others(terms, outcome, keywords):

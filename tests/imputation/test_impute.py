@@ -140,7 +140,7 @@ def test_what_cannot_be_done_is_refused_by_name(formula, keywords, cause):
         ("y ~ x * z", {}, "without x by z"),
         ("y ~ rcs(x, 3) + z", {}, "a curve in x"),
         ("I(grade > 2) ~ x", {}, "the outcome"),
-        ("y ~ x + z", {"cluster": "site"}, "rows as independent"),
+        ("y ~ x + z", {"cluster": "site"}, "rows are independent"),
         ("y ~ x + z", {"sampling_weights": "w"}, "no account of w"),
     ],
 )

@@ -94,7 +94,7 @@ class Components(Extra):
         facts = [("Groups", listed(counts)), ("Integration", self.method)]
         if self.between:
             degrees = listed(sorted({each[0] for each in self.between}))
-            told = f"t on {degrees} degrees of freedom, also for a slope that is random"
+            told = f"t on {degrees} degrees of freedom, also for a term with a random slope"
             facts.append(("Between groups", told))
         return facts
 

@@ -34,8 +34,8 @@ _ROUGH = 1e-5  # the tolerance of the plain fit, which is only a start
 _ATTENUATION = 0.346  # a plain logit's coefficients are smaller by about sqrt(1 + this * variance)
 _FURTHER = 5.0  # times the plain fit's push, since random effects may pull separated rows back
 _ROW_BY_ROW = (
-    "Rows of a group share its effect. Use one fit's predict() with random=, or leave out the "
-    "random terms and pass cluster=."
+    "The rows of a group are not independent, since they share its random effect. Use one fit's "
+    "predict() with random=, or leave out the random terms and pass cluster=."
 )
 
 
@@ -217,7 +217,7 @@ def _components(
     if peak.status == "converged" and not Cholesky.of(information[np.ix_(free, free)]).pivot:
         raise DataError(
             f"The data do not determine the variances of {listed(structure.groups)}: the "
-            "likelihood is level at its top. Use fewer random effects."
+            "likelihood is flat at its maximum. Use fewer random effects."
         )
     between = []
     for grouping, each in enumerate(looks):

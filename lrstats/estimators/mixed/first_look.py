@@ -49,8 +49,9 @@ def check_counts(structure: RandomStructure, nesting: Nesting, observations: flo
             )
         if count == observations:
             raise DataError(
-                f"Each group of {name} has a single outcome, which says nothing of the variance "
-                "between groups. Leave out its random term, or name a column that rows share."
+                f"Each group of {name} has only one observation, which says nothing of the "
+                "variance between groups. Leave out its random term, or name a column that rows "
+                "share."
             )
     for a, b in itertools.combinations(range(len(names)), 2):
         first, second = ({structure.effects[k] for k in structure.effects_of(g)} for g in (a, b))

@@ -71,8 +71,8 @@ class Penalised(Estimator):
         design = sample.batcher.design
         if not design.has_intercept:
             raise LrstatsError(
-                "A penalty shrinks each term towards its mean, so a penalised fit needs its "
-                "intercept. Take the - 1 or the 0 out of the formula."
+                "A penalised fit needs an intercept, because it centres each term. Take the - 1 "
+                "or the 0 out of the formula."
             )
         problem = PenalisedProblem(sample, family, self._is_free(design), self._folds(sample))
         path = None
@@ -106,7 +106,9 @@ class Penalised(Estimator):
             places = _terms_named(design, name)
             if not (places or self.may_lack_terms):
                 advice = suggestion(name, (term.name for term in design.effects))
-                raise LrstatsError(f"unpenalised= names {name!r}, which is no term. {advice}")
+                raise LrstatsError(
+                    f"unpenalised= names {name!r}, which is not a term of the formula. {advice}"
+                )
             is_free[places] = True
         return is_free
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from lrstats.data.columns import Level
 from lrstats.data.files import file_options
-from lrstats.effects import interaction, margins, nonlinearity, odds, prediction, subgroups, trend
+from lrstats.effects import curves, interaction, margins, odds, prediction, subgroups, trend
 from lrstats.effects.choices import choices
 from lrstats.effects.group_prediction import prediction_of
 from lrstats.effects.pooled_prediction import pooled_predictions
@@ -182,7 +182,7 @@ class Result(Generic[Predicted]):
     @public
     def nonlinearity_test(self, variable: str) -> Test:
         """The Wald test that a variable's curve is straight, in every group it interacts with."""
-        return nonlinearity.nonlinearity_test(self._models, variable)
+        return curves.nonlinearity_test(self._models, variable)
 
     # Effects
 

@@ -1,14 +1,23 @@
 """Variables set to chosen values: which to compare or group by, and the rows that they give."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lrstats.data.columns import Level, Table
-from lrstats.effects.variables import Variable, quartiles, variable, variable_design
-from lrstats.errors import LrstatsError
+from lrstats.data.labels import as_labels
+from lrstats.effects.variables import (
+    Variable,
+    quartiles,
+    stand_ins,
+    variable,
+    variable_design,
+    variable_tables,
+    variables,
+)
+from lrstats.errors import LrstatsError, listed
 from lrstats.formula.design import Design, Values, encode
 from lrstats.formula.factors import Factor, Term
 from lrstats.formula.interpreter import evaluate
@@ -98,3 +107,38 @@ def design_rows(design: Design, table: Table, given: Values) -> tuple[np.ndarray
         if factor.levels:
             x[values[factor.name] < 0] = np.nan
     return x, np.zeros(len(table)) if offset is None else offset
+
+
+def check_free_to_vary(model: Model, name: str, fixed: Collection[str]) -> None:
+    """Expressions of one column of text cannot always be varied one at a time.
+
+    No address ends in both ".edu" and ".com", so no average may include one that does.
+    """
+    known = variables(model)
+    sources = {
+        key: set(columns_of(node))
+        for key, node in stand_ins(model).items()
+        if known[key].kind == "factor" and (key == name or key not in fixed)
+    }
+    own = sources.pop(name, set())
+    if not (others := [key for key, columns in sources.items() if columns & own]):
+        return
+
+    def combinations(table: Table) -> set[tuple[Any, ...]]:
+        labels = [as_labels(table.columns[key]) for key in (name, *others)]
+        codes = pd.DataFrame({place: each.codes for place, each in enumerate(labels)})
+        rows = codes.drop_duplicates().to_numpy()
+        return {
+            tuple(each.levels[at] for each, at in zip(labels, row, strict=True)) for row in rows
+        }
+
+    seen: set[tuple[Any, ...]] = set()  # a loaded model cannot tell which combinations occur
+    if model.has("rows"):
+        seen = variable_tables(model).reduce(combinations, lambda a, b: a | b)
+    if not seen or len(seen) < len(known[name].levels) * len({each[1:] for each in seen}):
+        held = {key: known[key].levels[0] for key in others}
+        raise LrstatsError(
+            f"{name} is made from the same text as {listed(others)}, and changing it alone may "
+            "give combinations that no row has. Make one column of the categories and "
+            f"fit that, or ask for this variable alone with at={held}."
+        )

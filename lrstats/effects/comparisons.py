@@ -1,16 +1,17 @@
 """Effects on the linear scale: of a fit, of pooled fits, or of each subject fitted alone."""
 
+import contextlib
 import itertools
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lrstats.data.columns import Level
 from lrstats.effects.chosen_values import design_rows, part_with, table_of
+from lrstats.effects.curves import curve_p_values
 from lrstats.effects.multiplicity import Columns
-from lrstats.effects.nonlinearity import curve_p_values
 from lrstats.effects.subjects import (
     Comparison,
     Point,
@@ -18,8 +19,9 @@ from lrstats.effects.subjects import (
     comparisons,
     subjects_of,
 )
-from lrstats.effects.variables import featured_variables, variable_design, variables
+from lrstats.effects.variables import featured_variables, quartiles, variable_design, variables
 from lrstats.engine.progress import track
+from lrstats.errors import LrstatsError
 from lrstats.formula.factors import Term
 from lrstats.inference import coefficients
 from lrstats.inference.estimability import binding_relations, breaks
@@ -176,3 +178,26 @@ def alone(model: Model, source: Model, name: str) -> Model:
     design = variable_design(model, source)
     inputs = set(part_with(model, name, source).inputs)
     return with_terms(model, [t for t in design.effects if inputs >= set(design.variables_of(t))])
+
+
+def with_shared_quartiles(fits: Sequence[Models], of_lines_too: bool) -> Sequence[Models]:
+    """Fits that stand side by side must compare the same values of a number.
+
+    Each takes the quartiles of the first fit that uses them, if its rows cover them.
+    """
+    if len(fits) == 1:
+        return fits
+    first: dict[str, tuple[float, float, float]] = {}
+    found = []
+    for model, *others in fits:
+        taken = {}
+        for subject in (s for s in subjects_of(model) if s.shape != "levels" and not s.factor):
+            name, each = subject.name, variables(model)[subject.name]
+            if of_lines_too or subject.shape == "curve" or len(part_with(model, name).inputs) > 1:
+                with contextlib.suppress(LrstatsError):  # a loaded model may lack those of a line
+                    shared = first.setdefault(name, quartiles(model, name))
+                    if each.low <= shared[0] and shared[2] <= each.high:
+                        taken[f"quartiles {name}"] = shared
+        own = replace(model, remembered=model.remembered | taken) if taken else model
+        found.append([own, *others])
+    return found

@@ -11,13 +11,13 @@ from scipy.special import expit, logit
 from lrstats.data.columns import Level
 from lrstats.effects.averages import Averages
 from lrstats.effects.chosen_values import (
+    check_free_to_vary,
     fixed_values,
     group_column,
     subgroup_values,
     usual_contrast,
 )
 from lrstats.effects.comparisons import Models
-from lrstats.effects.entangled import check_free_to_vary
 from lrstats.effects.jumps import is_indicator, tells_missing
 from lrstats.effects.mean_errors import Estimands, Estimated, estimated_means
 from lrstats.effects.multiplicity import corrected, correction, every_pair

@@ -113,7 +113,9 @@ def _comparisons(
 def _check_partners(model: Model, name: str, by: str | None, fixed: Mapping[str, Any]) -> None:
     inputs = part_with(model, name).inputs
     if name in (by, *fixed) or by in fixed:
-        raise LrstatsError("The variable, by= and at= must name different variables.")
+        raise LrstatsError(
+            "Name each variable once only: as the one to compare, in by=, or in at=."
+        )
     if unset := [each for each in inputs if each not in (name, by, *fixed)]:
         ask = f"Pass by={unset[0]!r} for a row at each of its values, or fix" if not by else "Fix"
         raise LrstatsError(

@@ -24,8 +24,8 @@ _UNDETERMINED = (
     "determine their predictions, which are NaN."
 )
 _TWINS = (
-    "have values of an aliased term that do not follow from the other terms, as they did in the "
-    "fit. Their predictions ignore that term."
+    "break the relation between predictors that made the fit drop a term as aliased. Their "
+    "predictions ignore that term."
 )
 
 

@@ -27,7 +27,7 @@ from lrstats.inference.refit import update
 from lrstats.model import Model
 
 
-class Split(NamedTuple):
+class Breakdown(NamedTuple):
     """With no `by`, the fit as it is."""
 
     by: Subject | None
@@ -43,7 +43,7 @@ class Split(NamedTuple):
 
 def splits(
     models: Models, name: str, by: Any, alpha: float, per: Mapping[str, float] | None
-) -> list[Split]:
+) -> list[Breakdown]:
     first = models[0]
     first.require("subgroups()", "odds", "rows", "errors")
     check_per([first], per)
@@ -60,13 +60,13 @@ def splits(
 
 def unsplit(
     models: Models, name: str, alpha: float, per: Mapping[str, float] | None
-) -> list[Split]:
+) -> list[Breakdown]:
     """The effect in everyone, if the fit has one."""
     subject = subject_named(models[0], name)
     if partners_of(models[0], subject, subjects_of(models[0])):
         return []
     found = _effects(models, subject, alpha, per)
-    return [Split(None, found, _counts(models, [subject])[None])]
+    return [Breakdown(None, found, _counts(models, [subject])[None])]
 
 
 def subgroups(
@@ -93,7 +93,7 @@ def subgroups(
 
 def _split(
     models: Models, subject: Subject, by: str, alpha: float, per: Mapping[str, float] | None
-) -> Split:
+) -> Breakdown:
     first = models[0]
     if by in (*subject.columns, *first.outcome.response.columns):
         raise LrstatsError(f"by= cannot name the outcome or {subject.name}. Choose another column.")
@@ -123,7 +123,7 @@ def _split(
         warn(notice)
     counts = _counts(fits, [partner, found[0].subject])
     left_out = first.tally.nobs - fits[0].tally.nobs
-    return Split(partner, found, counts, p_without(fits, terms), left_out)
+    return Breakdown(partner, found, counts, p_without(fits, terms), left_out)
 
 
 def _effects(

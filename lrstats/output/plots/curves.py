@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lrstats.effects.knots import usual_range
+from lrstats.effects.curves import usual_range
 from lrstats.effects.subjects import level_text
 from lrstats.effects.variables import Variable
 from lrstats.model import Model

@@ -6,9 +6,13 @@ from typing import Any
 import numpy as np
 
 from lrstats.effects.averages import at_one_row
-from lrstats.effects.chosen_values import fixed_values, part_with, subgroup_values
+from lrstats.effects.chosen_values import (
+    check_free_to_vary,
+    fixed_values,
+    part_with,
+    subgroup_values,
+)
 from lrstats.effects.comparisons import Models
-from lrstats.effects.entangled import check_free_to_vary
 from lrstats.effects.margins import means_by_fit, probability_columns
 from lrstats.effects.mean_errors import Estimands, Estimated, estimated_at_one_row
 from lrstats.effects.scenarios import Scenario

@@ -8,7 +8,7 @@ import numpy as np
 from lrstats.data.columns import Table
 from lrstats.effects.chosen_values import subgroup_values
 from lrstats.effects.comparisons import Models, outcomes_of
-from lrstats.effects.knots import inner_knots
+from lrstats.effects.curves import inner_knots
 from lrstats.effects.odds import odds_ratios_for
 from lrstats.effects.subjects import point_of, typical
 from lrstats.effects.variables import Variable, variable, variable_tables

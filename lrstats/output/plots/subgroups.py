@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from lrstats.effects.comparisons import Effect, Ratio
-from lrstats.effects.subgroups import Split
+from lrstats.effects.subgroups import Breakdown
 from lrstats.effects.subjects import Subject
 from lrstats.output import rounding
 from lrstats.output.plots import forest, style
@@ -13,7 +13,7 @@ _NO_KEY = ("", "", "")
 
 
 def laid_out(
-    naming: Naming, splits: Sequence[Split], alpha: float
+    naming: Naming, splits: Sequence[Breakdown], alpha: float
 ) -> tuple[list[Line], list[forest.Column]]:
     subject, scale = splits[0].effects[0].subject, naming.scale
     arms = _arm_names(naming, subject)
@@ -67,7 +67,7 @@ def _arm_names(naming: Naming, subject: Subject) -> list[str]:
     return [style.literal(name, 14, 2) for name in names]
 
 
-def _arms(naming: Naming, split: Split, effect: Effect, ratio: Ratio) -> list[str]:
+def _arms(naming: Naming, split: Breakdown, effect: Effect, ratio: Ratio) -> list[str]:
     subject, counts = effect.subject, split.counts[split.place(ratio)]
     if subject.shape == "levels":
         counts = counts[
@@ -79,7 +79,7 @@ def _arms(naming: Naming, split: Split, effect: Effect, ratio: Ratio) -> list[st
     return [f"{arm[event]:,} / {arm.sum():,}" for arm in counts]
 
 
-def _row_name(naming: Naming, split: Split, effect: Effect, ratio: Ratio) -> str:
+def _row_name(naming: Naming, split: Breakdown, effect: Effect, ratio: Ratio) -> str:
     comparison = ratio.comparison
     parts = [naming.point(*comparison.subgroup[0]) if split.by else "Overall"]
     if len(effect.subject.points) > 2:

@@ -8,7 +8,7 @@ from lrstats.diagnostics.auc import area
 from lrstats.diagnostics.residuals import influence
 from lrstats.diagnostics.scored import Scored
 from lrstats.effects.comparisons import Effect, Models
-from lrstats.effects.subgroups import Split
+from lrstats.effects.subgroups import Breakdown
 from lrstats.effects.variables import variable
 from lrstats.errors import listed
 from lrstats.estimators.penalised.shrinkage import Shrinkage
@@ -48,7 +48,7 @@ def path(naming: Naming, found: Shrinkage) -> doc.Figure:
     return _picture(figure, "Deviance and the terms' sizes against the strength.", caption)
 
 
-def subgroups(naming: Naming, splits: list[Split], caption: str) -> doc.Figure:
+def subgroups(naming: Naming, splits: list[Breakdown], caption: str) -> doc.Figure:
     lines, columns = subgroup_plot.laid_out(naming, splits, ALPHA)
     figure, (ax,) = _panels(1, 1, forest_plot.height(lines) + 0.5)
     subgroup_plot.draw(ax, naming, lines, columns, ALPHA)

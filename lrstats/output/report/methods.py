@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from lrstats.effects.comparisons import Models
-from lrstats.effects.knots import knots_of
+from lrstats.effects.curves import knots_of
 from lrstats.effects.subjects import Subject, amount, subjects_of
 from lrstats.effects.variables import variable_design
 from lrstats.errors import listed

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from lrstats.effects.characteristics import characteristics
-from lrstats.effects.chosen_values import part_with
+from lrstats.effects.chosen_values import check_free_to_vary, part_with
 from lrstats.effects.comparisons import Models
-from lrstats.effects.entangled import check_free_to_vary
 from lrstats.effects.interaction import interaction
 from lrstats.effects.odds import odds_ratios_for
 from lrstats.effects.subgroups import splits, unsplit

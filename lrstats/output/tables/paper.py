@@ -8,10 +8,9 @@ from typing import Any, get_args
 import numpy as np
 
 from lrstats.effects.chosen_values import part_with
-from lrstats.effects.comparisons import Effect, Models, effects
+from lrstats.effects.comparisons import Effect, Models, effects, with_shared_quartiles
 from lrstats.effects.counts import TOTAL, class_counts
 from lrstats.effects.risks import risk_effects
-from lrstats.effects.shared_quartiles import with_shared_quartiles
 from lrstats.effects.subjects import Subject, counted_at, subjects_named, subjects_of
 from lrstats.errors import LrstatsError, check_choice, listed
 from lrstats.inference.anova import p_without

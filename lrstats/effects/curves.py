@@ -1,18 +1,22 @@
-"""Wald tests that a variable's effect is nil, or a straight line, whatever basis bends it."""
+"""A number's curve: Wald tests that it is nil or straight, its knots, and the range to draw."""
 
+import contextlib
 from collections.abc import Sequence
 
 import numpy as np
 
 from lrstats.effects.chosen_values import design_rows, part_with, table_of
-from lrstats.effects.variables import quartiles, variable, variables
+from lrstats.effects.variables import Variable, quartiles, variable, variable_design, variables
 from lrstats.errors import LrstatsError
 from lrstats.formula.design import Design
+from lrstats.formula.factors import Factor
+from lrstats.formula.tree import Call, Constant, Ref
 from lrstats.inference.distributions import Test
 from lrstats.inference.estimability import testable
 from lrstats.inference.wald import check_testable, pooled_test
 from lrstats.model import Model
 
+_FAR_OUT = 3  # Tukey's outer fences, in interquartile ranges
 _NOISE = 1e-11
 
 
@@ -81,3 +85,27 @@ def _bends(model: Model, source: Model, design: Design, name: str) -> np.ndarray
         np.eye(len(bent)) if is_whole else directions[: len(constraints)] * sizes[bent]
     )
     return constraints
+
+
+def knots_of(factor: Factor) -> list[float]:
+    """Those of a spline of a column itself, which are on that column's scale."""
+    match factor.expression:
+        case Call(args=[Ref()], kwargs={"knots": Constant(value=knots)}, own=False):
+            return sorted(set(map(float, knots)))
+    return []
+
+
+def inner_knots(model: Model, each: Variable) -> list[float]:
+    """Without boundary knots at the extremes, which say nothing of where the rows are."""
+    factors = variable_design(model).factors_with(each.name)
+    return sorted({k for factor in factors for k in knots_of(factor) if each.low < k < each.high})
+
+
+def usual_range(model: Model, each: Variable) -> tuple[float, float]:
+    """A few far values would squeeze the rest of the curve into a corner."""
+    with contextlib.suppress(LrstatsError):  # a loaded model may lack the quartiles of a line
+        lower, _, upper = quartiles(model, each.name)
+        if each.kind == "number" and (reach := _FAR_OUT * (upper - lower)):
+            marks = [lower - reach, upper + reach, *inner_knots(model, each)]
+            return max(each.low, min(marks)), min(each.high, max(marks))
+    return each.low, each.high

@@ -12,15 +12,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lrstats.engine.threads import in_order
 from lrstats.estimators.base import Wording
 from lrstats.estimators.likelihood.estimator import MaximumLikelihood
 from lrstats.estimators.likelihood.problem import Problem
 from lrstats.estimators.likelihood.solve import Solution
+from lrstats.families.binomial import Binomial, as_binomial
 from lrstats.families.links import LOGIT
+from lrstats.families.several import Chunk, Sums, over_chunks
 from lrstats.families.total import Total
-from lrstats.numerics.linalg import Cholesky
+from lrstats.numerics.lockstep import Points
 from lrstats.numerics.newton import Ascent, newton
 from lrstats.numerics.objective import Evaluation
+from lrstats.numerics.stacked import inverted
 from lrstats.sample.batch import Batch
 
 _LOOSE = 1.0  # a variance of a row's log-odds, below which the penalty cannot bend the likelihood
@@ -38,23 +42,42 @@ class Jeffreys(Total):
     information_is_exact = False
 
     def __call__(self, theta: np.ndarray, information: bool) -> Evaluation:
-        value, score, fisher = super().__call__(theta, True)
-        factor = Cholesky.of(fisher)
-        if not factor.pivot:
-            return Evaluation(-np.inf, score, fisher)
-        inverse = factor.inverse()
+        (values, scores, _), fishers = self._penalised(theta[None])
+        return Evaluation(float(values[0]), scores[0], fishers[0])
 
-        def pull(batch: Batch) -> np.ndarray:
-            """The penalty's gradient: X' leverage (1/2 - p)."""
-            eta = batch.eta(theta)
-            leverage = batch.weighted(LOGIT.density(eta) * batch.x.quadratic(inverse))
-            if batch.trials is not None:
-                leverage *= batch.trials
-            return batch.x.tdot(leverage * (0.5 - LOGIT.inverse(eta)))
+    def at_each(self, thetas: np.ndarray, information: bool) -> Points:
+        """The penalty needs the information's inverse, so it always comes along."""
+        return self._penalised(thetas)[0]
 
-        return Evaluation(
-            value + factor.log_determinant() / 2, score + self.batches.reduce(pull), fisher
-        )
+    def _penalised(self, thetas: np.ndarray) -> tuple[Points, np.ndarray]:
+        """The first pass keeps, if the rows are in memory, what the second needs of them."""
+        first = partial(_first_pass, as_binomial(self.family), thetas)
+        parts = self.batches.map(partial(over_chunks, first, len(thetas), True)).cached()
+        values, scores, fishers = parts.reduce(lambda part: part[0])
+        assert fishers is not None
+        inverses, log_determinants = inverted(fishers)
+        pulls = parts.reduce(lambda part: sum(in_order(partial(_pulls, inverses), part[1])))
+        return Points(values + log_determinants / 2, scores + pulls, inverses), fishers
+
+
+_Skewed = tuple[Chunk, np.ndarray]  # with each row's weighted curvature, times 1/2 - p
+
+
+def _first_pass(family: Binomial, thetas: np.ndarray, chunk: Chunk) -> tuple[Sums, list[_Skewed]]:
+    (sums, skews, curvatures), batch = chunk.sums(family, thetas, True), chunk.batch
+    skews -= batch.y.astype(float)  # a residual, less y, is minus the expected successes
+    if batch.trials is not None:
+        skews /= batch.trials
+    skews += 0.5
+    skews *= curvatures
+    return sums, [(chunk, skews)]
+
+
+def _pulls(inverses: np.ndarray, skewed: _Skewed) -> np.ndarray:
+    """The penalty's gradient: X' leverage (1/2 - p)."""
+    chunk, skews = skewed
+    variances = chunk.quadratics(inverses)
+    return chunk.batch.x.tdot(np.multiply(variances, skews, out=variances))
 
 
 @dataclass(frozen=True)

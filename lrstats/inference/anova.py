@@ -1,7 +1,7 @@
 """A test for each term: likelihood ratio, Wald or score."""
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from lrstats.errors import check_choice, listed, warn
 from lrstats.formula.factors import Term
 from lrstats.inference.distributions import Test, chi_square_test, table_of_tests, wald_result
 from lrstats.inference.estimability import testable
+from lrstats.inference.held import held_at_zero
 from lrstats.inference.wald import pooled_test, wald_statistic
 from lrstats.model import Model
 from lrstats.numerics.linalg import Cholesky, solutions
@@ -37,7 +38,13 @@ def anova(model: Model, type: int = 2, test: str | None = None) -> pd.DataFrame:
         model.require("The score test", "plain maximum")
     statistics, results = _Statistics(model), {}
     statistic = {"lr": statistics.lr, "wald": statistics.wald, "score": statistics.score}[test]
-    for term, few, more in _comparisons(model, type):
+    comparisons = _comparisons(model, type)
+    if test == "lr":  # between two refits, a small difference must not drown in a large drop
+        absent = [terms for _, few, more in comparisons for terms in (few, more)]
+        statistics.refit(absent, is_relative=not any(few for _, few, _ in comparisons))
+    elif test == "score":
+        statistics.refit([more for _, _, more in comparisons], is_relative=False)
+    for term, few, more in track(comparisons, "terms"):
         df = len(statistics.rows(more)) - len(statistics.rows(few))
         value = statistic(few, more) if df else np.nan
         own = model.parameters.rows(model.parameters.of_terms([term]))
@@ -56,6 +63,7 @@ def p_without(models: Sequence[Model], terms: Sequence[Term]) -> float:
     if not len((rows := [statistics.rows(tested) for statistics in each])[0]):
         return np.nan
     if tests_by_likelihood(models):
+        each[0].refit([frozenset(), tested], is_relative=True)
         return chi_square_test(each[0].lr(frozenset(), tested), len(rows[0])).p_value
     return pooled_test(models, rows).p_value
 
@@ -64,7 +72,7 @@ def pooled_anova(models: Sequence[Model], type: int = 2) -> pd.DataFrame:
     """D1 of each term, as each fit would estimate it without the terms that are absent."""
     check_choice("type", type, (1, 2, 3))
     first, results = models[0], {}
-    for term, few, more in _comparisons(first, type):
+    for term, few, more in track(_comparisons(first, type), "terms"):
         absent, tested = testable(first, list(few)), testable(first, list(more))
         if len(absent):
             tested = tested[_beyond(tested, absent)]
@@ -88,12 +96,15 @@ def _given(model: Model, tested: np.ndarray, absent: np.ndarray) -> np.ndarray:
     return np.asarray(rows - Cholesky.of(shared @ others.T).solve(rows @ shared.T) @ others)
 
 
-def _comparisons(model: Model, type: int) -> Iterator[tuple[Term, Terms, Terms]]:
+def _comparisons(model: Model, type: int) -> list[tuple[Term, Terms, Terms]]:
     """Each term, with those absent from both of the models compared, and the same with it."""
-    terms = model.design.effects
-    for place, term in enumerate(track(terms, "terms")):
-        absent = {1: terms[place + 1 :], 2: [t for t in terms if t.contains(term)], 3: []}[type]
-        yield term, frozenset(absent), frozenset([*absent, term])
+    terms, found = model.design.effects, []
+    for place, term in enumerate(terms):
+        absent = terms[place + 1 :] if type == 1 else []
+        if type == 2:
+            absent = [other for other in terms if other.contains(term)]
+        found.append((term, frozenset(absent), frozenset([*absent, term])))
+    return found
 
 
 def _table(results: Mapping[str, Test]) -> pd.DataFrame:
@@ -111,10 +122,18 @@ class _Statistics:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.best = functools.cache(self._best)
+        self.best: dict[Terms, Supremum] = {}  # by the terms that are absent
+        self.rows = functools.cache(self._rows)
+
+    def refit(self, absent: Sequence[Terms], is_relative: bool) -> None:
+        model = self.model
+        self.best = dict.fromkeys(absent, Supremum(model.maximum, model.estimate.point))
+        smaller = [terms for terms in self.best if len(self.rows(terms))]
+        fits = held_at_zero(model, [self.rows(terms) for terms in smaller], is_relative)
+        self.best.update(zip(smaller, fits, strict=True))
 
     def lr(self, few: Terms, more: Terms) -> float:
-        return 2 * (self.best(few).value - self.best(more).value)
+        return 2 * (self.best[few].value - self.best[more].value)
 
     def wald(self, few: Terms, more: Terms) -> float:
         less, greater = (wald_statistic(self.model, self.rows(terms)) for terms in (few, more))
@@ -124,15 +143,11 @@ class _Statistics:
         objective, rows = self.model.objective, self.rows(few)
         origin, plane, free = solutions(rows, np.zeros(len(rows)), objective.scales)
         restricted = Restricted(objective, origin, plane)
-        _, score, information = restricted(self.best(more).theta[free], True)
+        _, score, information = restricted(self.best[more].theta[free], True)
         return float(score @ Cholesky.of(information).solve(score))
 
-    def rows(self, terms: Terms) -> np.ndarray:
+    def _rows(self, terms: Terms) -> np.ndarray:
         parameters = self.model.parameters
         if not self.model.basis.relations:
             return parameters.rows(parameters.of_terms(terms))
         return parameters.in_every_equation(testable(self.model, list(terms)))
-
-    def _best(self, absent: Terms) -> Supremum:
-        model, rows = self.model, self.rows(absent)
-        return model.held(rows) if len(rows) else Supremum(model.maximum, model.estimate.point)

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from lrstats.engine.progress import track
 from lrstats.errors import check_choice
 from lrstats.inference.arguments import check_units
 from lrstats.inference.distributions import as_odds_ratios, chi_square_test, two_sided, wald_columns
+from lrstats.inference.held import held_at_zero
 from lrstats.inference.profile import profile_intervals
 from lrstats.model import Model
 from lrstats.numerics.linalg import sandwich
@@ -42,9 +42,9 @@ def p_values(model: Model) -> np.ndarray:
 
     def penalised() -> np.ndarray:
         found = np.full(len(z), np.nan)
-        for place in track(np.flatnonzero(np.isfinite(z)).tolist(), "coefficients"):
-            drop = model.maximum - model.held(model.parameters.rows([place])).value
-            found[place] = chi_square_test(2 * drop, 1).p_value
+        places = np.flatnonzero(np.isfinite(z))
+        fits = held_at_zero(model, list(model.parameters.rows(places)[:, None]))
+        found[places] = [chi_square_test(2 * (model.maximum - f.value), 1).p_value for f in fits]
         return found
 
     return np.array(model.remember("penalised p-values", penalised))

@@ -5,15 +5,17 @@ the likelihood is concave. Any other is marked, for a careful solver to repeat.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 CELLS = 80_000  # fits times rows: what stays in the cache
 _ITERATIONS = 10
 _RIDGE = 1e-12  # keeps a singular information invertible, so that its variances show it
 _LOOSEST = 1e7  # variance, times the rows; a well-determined column of size 1 has about 4
+_LEAST_PIVOT = 1e-7  # its square is rounding error
 _MOST_PAIR_CELLS = 4_000_000
 
 
@@ -97,13 +99,52 @@ class Stacked:
         shared = self.shared
         if len(shared) * shared.size > 2 * _MOST_PAIR_CELLS:
             return np.array([(shared * each) @ shared.T for each in weights])
-        products, places = self._pairs
-        return (weights @ products.T)[:, places]
+        return self._pairs.grams(weights)
 
     @cached_property
-    def _pairs(self) -> tuple[np.ndarray, np.ndarray]:
-        """The product of each two columns, so that one multiplication gives every fit's X'WX."""
-        first, second = np.triu_indices(len(self.shared))
-        places = np.empty((len(self.shared),) * 2, np.intp)
-        places[first, second] = places[second, first] = np.arange(len(first))
-        return self.shared[first] * self.shared[second], places
+    def _pairs(self) -> "Pairs":
+        return Pairs(self.shared)
+
+
+class Pairs:
+    """The product of each two columns, so that one multiplication serves many fits."""
+
+    def __init__(self, columns: np.ndarray) -> None:
+        width = len(columns)
+        self.first, self.second, self.places = _triangle(width)
+        self.products = np.empty((len(self.first), columns.shape[1]))
+        for k, start in enumerate(self.places.diagonal().tolist()):
+            np.multiply(columns[k], columns[k:], out=self.products[start : start + width - k])
+
+    def grams(self, weights: np.ndarray) -> np.ndarray:
+        """X'WX for each row of `weights`."""
+        return np.asarray(np.dot(weights, self.products.T).take(self.places, axis=1))
+
+    def quadratics(self, matrices: np.ndarray) -> np.ndarray:
+        """x'Vx for each symmetric matrix V and each row x."""
+        entries = matrices[:, self.first, self.second] * np.where(self.first == self.second, 1, 2)
+        return np.asarray(np.dot(entries, self.products))
+
+
+def inverted(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The inverses of informations, and their log-determinants: minus infinity if singular."""
+    roots = np.sqrt(matrices.diagonal(axis1=1, axis2=2))
+    sizes = roots[:, None] * roots[..., None]
+    halves, pivots = matrices / sizes, np.zeros(roots.shape)
+    for half, own in zip(halves, pivots, strict=True):
+        lower, failed = lapack.dpotrf(half.T, lower=True, overwrite_a=True)
+        if not failed:
+            own[:] = lower.diagonal()
+            half[:] = lapack.dpotri(lower, lower=True, overwrite_c=True)[0].T
+    inverses = (halves + halves.mT) / (sizes * (1 + np.eye(roots.shape[1])))
+    is_sound = pivots.min(axis=1) > _LEAST_PIVOT
+    return inverses, np.where(is_sound, 2 * np.log(pivots * roots).sum(axis=1), -np.inf)
+
+
+@lru_cache(maxsize=8)
+def _triangle(width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The two columns of each pair, and the pair of each two columns."""
+    first, second = np.triu_indices(width)
+    places = np.empty((width, width), np.intp)
+    places[first, second] = places[second, first] = np.arange(len(first))
+    return first, second, places

@@ -1,0 +1,140 @@
+"""A likelihood at several thetas in one pass. For the binomial, one product serves them all."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from lrstats.engine.parts import add, fold
+from lrstats.engine.threads import in_order
+from lrstats.families.base import Family
+from lrstats.families.binomial import Binomial, as_binomial
+from lrstats.families.links import LOGIT
+from lrstats.families.total import Total
+from lrstats.numerics.logs import log_of_product
+from lrstats.numerics.matrix import Matrix, row_chunks
+from lrstats.numerics.objective import Evaluation
+from lrstats.numerics.stacked import CELLS, Pairs
+from lrstats.sample.batch import Batch
+
+R = TypeVar("R")
+
+_FOLD = 16  # rows to a logarithm
+_MODERATE = 40.0  # log-odds, so many of whose exponentials can be multiplied
+_MOST_PAIRED = 48  # columns
+_NUDGE = 1e-4  # in eta
+
+
+class Sums(NamedTuple):
+    values: np.ndarray
+    scores: np.ndarray
+    informations: np.ndarray | None
+
+
+def at_each(total: Total, thetas: np.ndarray, information: bool) -> Sums:
+    return total.batches.reduce(partial(_of_batch, total.family, thetas, information))
+
+
+def gathered(found: Sequence[Evaluation], information: bool) -> Sums:
+    """An impossible theta has no information, so it is given a stand-in."""
+    values, scores = np.array([e.value for e in found]), np.array([e.score for e in found])
+    if not information:
+        return Sums(values, scores, None)
+    matrices = [e.information if np.isfinite(e.value) else np.eye(len(e.score)) for e in found]
+    return Sums(values, scores, np.array(matrices))
+
+
+def bends(total: Total, theta: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    """What each move from theta adds to a binomial score, in the second order."""
+    family, half = as_binomial(total.family), len(moves) // 2
+    if half and np.array_equal(moves[:half], -moves[half:]):  # mirror images bend alike
+        return np.tile(bends(total, theta, moves[:half]), (2, 1))
+
+    def of_chunk(chunk: Chunk) -> np.ndarray:
+        batch, eta = chunk.batch, chunk.batch.eta(theta)
+        if family.link == LOGIT:
+            slopes = LOGIT.bend(eta) * family.rows(batch, eta).curvature
+        else:
+            above, below = (family.rows(batch, eta + by).curvature for by in (_NUDGE, -_NUDGE))
+            slopes = (above - below) / (2 * _NUDGE)
+        shifts = batch.x.dot(moves)
+        shifts *= shifts
+        shifts *= batch.weighted(slopes / -2)
+        return batch.x.tdot(shifts)
+
+    return total.batches.reduce(partial(over_chunks, of_chunk, len(moves), False))
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    """So few rows that an array with a row for each theta stays in the cache."""
+
+    batch: Batch
+    is_paired: bool  # whether products of each two columns repay their making
+
+    def sums(
+        self, family: Binomial, thetas: np.ndarray, information: bool
+    ) -> tuple[Sums, np.ndarray, np.ndarray]:
+        """With the rows' residuals, and their weighted curvatures if the information is wanted."""
+        batch = self.batch
+        losses, residuals, curvatures = _terms(family, batch, batch.eta(thetas), information)
+        scores = batch.x.tdot(batch.weighted(residuals))
+        if not information:
+            return Sums(-losses, scores, None), residuals, curvatures
+        curvatures = batch.weighted(curvatures)
+        if self.is_paired:
+            grams = Pairs(batch.x.toarray()).grams(curvatures)
+        else:
+            grams = np.array([batch.x.gram(each) for each in curvatures])
+        return Sums(-losses, scores, grams), residuals, curvatures
+
+    def quadratics(self, matrices: np.ndarray) -> np.ndarray:
+        """x'Vx, for each matrix V and each row x."""
+        if self.is_paired:
+            return Pairs(self.batch.x.toarray()).quadratics(matrices)
+        return np.array([self.batch.x.quadratic(each) for each in matrices])
+
+
+def over_chunks(function: Callable[[Chunk], R], count: int, information: bool, batch: Batch) -> R:
+    """The sum of `function`, which works on `count` thetas."""
+    width = batch.x.width
+    is_narrow = width <= min(4 * count, _MOST_PAIRED)  # factors then do better as columns
+    is_paired = information and is_narrow and count > 1
+
+    def of_rows(rows: slice) -> R:
+        part = batch.take(rows)
+        part = replace(part, x=Matrix.of(part.x.toarray())) if is_narrow else part
+        return function(Chunk(part, is_paired))
+
+    if count == 1:
+        return function(Chunk(batch, False))
+    chunks = row_chunks(len(batch), max(count, width**2 // 8 if is_paired else 0), CELLS, 640)
+    result: R = fold(in_order(of_rows, chunks), add)
+    return result
+
+
+def _of_batch(family: Family, thetas: np.ndarray, information: bool, batch: Batch) -> Sums:
+    if len(thetas) == 1 or not isinstance(family, Binomial):
+        return gathered([family.evaluate(batch, each, information) for each in thetas], information)
+    return over_chunks(
+        lambda chunk: chunk.sums(family, thetas, information)[0], len(thetas), information, batch
+    )
+
+
+def _terms(
+    family: Binomial, batch: Batch, eta: np.ndarray, information: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each theta's total loss, and the rows' residuals and curvatures. `eta` is overwritten."""
+    if family.link == LOGIT and batch.trials is None and batch.weights is None:
+        against = np.multiply(eta, -batch.sign, out=eta)
+        if against.max() < _MODERATE:
+            odds = np.exp(against, out=against)
+            total = odds + 1
+            losses, misses = log_of_product(total.T, _FOLD), np.divide(odds, total, out=odds)
+            curvatures = np.divide(misses, total, out=total) if information else total[:0]
+            return losses, np.multiply(misses, batch.sign, out=misses), curvatures
+        eta *= -batch.sign
+    loss, residuals, curvatures = family.rows(batch, eta, 2 if information else 1)
+    return batch.total(loss), residuals, curvatures

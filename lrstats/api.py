@@ -56,7 +56,7 @@ def logit(formula: str, data: Any, **given: Unpack[keywords.LogitKeywords]) -> F
 @public
 @keywords.spelt_out
 def mlogit(
-    formula: str, data: Any, reference: Any = None, **given: Unpack[keywords.Shared]
+    formula: str, data: Any, reference: Any = None, **given: Unpack[keywords.Common]
 ) -> Fit[pd.DataFrame]:
     """Fit unordered classes, each against `reference` (the first). `data` is as for `logit`."""
     return _fitted("mlogit", formula, data, {"reference": reference, **given})

@@ -162,26 +162,26 @@ class Reading(TypedDict, total=False):
     na_values: Annotated[Any, About("other marks of a missing value", "VALUES")]
 
 
-class Shared(RowRoles, Errors, Penalties, Solving, Reading): ...
+class Common(RowRoles, Errors, Penalties, Solving, Reading): ...
 
 
-class LogitKeywords(Event, LinkChoice, LogitAlone, Shared): ...
+class LogitKeywords(Event, LinkChoice, LogitAlone, Common): ...
 
 
-class MlogitKeywords(Unordered, Shared): ...
+class MlogitKeywords(Unordered, Common): ...
 
 
-class OlogitKeywords(Ordered, Unequal, LinkChoice, Shared): ...
+class OlogitKeywords(Ordered, Unequal, LinkChoice, Common): ...
 
 
-class ClogitKeywords(Event, Matched, Shared): ...
+class ClogitKeywords(Event, Matched, Common): ...
 
 
-class Cumulative(Unequal, LinkChoice, Shared):
+class Cumulative(Unequal, LinkChoice, Common):
     """ologit's, less the one that may be given by position."""
 
 
-class CaseControl(Event, Shared):
+class CaseControl(Event, Common):
     """clogit's, less the one that may be given by position."""
 
 

@@ -1,4 +1,4 @@
-"""The choices that the methods offer. Editors complete them, and refuse any other."""
+"""The choices that the methods offer. Editors complete them, and `check_choice` holds them."""
 
 from typing import Literal
 

@@ -20,6 +20,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 import lrstats
 
+class LikeDask:
+    def __dask_graph__(self) -> object: ...
+
 data = pd.DataFrame()
 fit = lrstats.logit("y ~ x", data, cluster="site", method="irls", penalty=0.5)
 many = lrstats.mlogit("y ~ x", data, reference="a", cov_type="HC3")
@@ -37,6 +40,7 @@ assert_type(matched.predict(scale="choice"), pd.Series)
 assert_type(many.predict(), pd.DataFrame)
 assert_type(ordered.confusion(), pd.DataFrame)
 assert_type(pooled.predict(data), pd.Series)
+assert_type(fit.predict(LikeDask()).compute(), pd.Series | pd.DataFrame)
 assert_type(many.classify(data), pd.Series)
 assert_type(fit.plot.roc(), Axes)
 lrstats.table(fit, many, pooled, lrstats.load("model.json"), scale="risk_ratio")

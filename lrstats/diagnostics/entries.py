@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from lrstats.data.readers import Reader
 from lrstats.effects.predictor import DesignRows, Predictor, warn_of_doubts
 from lrstats.engine.parts import Parts
 from lrstats.errors import DataError, LrstatsError, check_choice, warn
+from lrstats.literals import Unseen
 from lrstats.model import Model
 from lrstats.sample.outcome import Outcome
 from lrstats.sample.replicates import replicate_values
@@ -87,7 +88,7 @@ def new_rows(
 ) -> NewRows | None:
     """From a public call's arguments. None stands for the fitted rows."""
     files = file_options(reading, *also_known)
-    check_choice("unseen", unseen, ("raise", "missing"))
+    check_choice("unseen", unseen, get_args(Unseen))
     if data is None and reading:
         raise LrstatsError(f"{next(iter(reading))}= is for reading a file. Pass its path as new=.")
     return None if data is None else NewRows(data, files, unseen == "missing")

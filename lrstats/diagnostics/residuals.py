@@ -1,6 +1,7 @@
 """Residuals and influence by row. With frequency weights, each is that of one copy of the row."""
 
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,12 @@ from scipy.special import xlogy
 from lrstats.errors import check_choice
 from lrstats.families.binomial import Binomial, as_binomial
 from lrstats.families.links import LOGIT
+from lrstats.literals import ResidualKind
 from lrstats.model import Model
 from lrstats.numerics.linalg import inverse_within
 from lrstats.sample.batch import Batch
 
-KINDS = ("deviance", "pearson", "response")
+KINDS = get_args(ResidualKind)
 
 
 def residuals(model: Model, kind: str = "deviance") -> pd.Series:

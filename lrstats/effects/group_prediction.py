@@ -1,6 +1,7 @@
 """Predictions with random effects: for a row's own groups, a median group, or all groups."""
 
 from dataclasses import dataclass, replace
+from typing import get_args
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from lrstats.formula.design import encode
 from lrstats.formula.factors import Factor
 from lrstats.formula.tree import Ref
 from lrstats.inference.random_effects import effects_by_grouping
+from lrstats.literals import RandomPart
 from lrstats.model import Model
 from lrstats.sample.batch import Batch
 from lrstats.variance.base import Uncertainty
@@ -25,7 +27,7 @@ def prediction_of(
     model: Model, scale: str, interval: bool, alpha: float, unseen: str, random: str
 ) -> Prediction:
     """Without random effects, the three choices of `random` are one."""
-    check_choice("random", random, ("fitted", "average", "zero"))
+    check_choice("random", random, get_args(RandomPart))
     plain = Prediction.of(model, scale, interval, alpha, unseen, "mean risks")
     if not model.design.random or random == "zero":
         return plain

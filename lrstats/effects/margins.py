@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,7 @@ from lrstats.errors import DataError, LrstatsError, check_choice
 from lrstats.inference.arguments import as_list
 from lrstats.inference.coefficients import offered
 from lrstats.inference.pooling import interval_columns
+from lrstats.literals import MarginScale
 from lrstats.model import Model
 
 Pair = tuple[Scenario, Scenario | None]  # a scenario, and the one that it is measured from
@@ -44,7 +45,7 @@ def margins(
     adjust: str | None = "auto",
 ) -> pd.DataFrame:
     """A number has no second risk to divide by, so its risk ratio compares its quartiles."""
-    check_choice("scale", scale, ("difference", "ratio"))
+    check_choice("scale", scale, get_args(MarginScale))
     model, adjust, in_logs = models[0], correction(adjust, pairwise), scale == "ratio"
     model.require("margins()", "probabilities", "mean risks", "rows", "estimates")
     asked = featured_variables(model, is_brief=False) if names is None else as_list(names)

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Sequence
+from typing import get_args
 
 import numpy as np
 
@@ -9,13 +10,14 @@ from lrstats import limits
 from lrstats.data.columns import Level
 from lrstats.errors import LrstatsError, check_choice
 from lrstats.inference.arguments import check_alpha
+from lrstats.literals import Adjustment
 
 Columns = dict[str, np.ndarray]
 
 
 def correction(adjust: str | None, pairwise: bool) -> str | None:
     check_choice("pairwise", pairwise, (False, True))
-    check_choice("adjust", adjust, ("auto", "holm", "bonferroni", None))
+    check_choice("adjust", adjust, get_args(Adjustment))
     if adjust == "auto":
         return "holm" if pairwise else None
     return adjust

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from lrstats.errors import LrstatsError, check_choice
 from lrstats.families.base import with_ends
 from lrstats.inference.arguments import check_threshold
 from lrstats.inference.distributions import critical
+from lrstats.literals import PredictionScale, Unseen
 from lrstats.model import Model
 from lrstats.needs import Need
 from lrstats.sample.batch import Batch
@@ -46,10 +47,10 @@ class Prediction:
         unseen: str,
         need: Need = "predictions",
     ) -> "Prediction":
-        check_choice("scale", scale, ("probability", "log_odds", "link"))
+        check_choice("scale", scale, get_args(PredictionScale))
         if not isinstance(interval, np.bool_):
             check_choice("interval", interval, (False, True))
-        check_choice("unseen", unseen, ("raise", "missing"))
+        check_choice("unseen", unseen, get_args(Unseen))
         model.require("This prediction", need)
         if scale != "link":
             model.require("This prediction", "probabilities" if scale == "probability" else "odds")

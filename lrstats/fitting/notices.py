@@ -74,7 +74,7 @@ def _of_errors(model: Model) -> list[str]:
     undefined = np.isnan(model.errors(report)) & np.isfinite(model.coefficients)
     alone = undefined & uncertainty.rests_on_one_unit(variances_of(report))
     if alone.any():
-        unit = "cluster" if model.roles.cluster else "matched set" if model.roles.groups else "row"
+        unit = model.roles.unit
         found.append(
             f"No standard error for {listed(labels[alone])}: each depends on a single {unit}, and "
             "robust errors need several. The other errors are right. Merge such levels, or drop "

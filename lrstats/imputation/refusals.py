@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Collection, Sequence
+from typing import get_args
 
 from lrstats.errors import FormulaError, LrstatsError, check_choice, listed
 from lrstats.formula.specification import Specification
 from lrstats.formula.tree import calls_in, columns_of
+from lrstats.literals import ImputedModel
 
 _ELSEWHERE = "Make the copies with a multilevel method, such as R's jomo, and pool() their fits."
 _GROUPED = f"it assumes that the rows are independent. {_ELSEWHERE}"
@@ -34,7 +36,7 @@ def check_model(model: object, formula: object) -> None:
             'with model="logit" and the matching variables as auxiliary columns, and then fit '
             "clogit."
         )
-    check_choice("model", model, ("logit", "mlogit", "ologit"))
+    check_choice("model", model, get_args(ImputedModel))
     if _RANDOM_EFFECT.search(str(formula)):
         raise FormulaError(f"impute() cannot take random effects, since {_GROUPED}")
 

@@ -21,6 +21,11 @@ class Roles:
     folds: str | None = None  # for choosing a penalty's strength
 
     @property
+    def unit(self) -> str:
+        """What robust errors take as independent, as a message names it."""
+        return "cluster" if self.cluster else "matched set" if self.groups else "row"
+
+    @property
     def columns(self) -> dict[str, str]:
         """Every column that has a role, with its keyword."""
         found: dict[str, str] = {}

@@ -18,7 +18,7 @@ from lrstats.output.tables.grids import PaperTable
 from lrstats.output.words import imputed
 from lrstats.output.words.naming import Naming, UserLabels, check_wording
 
-Numbers = dict[tuple[Any, Any, str], float]  # by level, group and statistic
+Statistics = dict[tuple[Any, Any, str], float]  # by level, group and statistic
 
 
 class TableOne(PaperTable):
@@ -66,7 +66,7 @@ def table_one(
 
 
 def _rows(
-    naming: Naming, each: Variable, numbers: Numbers, groups: list[Any], most: int | None
+    naming: Naming, each: Variable, numbers: Statistics, groups: list[Any], most: int | None
 ) -> Iterator[doc.Row]:
     name, blank = naming(each.name), [""] * len(groups)
 
@@ -95,7 +95,7 @@ def _decimals(sd: float) -> int:
     return 1 - math.floor(math.log10(sd)) if 0 < sd < 1 else 1
 
 
-def _number_rows(each: Variable, numbers: Numbers, groups: list[Any]) -> Iterator[doc.Row]:
+def _number_rows(each: Variable, numbers: Statistics, groups: list[Any]) -> Iterator[doc.Row]:
     decimals = _decimals(numbers["", OVERALL, "sd"])
 
     def cell(group: Any, statistic: str) -> str:

@@ -32,8 +32,7 @@ def no_mean_error(model: Model) -> str:
 def _causes(model: Model, of_two_ways: str) -> list[str]:
     roles, uncertainty, causes = model.roles, model.uncertainty, []
     if uncertainty.collapsed is not None:
-        unit = "cluster" if roles.cluster else "matched set" if roles.groups else "row"
-        causes.append(f"it depends on a single {unit}")
+        causes.append(f"it depends on a single {roles.unit}")
     if len(uncertainty.clusters) > 1:
         causes.append(f"two-way clustering {of_two_ways}")
     return causes

@@ -24,7 +24,7 @@ from lrstats.output.words import sentences
 from lrstats.output.words.naming import UserLabels
 from lrstats.public import public
 
-Settings = Mapping[str, Any] | None
+FixedValues = Mapping[str, Any] | None
 AnyScale = Literal[PredictionScale, "terms", "choice"]
 # A Series for logit and clogit; for mlogit and ologit a frame, with a column for each class.
 Predicted = TypeVar("Predicted", bound=pd.Series | pd.DataFrame, covariant=True)
@@ -198,7 +198,7 @@ class Result(Generic[Predicted]):
         values: Any = None,
         reference: Any = None,
         by: str | None = None,
-        at: Settings = None,
+        at: FixedValues = None,
         alpha: float = 0.05,
         per: Mapping[str, float] | None = None,
         pairwise: bool = False,
@@ -220,7 +220,7 @@ class Result(Generic[Predicted]):
         self,
         variables: str | Sequence[str] | None = None,
         by: str | None = None,
-        at: Settings = None,
+        at: FixedValues = None,
         scale: MarginScale = "difference",
         alpha: float = 0.05,
         pairwise: bool = False,
@@ -240,7 +240,7 @@ class Result(Generic[Predicted]):
         variable: str,
         values: Any = None,
         by: str | None = None,
-        at: Settings = None,
+        at: FixedValues = None,
         alpha: float = 0.05,
     ) -> pd.DataFrame:
         """The mean probability with every row set to each value: by default levels or quartiles."""

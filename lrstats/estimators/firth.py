@@ -84,7 +84,9 @@ def _pulls(inverses: np.ndarray, skewed: _Skewed) -> np.ndarray:
 class Firth(MaximumLikelihood):
     kind, intervals, penalised = "firth", "profile", Jeffreys
     offers = MaximumLikelihood.offers - {"plain maximum"}
-    instead = MappingProxyType({"plain maximum": "Use anova(), which compares under one penalty."})
+    instead = MappingProxyType(
+        {"plain maximum": "Use anova(), which gives both models the same penalty."}
+    )
 
     def solve(self, problem: Problem) -> Solution:
         solution = super().solve(problem)

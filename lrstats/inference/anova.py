@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Mapping, Sequence
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from lrstats.inference.distributions import Test, chi_square_test, table_of_test
 from lrstats.inference.estimability import testable
 from lrstats.inference.held import held_at_zero
 from lrstats.inference.wald import pooled_test, wald_statistic
+from lrstats.literals import AnovaTest, AnovaType
 from lrstats.model import Model
 from lrstats.numerics.linalg import Cholesky, solutions
 from lrstats.numerics.objective import Restricted
@@ -28,8 +30,8 @@ def default_test(model: Model) -> str:
 
 def anova(model: Model, type: int = 2, test: str | None = None) -> pd.DataFrame:
     """Each term is tested against the model that lacks it, with some others absent from both."""
-    check_choice("type", type, (1, 2, 3))
-    check_choice("test", test, (None, "lr", "wald", "score"))
+    check_choice("type", type, get_args(AnovaType))
+    check_choice("test", test, get_args(AnovaTest))
     test = test or default_test(model)
     model.require("anova()", "errors")
     if test != "wald":
@@ -70,7 +72,7 @@ def p_without(models: Sequence[Model], terms: Sequence[Term]) -> float:
 
 def pooled_anova(models: Sequence[Model], type: int = 2) -> pd.DataFrame:
     """D1 of each term, as each fit would estimate it without the terms that are absent."""
-    check_choice("type", type, (1, 2, 3))
+    check_choice("type", type, get_args(AnovaType))
     first, results = models[0], {}
     for term, few, more in track(_comparisons(first, type), "terms"):
         absent, tested = testable(first, list(few)), testable(first, list(more))
@@ -111,8 +113,8 @@ def _table(results: Mapping[str, Test]) -> pd.DataFrame:
     undefined = [name for name, each in results.items() if each.df and np.isnan(each.statistic)]
     if undefined:
         warn(
-            f"There is no Wald test for {listed(undefined)}: a coefficient has no error, or there "
-            "are fewer clusters than coefficients to test."
+            f"There is no Wald test for {listed(undefined)}: a coefficient has no standard error, "
+            "or there are fewer clusters than coefficients to test."
         )
     return table_of_tests(results).rename_axis("term")
 

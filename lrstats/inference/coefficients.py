@@ -1,6 +1,7 @@
 """The table of coefficients: estimates, errors, intervals, p-values and odds ratios."""
 
 from collections.abc import Mapping
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from lrstats.inference.arguments import check_units
 from lrstats.inference.distributions import as_odds_ratios, chi_square_test, two_sided, wald_columns
 from lrstats.inference.held import held_at_zero
 from lrstats.inference.profile import profile_intervals
+from lrstats.literals import IntervalMethod
 from lrstats.model import Model
 from lrstats.numerics.linalg import sandwich
 
@@ -51,7 +53,7 @@ def p_values(model: Model) -> np.ndarray:
 
 
 def interval_method(model: Model, method: str | None) -> str:
-    check_choice("method", method, (None, "wald", "profile"))
+    check_choice("method", method, get_args(IntervalMethod))
     return method or model.estimator.intervals
 
 

@@ -19,7 +19,7 @@ _MOST_LINES = 100
 _WIDEST = 14.0  # a log axis ends at about a million, either way
 
 
-class Column(NamedTuple):
+class TextColumn(NamedTuple):
     header: str
     cells: Mapping[int, str]  # by row
 
@@ -41,7 +41,7 @@ def draw(
     scale: Scale,
     lines: Sequence[Line],
     alpha: float,
-    columns: Sequence[Column] = (),
+    columns: Sequence[TextColumn] = (),
 ) -> style.Axes:
     """`columns` stand to the right; by default, the numbers that are drawn."""
     ratios = {row: line.ratio for row, line in enumerate(lines) if line.ratio}
@@ -61,14 +61,14 @@ def draw(
     size = min(style.FONT_SIZE - (len(columns) > 1), 0.8 * points_per_line)
     for row, ratio in ratios.items():
         _interval(ax, scale, places[row], ratio, (low, high), size / 2)
-    numbers = Column("", {row: scale.cell(ratio) for row, ratio in ratios.items()})
+    numbers = TextColumn("", {row: scale.cell(ratio) for row, ratio in ratios.items()})
     _write_columns(ax, columns or [numbers], places, size)
     _name_rows(ax, lines, places, size)
     return ax
 
 
 def _write_columns(
-    ax: style.Axes, columns: Sequence[Column], places: np.ndarray, size: float
+    ax: style.Axes, columns: Sequence[TextColumn], places: np.ndarray, size: float
 ) -> None:
     look: Look = {
         "xycoords": ax.get_yaxis_transform(),

@@ -14,7 +14,7 @@ _NO_KEY = ("", "", "")
 
 def laid_out(
     naming: Naming, splits: Sequence[Breakdown], alpha: float
-) -> tuple[list[Line], list[forest.Column]]:
+) -> tuple[list[Line], list[forest.TextColumn]]:
     subject, scale = splits[0].effects[0].subject, naming.scale
     arms = _arm_names(naming, subject)
     lines: list[Line] = []
@@ -33,14 +33,14 @@ def laid_out(
     unit = "events / n" if _has_events(naming) else "n"
     headers = [f"{arm}\n{unit}".strip() for arm in arms]
     headers += [scale.heading(alpha, is_short=True), "p for\ninteraction"]
-    return lines, [forest.Column(*pair) for pair in zip(headers, cells, strict=True)]
+    return lines, [forest.TextColumn(*pair) for pair in zip(headers, cells, strict=True)]
 
 
 def draw(
     ax: style.Axes,
     naming: Naming,
     lines: Sequence[Line],
-    columns: Sequence[forest.Column],
+    columns: Sequence[forest.TextColumn],
     alpha: float,
 ) -> style.Axes:
     forest.draw(ax, naming.scale, lines, alpha, columns)

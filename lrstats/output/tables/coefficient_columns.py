@@ -25,7 +25,7 @@ def coefficient_columns(
     shown: Collection[str] | None,
     overall: Mapping[str, float],
     stars: bool,
-) -> tuple[list[Line], list[Line], grids.Columns]:
+) -> tuple[list[Line], list[Line], grids.ColumnGroup]:
     """The rows of the coefficients, those of the fit as a whole, and their cells."""
     model, frame = models[0], coefficient_frame(models, 0.05)
     design, parameters, subjects = variable_design(model), model.parameters, subjects_of(model)
@@ -48,7 +48,7 @@ def coefficient_columns(
     below = [Line((_LAST, text, ""), text, "plain") for text, _ in whole]
     cells |= {line.key: [cell] for line, (_, cell) in zip(below, whole, strict=True)}
     header = "Coefficient (SE)" if model.has("errors") else "Coefficient"
-    return lines, below, grids.Columns(name, [header], cells)
+    return lines, below, grids.ColumnGroup(name, [header], cells)
 
 
 def _cell(row: Mapping[object, float], stars: bool) -> str:

@@ -37,7 +37,7 @@ class PaperTable(Printed):
 
 
 @dataclass(frozen=True)
-class Columns:
+class ColumnGroup:
     """Neighbouring columns under one name."""
 
     name: str
@@ -46,7 +46,7 @@ class Columns:
 
 
 def side_by_side(
-    lines: Sequence[Line], columns: Sequence[Columns], notes: Sequence[str]
+    lines: Sequence[Line], columns: Sequence[ColumnGroup], notes: Sequence[str]
 ) -> doc.Grid:
     rows = []
     for line in lines:

@@ -21,7 +21,7 @@ from lrstats.output import document as doc
 from lrstats.output import rounding
 from lrstats.output.tables import footnotes, grids
 from lrstats.output.tables.coefficient_columns import coefficient_columns
-from lrstats.output.tables.grids import Columns, PaperTable
+from lrstats.output.tables.grids import ColumnGroup, PaperTable
 from lrstats.output.words import description
 from lrstats.output.words.naming import Line, Naming, UserLabels, check_wording
 from lrstats.output.words.scales import risk_scale
@@ -215,7 +215,7 @@ def _runs(shown: Sequence[Shown]) -> list[list[Shown]]:
     """Neighbouring fits that can share their counts and their crude ratios."""
     crude, runs = shown[0].options.crude, [[shown[0]]]
 
-    def alone(each: Shown) -> Columns:
+    def alone(each: Shown) -> ColumnGroup:
         return _effect_columns("", each, each.crude_lines)
 
     for each in shown[1:]:
@@ -228,7 +228,7 @@ def _runs(shown: Sequence[Shown]) -> list[list[Shown]]:
     return runs
 
 
-def _clash(a: Columns, b: Columns) -> bool:
+def _clash(a: ColumnGroup, b: ColumnGroup) -> bool:
     """As when two fits have different curves in one variable."""
     return any(b.cells.get(key, cells) != cells for key, cells in a.cells.items())
 
@@ -254,7 +254,7 @@ def _are_alike(a: Model, b: Model, crude: bool) -> bool:
     return kind(a) == kind(b)
 
 
-def _effect_columns(name: str, shown: Shown, lines: Sequence[Line]) -> Columns:
+def _effect_columns(name: str, shown: Shown, lines: Sequence[Line]) -> ColumnGroup:
     scale, options, cells = shown.naming.scale, shown.options, {}
     for line in lines:
         if ratio := line.ratio:
@@ -264,10 +264,10 @@ def _effect_columns(name: str, shown: Shown, lines: Sequence[Line]) -> Columns:
             cells[line.key] = scale.with_p(scale.cell(ratio) + stars, p)
         elif line.p_value is not None:
             cells[line.key] = ["", rounding.p_value(line.p_value)]
-    return Columns(name, scale.with_p(scale.heading(options.alpha, is_short=True), "p"), cells)
+    return ColumnGroup(name, scale.with_p(scale.heading(options.alpha, is_short=True), "p"), cells)
 
 
-def _with_overall(columns: Columns, shown: Shown) -> Columns:
+def _with_overall(columns: ColumnGroup, shown: Shown) -> ColumnGroup:
     """Each variable's test stands in its first row."""
     if not shown.options.tests:
         return columns
@@ -277,10 +277,10 @@ def _with_overall(columns: Columns, shown: Shown) -> Columns:
         p = rounding.p_value(shown.overall[key[1]]) if is_tested else ""
         cells[key] = [*columns.cells.get(key, ["", ""]), p]
         seen.add(key[:2])
-    return Columns(columns.name, [*columns.header, "Overall p"], cells)
+    return ColumnGroup(columns.name, [*columns.header, "Overall p"], cells)
 
 
-def _count_columns(name: str, shown: Shown) -> Columns:
+def _count_columns(name: str, shown: Shown) -> ColumnGroup:
     model, counts, cells = shown.models[0], list(map(class_counts, shown.models)), {}
     header = [footnotes.count_heading(model)]
     header += [] if model.has("ordered") or model.family.has_shares else ["Events"]
@@ -290,7 +290,7 @@ def _count_columns(name: str, shown: Shown) -> Columns:
             by_class = model.family.has_effects_by_class
             event = model.outcome.classes.index(line.outcome) if by_class else 1
             cells[line.key] = [f"{n:,.0f}" for n in (classes.sum(), classes[event])][: len(header)]
-    return Columns(name, header, cells)
+    return ColumnGroup(name, header, cells)
 
 
 def _counted_at(model: Model, line: Line) -> tuple[str, int] | None:

@@ -1,53 +1,14 @@
-"""Simulated data, every statistic as a function of a fit, and a way to compare their results."""
+"""Every statistic as a function of a fit, and a way to compare their results."""
 
 import dataclasses
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 import lrstats
 
-OUTCOMES = {"logit": "y", "mlogit": "m", "ologit": "o", "clogit": "y"}
-
-
-def simulated(rows=240, seed=1):
-    rng, place = np.random.default_rng(seed), np.arange(rows)
-    data = pd.DataFrame(
-        {
-            "x": rng.normal(size=rows),
-            "z": rng.uniform(1, 5, rows),
-            "b": rng.integers(2, size=rows),
-            "g": rng.choice(list("abc"), rows),
-            "site": np.where(place // 6 % 2, "north", "south"),
-            "shift": rng.normal(0, 0.4, rows),
-            "matched": place // 6,
-            "unit": place // 12,
-            "stratum": place // 60,
-            "copies": 1 + place // 6 % 3,
-            "weight": rng.uniform(0.5, 3, rows // 6).repeat(6),
-            "inside": place // 6 % 5 > 0,
-        }
-    )
-    log_odds = 0.7 * data.x + 0.5 * data.b + 0.5 * (data.g == "b") - 0.15 * data.z
-    data["y"] = (rng.random(rows) < expit(log_odds)).astype(int)
-    data["o"] = np.digitize(log_odds + rng.logistic(size=rows), [-0.7, 0.7])
-    data["m"] = np.array(["bus", "car", "on foot"])[data.o]
-    data["n"] = rng.integers(1, 5, rows)
-    data["k"] = rng.binomial(data.n, expit(log_odds))
-    return data
-
-
-def fitted(model, terms, data, outcome=None, **keywords):
-    """A fit, without the warnings of aliasing, separation and idle sets."""
-    keywords |= {"groups": "matched"} if model == "clogit" else {}
-    with warnings.catch_warnings(action="ignore", category=lrstats.LrstatsWarning):
-        return getattr(lrstats, model)(f"{outcome or OUTCOMES[model]} ~ {terms}", data, **keywords)
-
-
-NEW = simulated(60, seed=2).assign(twin=lambda d: 2 * d.x)
-BARE = NEW.drop(columns=["copies", "weight"])
 NUMBERS = "params bse pvalues deviance null_deviance llf llnull aic bic llr llr_pvalue nobs"
 NUMBERS += " df_model df_resid cost pseudo_r2"
 
@@ -70,7 +31,7 @@ STATISTICS = {
     "odds_ratios_for factor": lambda fit: fit.odds_ratios_for("g"),
     "odds_ratios_for number": lambda fit: fit.odds_ratios_for("x", [1, 2], 0),
     "odds_ratios_for quartiles": lambda fit: fit.odds_ratios_for("z"),
-    "margins": lambda fit: fit.margins(["x", "z", "b", "g"], by="site"),
+    "margins": lambda fit: fit.margins(["x", "z", "b", "g"], by="region"),
     "risk ratios": lambda fit: fit.margins("g", at={"z": 2}, scale="ratio"),
     "adjusted_probabilities": lambda fit: fit.adjusted_probabilities("g"),
     "crude": lambda fit: fit.crude(),
@@ -78,31 +39,34 @@ STATISTICS = {
     "compare": lambda fit: lrstats.compare(smaller(fit), fit).reset_index(drop=True),
     "compare_auc": lambda fit: lrstats.compare_auc(smaller(fit), fit),
     "pool": lambda fit: lrstats.pool([fit, fit]).tidy(),
-    "predict": lambda fit: fit.predict(NEW, interval=True),
-    "predict log_odds": lambda fit: fit.predict(NEW, "log_odds", interval=True),
     "predict own rows": lambda fit: fit.predict(interval=True),
-    "classify": lambda fit: fit.classify(NEW),
     "residuals": lambda fit: fit.residuals(),
     "influence": lambda fit: fit.influence(),
     "vif": lambda fit: fit.vif(),
     "hosmer_lemeshow": lambda fit: fit.hosmer_lemeshow(),
     "performance": lambda fit: fit.performance(),
-    "performance new": lambda fit: fit.performance(BARE),
     "optimism": lambda fit: fit.optimism(2, seed=0),
     "confusion": lambda fit: fit.confusion(),
     "net_benefit": lambda fit: fit.net_benefit([0.2, 0.6]),
     "proportional_odds_test": lambda fit: fit.proportional_odds_test(),
 }
+OF_NEW_ROWS = {
+    "predict": lambda fit, new: fit.predict(new, interval=True),
+    "predict log_odds": lambda fit, new: fit.predict(new, "log_odds", interval=True),
+    "classify": lambda fit, new: fit.classify(new),
+    "performance new": lambda fit, new: fit.performance(new.drop(columns=["copies", "w"])),
+}
+NAMES = STATISTICS.keys() | OF_NEW_ROWS.keys()
 
 
 def named(fit, name):
     return f"{fit.classes[-1]}: {name}" if fit.params.index.nlevels > 1 else name
 
 
-def results(fit, without=()):
+def results(fit, new, without=()):
     """Each statistic as a table, or None where it is refused."""
-    found = {}
-    for name, statistic in STATISTICS.items():
+    found, of_new = {}, {name: partial(each, new=new) for name, each in OF_NEW_ROWS.items()}
+    for name, statistic in (STATISTICS | of_new).items():
         if not name.startswith(tuple(without)):
             try:
                 with warnings.catch_warnings():

@@ -3,45 +3,61 @@
 import numpy as np
 import pandas as pd
 import pytest
-from statistics_grid import OUTCOMES, STATISTICS, differing, fitted, results, simulated
+from statistics_grid import NAMES, differing, results
 
-DATA = simulated()
 TERMS = "x + z + I(z^2) + b + g"
 BY_ROW = ("predict own rows", "residuals", "influence", "optimism")
-EXPANDED = DATA.loc[DATA.index.repeat(DATA.copies)]
-SURVEY = {"sampling_weights": "weight", "cluster": "unit", "strata": "stratum"}
+SURVEY = {"sampling_weights": "w", "cluster": "unit", "strata": "stratum"}
 OPTIONS = {
     "plain": {},
     "offset": {"offset": "shift"},
     "HC1": {"cov_type": "HC1"},
     "cluster": {"cluster": "unit"},
-    "sampling": {"sampling_weights": "weight"},
+    "sampling": {"sampling_weights": "w"},
     "survey": SURVEY | {"subpop": "inside"},
     "firth": {"firth": True},
 }
-GRID = [(m, o) for m in OUTCOMES for o in OPTIONS if o != "firth" or m == "logit"]
-every_model = pytest.mark.parametrize("model", OUTCOMES)
+MODELS = ("logit", "mlogit", "ologit", "clogit")
+GRID = [(m, o) for m in MODELS for o in OPTIONS if o != "firth" or m == "logit"]
+every_model = pytest.mark.parametrize("model", MODELS)
 
 
-def assert_same(first, second, without=()):
-    assert differing(results(first, without), results(second, without)) == []
+@pytest.fixture
+def assert_same(new_rows):
+    def assert_same(first, second, without=()):
+        assert (
+            differing(results(first, new_rows, without), results(second, new_rows, without)) == []
+        )
+
+    return assert_same
 
 
-def refused(fit):
-    return {name for name, table in results(fit).items() if table is None}
+@pytest.fixture
+def refused(new_rows):
+    def refused(fit):
+        return {name for name, table in results(fit, new_rows).items() if table is None}
+
+    return refused
 
 
 def starting(*prefixes):
-    return {name for name in STATISTICS if name.startswith(prefixes)}
+    return {name for name in NAMES if name.startswith(prefixes)}
 
 
 @pytest.mark.parametrize(("model", "option"), GRID)
-def test_counts_aliasing_and_gaps_change_nothing_and_only_the_meaningless_is_refused(model, option):
-    gaps = DATA.head(6).assign(x=np.nan)
-    awkward = pd.concat([DATA, gaps], ignore_index=True).assign(twin=lambda d: 2 * d.x)
-    keywords = OPTIONS[option]
-    counted = results(fitted(model, f"{TERMS} + twin", awkward, freq_weights="copies", **keywords))
-    assert differing(counted, results(fitted(model, TERMS, EXPANDED, **keywords), BY_ROW)) == []
+def test_counts_aliasing_and_gaps_change_nothing_and_only_the_meaningless_is_refused(
+    model, option, fitted, new_rows, study
+):
+    gaps = study.head(6).assign(x=np.nan)
+    awkward = pd.concat([study, gaps], ignore_index=True)
+    keywords, expanded = OPTIONS[option], study.loc[study.index.repeat(study.copies)]
+    counted = results(
+        fitted(model, f"{TERMS} + twin", awkward, freq_weights="copies", **keywords), new_rows
+    )
+    assert (
+        differing(counted, results(fitted(model, TERMS, expanded, **keywords), new_rows, BY_ROW))
+        == []
+    )
 
     expected = set() if model == "ologit" else {"proportional_odds_test"}
     if model != "logit":
@@ -53,55 +69,55 @@ def test_counts_aliasing_and_gaps_change_nothing_and_only_the_meaningless_is_ref
         expected |= {"predict", "predict own rows"}
     if option in ("HC1", "cluster", "sampling", "survey"):
         expected |= {"llr_pvalue", "profile", "compare"}
-        expected |= {name for name in STATISTICS if name.endswith((" lr", " score"))}
+        expected |= {name for name in NAMES if name.endswith((" lr", " score"))}
     if option in ("cluster", "sampling", "survey"):
         expected |= {"hosmer_lemeshow"}
     if option in ("sampling", "survey"):
         expected |= {"aic", "bic", "llr"}
     if option == "firth":
-        expected |= {"compare"} | {name for name in STATISTICS if name.endswith(" score")}
+        expected |= {"compare"} | {name for name in NAMES if name.endswith(" score")}
     assert {name for name, table in counted.items() if table is None} == expected
 
 
 @every_model
-def test_the_scale_of_sampling_weights_changes_nothing(model):
-    rescaled = DATA.assign(weight=DATA.weight * 1000)
-    assert_same(fitted(model, TERMS, DATA, **SURVEY), fitted(model, TERMS, rescaled, **SURVEY))
+def test_the_scale_of_sampling_weights_changes_nothing(model, assert_same, fitted, study):
+    rescaled = study.assign(w=study.w * 1000)
+    assert_same(fitted(model, TERMS, study, **SURVEY), fitted(model, TERMS, rescaled, **SURVEY))
 
 
 @every_model
-def test_a_subpopulation_without_a_design_is_a_subset(model):
+def test_a_subpopulation_without_a_design_is_a_subset(model, assert_same, fitted, study):
     part, subset = (
-        fitted(model, TERMS, DATA, subpop="inside"),
-        fitted(model, TERMS, DATA[DATA.inside]),
+        fitted(model, TERMS, study, subpop="inside"),
+        fitted(model, TERMS, study[study.inside]),
     )
     assert_same(part, subset, ["performance new"])  # subpop= selects among new rows too
 
 
 @pytest.mark.parametrize("option", ["plain", "offset", "cluster", "survey", "firth"])
-def test_trials_equal_a_row_for_each_trial(option):
-    rows = DATA.loc[DATA.index.repeat(DATA.n)]
-    rows = rows.assign(k=(rows.groupby(level=0).cumcount() < rows.k).astype(int))
+def test_trials_equal_a_row_for_each_trial(option, assert_same, fitted, study):
+    rows = study.loc[study.index.repeat(study.n)]
+    rows = rows.assign(successes=(rows.groupby(level=0).cumcount() < rows.successes).astype(int))
     # As in R, these take a row as the unit.
     by_unit = ("deviance", "null_d", "llf", "llnull", "aic", "bic", "nobs", "df_resid", "pool")
     without = (*BY_ROW, *by_unit, "compare", "classify", "odds_ratios_for q", "performance new")
-    counted = fitted("logit", TERMS, DATA, "k", trials="n", **OPTIONS[option])
-    assert_same(counted, fitted("logit", TERMS, rows, "k", **OPTIONS[option]), without)
+    counted = fitted("logit", TERMS, study, "successes", trials="n", **OPTIONS[option])
+    assert_same(counted, fitted("logit", TERMS, rows, "successes", **OPTIONS[option]), without)
 
 
 @pytest.mark.parametrize("model", ["logit", "mlogit"])
-def test_a_factor_can_stand_in_for_the_intercept(model):
+def test_a_factor_can_stand_in_for_the_intercept(model, assert_same, fitted, study):
     by_coding = ("params", "bse", "pvalues", "null", "llnull", "llr", "df_model", "pseudo", "pool")
     without = (*by_coding, "profile", "anova", "crude", "update", "vif")
-    assert_same(fitted(model, f"0 + {TERMS}", DATA), fitted(model, TERMS, DATA), without)
+    assert_same(fitted(model, f"0 + {TERMS}", study), fitted(model, TERMS, study), without)
 
 
 @pytest.mark.parametrize("model", ["mlogit", "ologit"])
 @pytest.mark.parametrize("option", ["offset", "survey"])
-def test_two_classes_equal_logit(model, option):
-    ours, binary = (fitted(each, TERMS, DATA, "y", **OPTIONS[option]) for each in (model, "logit"))
+def test_two_classes_equal_logit(model, option, assert_same, fitted, study):
+    ours, binary = (fitted(each, TERMS, study, "y", **OPTIONS[option]) for each in (model, "logit"))
     shared = ("deviance", "null", "ll", "aic", "bic", "df_", "cost", "anova", "wald", "nonlin")
-    others = STATISTICS.keys() - starting(*shared, "classify", "vif")
+    others = NAMES - starting(*shared, "classify", "vif")
     assert_same(ours, binary, others)
     effects = ours.margins().query("outcome == 1").drop(columns="outcome").reset_index(drop=True)
     pd.testing.assert_frame_equal(effects, binary.margins(), rtol=1e-5)
@@ -109,14 +125,16 @@ def test_two_classes_equal_logit(model, option):
 
 
 @every_model
-def test_a_separated_level_leaves_the_rest_as_without_its_rows(model):
-    rare = DATA.head(12).assign(g="d", y=0, m="bus", o=0, matched=lambda d: d.index * 2)
-    fit = fitted(model, TERMS, pd.concat([DATA, rare], ignore_index=True))
-    reduced = fitted(model, TERMS, DATA)
+def test_a_separated_level_leaves_the_rest_as_without_its_rows(
+    model, assert_same, fitted, refused, study
+):
+    rare = study.head(12).assign(g="d", y=0, kind="bus", grade=0, set=lambda d: d.index * 2)
+    fit = fitted(model, TERMS, pd.concat([study, rare], ignore_index=True))
+    reduced = fitted(model, TERMS, study)
     assert fit.separated
     assert refused(fit) - refused(reduced) <= {"optimism", "pool", "proportional_odds_test"}
     kept = ("params", "bse", "pvalues", "deviance", "profile", "wald", "contrast", "nonlin")
-    others = STATISTICS.keys() - starting(*kept, "odds_ratios_for n")
+    others = NAMES - starting(*kept, "odds_ratios_for n")
     assert_same(fit, reduced, others)
     for test in ("lr", "score"):
         ours, theirs = (each.anova(test=test).drop("g") for each in (fit, reduced))
@@ -124,16 +142,16 @@ def test_a_separated_level_leaves_the_rest_as_without_its_rows(model):
 
 
 @pytest.mark.parametrize("model", ["logit", "mlogit", "ologit"])
-def test_collapsed_cells_equal_counts(model):
-    whole = DATA.assign(x=DATA.x.round().clip(-1, 1), z=DATA.z.round().clip(2, 4), copies=40)
+def test_collapsed_cells_equal_counts(model, assert_same, fitted, study):
+    whole = study.assign(x=study.x.round().clip(-1, 1), z=study.z.round().clip(2, 4), copies=40)
     many = fitted(model, TERMS, whole.loc[whole.index.repeat(40)])
     assert many._model.sample.sums is not many._model.sample.batches
     assert_same(many, fitted(model, TERMS, whole, freq_weights="copies"), BY_ROW)
 
 
 @pytest.mark.parametrize(("model", "option"), [("logit", "survey"), ("ologit", "offset")])
-def test_many_batches_equal_one(model, option):
+def test_many_batches_equal_one(model, option, assert_same, fitted, study):
     dask = pytest.importorskip("dask.dataframe")
-    parts = fitted(model, TERMS, dask.from_pandas(DATA, npartitions=3), **OPTIONS[option])
+    parts = fitted(model, TERMS, dask.from_pandas(study, npartitions=3), **OPTIONS[option])
     slow = ("optimism", "anova 1", "anova 3", "profile", "crude")
-    assert_same(parts, fitted(model, TERMS, DATA, **OPTIONS[option]), slow)
+    assert_same(parts, fitted(model, TERMS, study, **OPTIONS[option]), slow)

@@ -4,18 +4,21 @@ import subprocess
 
 import numpy as np
 import pytest
-from cli_helpers import run, simulated, spawn
+from cli.running import run, spawn
 
 import lrstats
 from lrstats.keywords import KEYWORDS
 
-DATA = simulated()
+
+@pytest.fixture
+def study(study):
+    return study.assign(status=np.where(study.y, "case", "control"))
 
 
 @pytest.fixture(autouse=True)
-def in_folder_with_data(tmp_path, monkeypatch):
+def in_folder_with_data(tmp_path, monkeypatch, study):
     monkeypatch.chdir(tmp_path)
-    DATA.to_csv("d.csv", index=False)
+    study.to_csv("d.csv", index=False)
 
 
 def fit(formula, flags=""):
@@ -28,29 +31,33 @@ def fit(formula, flags=""):
     [
         ("y ~ x + g", "--missing raise", {}),
         ("y ~ x", "--event 0", {"event": 0}),
-        ("adult ~ x", "--event false", {"event": False}),
+        ("inside ~ x", "--event false", {"event": False}),
         ("status ~ x", "--event case --method irls", {"event": "case"}),
-        ("y ~ x", "--trials n --offset w", {"trials": "n", "offset": "w"}),
-        ("y ~ x", "--freq-weights n --cov-type HC1", {"freq_weights": "n", "cov_type": "HC1"}),
+        ("y ~ x", "--trials code --offset w", {"trials": "code", "offset": "w"}),
+        (
+            "y ~ x",
+            "--freq-weights code --cov-type HC1",
+            {"freq_weights": "code", "cov_type": "HC1"},
+        ),
         ("y ~ x", "--cluster site set", {"cluster": ["site", "set"]}),
         ("y ~ x", "--cluster site --cluster set", {"cluster": ["site", "set"]}),
         (
             "y ~ x",
-            "--sampling-weights w --strata g --subpop adult --lonely adjust",
-            {"sampling_weights": "w", "strata": "g", "subpop": "adult", "lonely": "adjust"},
+            "--sampling-weights w --strata g --subpop inside --lonely adjust",
+            {"sampling_weights": "w", "strata": "g", "subpop": "inside", "lonely": "adjust"},
         ),
         ("y ~ x + rare", "--firth", {"firth": True}),
         ("y ~ x", "--method gd --learning-rate 2 --tol 1e-10 --max-iter 999 --start=-1,0.5", {}),
-        ("g ~ x", "--model mlogit --reference mid", {"reference": "mid"}),
-        ("n ~ x", "--model mlogit --reference 2", {"reference": 2}),
-        ("g ~ x", "--model ologit --order low,mid,high", {"order": ["low", "mid", "high"]}),
-        ("n ~ x", "--model ologit --order 3 2 1", {"order": [3, 2, 1]}),
+        ("g ~ x", "--model mlogit --reference b", {"reference": "b"}),
+        ("code ~ x", "--model mlogit --reference 2", {"reference": 2}),
+        ("g ~ x", "--model ologit --order c,a,b", {"order": ["c", "a", "b"]}),
+        ("code ~ x", "--model ologit --order 3 2 1", {"order": [3, 2, 1]}),
         ("y ~ x", "--model clogit --groups set", {"groups": "set"}),
     ],
 )
-def test_flags_mean_what_keywords_mean(formula, flags, keywords):
+def test_flags_mean_what_keywords_mean(formula, flags, keywords, study):
     found = fit(formula, flags + " --json").json()
-    expected = getattr(lrstats, found["model"])(formula, DATA, **keywords)
+    expected = getattr(lrstats, found["model"])(formula, study, **keywords)
     table = [[row[key] for key in ("estimate", "std_error")] for row in found["coefficients"]]
     np.testing.assert_allclose(table, expected.tidy()[["estimate", "std_error"]], 1e-6)
     assert (found["nobs"], found["deviance"]) == pytest.approx((expected.nobs, expected.deviance))
@@ -62,14 +69,14 @@ def test_every_keyword_has_a_flag():
         assert f"--{name.replace('_', '-')} " in shown
 
 
-def test_reading_flags():
-    rows = DATA.assign(x=DATA["x"].mask(DATA.index < 3, -99), g=DATA["g"] + "ő")
+def test_reading_flags(study):
+    rows = study.assign(x=study["x"].mask(study.index < 3, -99), g=study["g"] + "ő")
     with open("d.csv", "w", encoding="cp1250", newline="") as file:
         file.write("y and x\n" + rows.to_csv(sep="\t", decimal=",", index=False))
     flags = "--separator tab --decimal , --encoding cp1250 --header-row 2 --na-values -99 --json"
     found = fit("y ~ x + g", flags).json()
-    assert (found["n_dropped"], found["coefficients"][1]["name"]) == (3, "g[T.lowő]")
-    DATA.to_excel("d.xlsx", sheet_name="rows")
+    assert (found["n_dropped"], found["coefficients"][1]["name"]) == (3, "g[T.bő]")
+    study.to_excel("d.xlsx", sheet_name="rows")
     for sheet in ("rows", "1"):
         assert run("fit", "d.xlsx", "y ~ x", "--sheet", sheet, "--json").json()["nobs"] == 300
 
@@ -122,7 +129,7 @@ def test_bad_input_exits_2(formula, flags, message):
 
 def test_summary_validation_and_files():
     status, out, _ = fit("y ~ x + g", "--validate --report r.md --table t.csv --save m.json")
-    assert status == 0 and "g[T.mid]" in out and "statsmodels" in out
+    assert status == 0 and "g[T.b]" in out and "statsmodels" in out
     assert sorted(os.listdir()) == ["d.csv", "m.json", "r.md", "t.csv"]
 
 
@@ -130,9 +137,9 @@ def test_demo():
     assert run("demo", "--json", "--validate").json()["validation"]["passed"]
 
 
-def test_standard_input():
+def test_standard_input(study):
     process = spawn("fit", "-", "y ~ x", "--json", stdin=subprocess.PIPE)
-    out, err = process.communicate(DATA.to_csv().encode())
+    out, err = process.communicate(study.to_csv().encode())
     assert (process.returncode, err) == (0, b"") and b'"nobs": 300' in out
 
 

@@ -5,19 +5,26 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from cli_helpers import run, simulated
+from cli.running import run
 
 import lrstats
 
-DATA = simulated()
-FIT = lrstats.logit("y ~ x + g", DATA)
+
+@pytest.fixture
+def study(study):
+    return study[["y", "x", "g", "code", "set"]].assign(id=study.index.map("{:05}".format))
+
+
+@pytest.fixture
+def saved_fit(study):
+    return lrstats.logit("y ~ x + g", study)
 
 
 @pytest.fixture(autouse=True)
-def in_folder_with_model(tmp_path, monkeypatch):
+def in_folder_with_model(tmp_path, monkeypatch, saved_fit, study):
     monkeypatch.chdir(tmp_path)
-    DATA.to_csv("d.csv", index=False)
-    FIT.save("m.json")
+    study.to_csv("d.csv", index=False)
+    saved_fit.save("m.json")
 
 
 def write_folder(data):
@@ -27,40 +34,40 @@ def write_folder(data):
 
 
 @pytest.mark.parametrize("source", ["d.csv", "d.parquet", "d.dta", "folder"])
-def test_every_source_gives_the_librarys_predictions(source, monkeypatch):
+def test_every_source_gives_the_librarys_predictions(source, monkeypatch, saved_fit, study):
     monkeypatch.setattr("lrstats.data.files.delimited.BLOCK", 2000)
     monkeypatch.setattr("lrstats.data.files.delimited._TAIL", 500)
     monkeypatch.setattr("lrstats.data.files.typed.CHUNK_ROWS", 70)
-    DATA.to_parquet("d.parquet")
-    DATA[["id", "x", "g"]].to_stata("d.dta")
-    write_folder(DATA.astype({"g": "category"}))
+    study.to_parquet("d.parquet")
+    study[["id", "x", "g"]].to_stata("d.dta")
+    write_folder(study.astype({"g": "category"}))
     flags = ("--keep", "id", "--keep", "g", "--interval", "--alpha", "0.1")
     found = run("predict", "m.json", source, *flags).csv(dtype={"id": str})
     assert list(found) == ["id", "g", "probability", "lower", "upper"]
-    assert found[["id", "g"]].to_numpy().tolist() == DATA[["id", "g"]].to_numpy().tolist()
+    assert found[["id", "g"]].to_numpy().tolist() == study[["id", "g"]].to_numpy().tolist()
     np.testing.assert_allclose(
-        found.iloc[:, 2:], FIT.predict(DATA, interval=True, alpha=0.1), 1e-12
+        found.iloc[:, 2:], saved_fit.predict(study, interval=True, alpha=0.1), 1e-12
     )
 
 
 def test_kept_cells_are_unchanged():
-    Path("d.csv").write_text("id,x,g\n007,1.50,low\nNA,,low\n")
+    Path("d.csv").write_text("id,x,g\n007,1.50,a\nNA,,a\n")
     lines = run("predict", "m.json", "d.csv", "--keep", "id", "--keep", "x").out.splitlines()
     assert [line.rpartition(",")[0] for line in lines] == ["id,x", "007,1.50", "NA,"]
     assert lines[2] == "NA,,"
-    Path("d.csv").write_text('id,x,g\n"a, ""b""\nc",1,low\n')
+    Path("d.csv").write_text('id,x,g\n"a, ""b""\nc",1,a\n')
     assert run("predict", "m.json", "d.csv", "--keep", "id").csv()["id"].tolist() == ['a, "b"\nc']
 
 
-def test_a_file_with_only_a_header():
+def test_a_file_with_only_a_header(study):
     Path("d.csv").write_text("id,x,g\n")
-    DATA[:0].to_parquet("d.parquet")
+    study[:0].to_parquet("d.parquet")
     for source in ("d.csv", "d.parquet"):
         assert run("predict", "m.json", source, "--keep", "id") == (0, "id,probability\n", "")
 
 
 def test_unseen_levels():
-    Path("d.csv").write_text("x,g\n1,new\n1,low\n")
+    Path("d.csv").write_text("x,g\n1,new\n1,a\n")
     status, out, err = run("predict", "m.json", "d.csv")
     assert (status, out) == (2, "") and '--unseen "missing"' in err
     found = run("predict", "m.json", "d.csv", "--unseen", "missing").csv()
@@ -70,17 +77,17 @@ def test_unseen_levels():
 @pytest.mark.parametrize(
     ("formula", "flags", "columns"),
     [
-        ("n ~ x", ["--model", "mlogit"], ["probability_1", "probability_2", "probability_3"]),
-        ("n ~ x", ["--model", "ologit"], ["probability_1", "probability_2", "probability_3"]),
+        ("code ~ x", ["--model", "mlogit"], ["probability_1", "probability_2", "probability_3"]),
+        ("code ~ x", ["--model", "ologit"], ["probability_1", "probability_2", "probability_3"]),
         ("y ~ x", ["--model", "clogit", "--groups", "set"], ["log_odds"]),
         ("y ~ 1", [], ["probability"]),
     ],
 )
-def test_other_models(formula, flags, columns):
+def test_other_models(formula, flags, columns, study):
     run("fit", "d.csv", formula, "--json", "--save", "m.json", *flags).json()
     assert run("predict", "m.json", "d.csv", "--output", "out.csv") == (0, "", "")
     found = pd.read_csv("out.csv")
-    expected = lrstats.load("m.json").predict(DATA, columns[0].removesuffix("_1"))
+    expected = lrstats.load("m.json").predict(study, columns[0].removesuffix("_1"))
     assert list(found) == columns
     np.testing.assert_allclose(found.squeeze(), expected, 1e-12)
 
@@ -101,11 +108,11 @@ def test_other_models(formula, flags, columns):
         ("d.csv m.json", "d.csv is damaged or is not a saved model"),
     ],
 )
-def test_bad_input_exits_2_and_changes_no_file(arguments, message, monkeypatch):
+def test_bad_input_exits_2_and_changes_no_file(arguments, message, monkeypatch, study):
     def contents():
         return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
 
-    write_folder(DATA.assign(lists=[[1]] * len(DATA)))
+    write_folder(study.assign(lists=[[1]] * len(study)))
     os.link("d.csv", "link.csv")
     Path("old.csv").write_text("old")
     before = contents()
@@ -116,13 +123,13 @@ def test_bad_input_exits_2_and_changes_no_file(arguments, message, monkeypatch):
     assert contents() == before
 
 
-def test_memory_does_not_grow_with_the_file(monkeypatch):
+def test_memory_does_not_grow_with_the_file(monkeypatch, study):
     monkeypatch.setattr("lrstats.data.files.delimited.BLOCK", 100_000)
     monkeypatch.setenv("LRSTATS_THREADS", "2")
     arguments = ("predict", "m.json", "d.csv", "--keep", "id", "--output", "out.csv")
     peaks = []
     for copies in (100, 100, 600):  # the first run pays for imports
-        Path("d.csv").write_text(DATA[:0].to_csv() + DATA.to_csv(header=False) * copies)
+        Path("d.csv").write_text(study[:0].to_csv() + study.to_csv(header=False) * copies)
         tracemalloc.start()
         assert run(*arguments, "--encoding", "utf-8").status == 0
         peaks.append(tracemalloc.get_traced_memory()[1])

@@ -3,18 +3,23 @@
 from pathlib import Path
 
 import pytest
-from cli_helpers import run, simulated
+from cli.running import run
 
 import lrstats
 
-DATA = simulated().assign(**{"Age (years)": lambda d: 50 + 9 * d.w, "a code": lambda d: d.n})
+
+@pytest.fixture
+def study(study):
+    return study.assign(**{"Age (years)": 50 + 9 * study.w})
+
+
 FORMULA = "y ~ `Age (years)` + g"
 
 
 @pytest.fixture(autouse=True)
-def in_folder_with_data(tmp_path, monkeypatch):
+def in_folder_with_data(tmp_path, monkeypatch, study):
     monkeypatch.chdir(tmp_path)
-    DATA.to_csv("d.csv", index=False)
+    study.to_csv("d.csv", index=False)
 
 
 @pytest.mark.parametrize(
@@ -43,11 +48,11 @@ def test_the_help_asks_for_single_quotes():
     assert "single quotes" in " ".join(run("fit", "--help").out.split())
 
 
-def test_a_finished_table_and_report():
+def test_a_finished_table_and_report(study):
     flags = ["--crude", "--label", "Age (years)=Age", "--per", "Age (years)=10"]
     assert run("fit", "d.csv", FORMULA, *flags, "--table", "t.csv", "--report", "r.md").status == 0
     wording = {"labels": {"Age (years)": "Age"}, "per": {"Age (years)": 10}}
-    table = lrstats.table(lrstats.logit(FORMULA, DATA), crude=True, **wording)
+    table = lrstats.table(lrstats.logit(FORMULA, study), crude=True, **wording)
     table.save("expected.csv")
     assert Path("t.csv").read_bytes() == Path("expected.csv").read_bytes()
     report = Path("r.md").read_text(encoding="utf-8")

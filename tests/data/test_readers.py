@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from file_helpers import plain
+from data.files.plain_values import plain
 
 import lrstats
 from lrstats.data.files import FileOptions

@@ -68,3 +68,21 @@ def test_a_prediction_is_nan_just_where_directions_of_separation_disagree(seed):
 
     is_open = [can_rise(row) and can_rise(-row) for row in new]
     assert list(fit.predict(pd.DataFrame(new, columns=list("abcd"))).isna()) == is_open
+
+
+@pytest.mark.parametrize("model", ["logit", "mlogit", "ologit"])
+@pytest.mark.parametrize("level", ["a", "c"])
+@pytest.mark.parametrize("site", ["north", "south"])
+def test_what_an_empty_cell_leaves_unknown_is_nan_whichever_cell_it_is(
+    model, level, site, fitted, study
+):
+    fit = fitted(model, "g * region + x", study[(study.g != level) | (study.region != site)])
+    odds = fit.odds_ratios_for("g", ["a", "c"], "b", by="region")
+    assert odds.odds_ratio.isna().equals((odds.value == level) & (odds.region == site))
+    risks = fit.adjusted_probabilities("g", by="region")
+    assert risks.estimate.isna().equals((risks.value == level) & (risks.region == site))
+    assert fit.margins("region").estimate.isna().all()
+    assert fit.margins("x").std_error.notna().all()
+    assert fit.margins("x", at={"g": level, "region": site}).estimate.isna().all()
+    with pytest.warns(lrstats.LrstatsWarning, match="1 of the new rows"):
+        fit.predict({"g": [level, "b"], "region": [site, site], "x": [0, 0]})

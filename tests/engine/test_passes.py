@@ -5,12 +5,10 @@ import dask
 import dask.dataframe as dd
 import numpy as np
 import pytest
-from large_helpers import cut, simulated, write_folder
+from data.partitioning import cut, write_folder
 
 from lrstats import DataError, clogit, logit, mlogit, ologit
 from lrstats.engine import streamed
-
-DATA = simulated(48_000)
 
 
 def traffic(call, monkeypatch):
@@ -32,13 +30,13 @@ def traffic(call, monkeypatch):
 @pytest.mark.parametrize(
     ("formula", "keywords", "most"),
     [
-        ("y ~ x + z + g", {}, 7),
-        ("y ~ x + z + g", {"cluster": "site"}, 9),
+        ("y ~ x + gappy + g", {}, 7),
+        ("y ~ x + gappy + g", {"cluster": "site"}, 9),
         ("y ~ rcs(x, 4) + g", {}, 12),
     ],
 )
-def test_passes_are_few_and_bring_back_sums(formula, keywords, most, monkeypatch):
-    frame = dd.from_pandas(DATA, 16)
+def test_passes_are_few_and_bring_back_sums(formula, keywords, most, monkeypatch, simulate):
+    frame = dd.from_pandas(simulate(48_000), 16)
     reads, sent, received = traffic(lambda: logit(formula, frame, **keywords), monkeypatch).T
     assert 3 < reads.sum() / 16 <= most
     assert sent.max() < 20_000
@@ -47,19 +45,19 @@ def test_passes_are_few_and_bring_back_sums(formula, keywords, most, monkeypatch
 
 
 @pytest.mark.filterwarnings("ignore:.*(Aliased|separation|matched sets)")
-def test_no_task_holds_the_data_or_a_graph(monkeypatch):
-    frame = dd.from_pandas(DATA[:6000], 2)
+def test_no_task_holds_the_data_or_a_graph(monkeypatch, simulate):
+    frame = dd.from_pandas(simulate(6000), 2)
 
     def analysis():
         fit = logit("y ~ ns(x, df=2) + g", frame)
         for name in ("anova", "margins", "performance", "hosmer_lemeshow", "influence", "predict"):
             getattr(fit, name)()
-        fit.update(". ~ . + w").adjusted_probabilities("g", by="k")
-        logit("y ~ x + twice + rare", frame, offset="off")
+        fit.update(". ~ . + w").adjusted_probabilities("g", by="code")
+        logit("y ~ x + twin + rare", frame, offset="shift")
         logit("y ~ x", frame, firth=True, freq_weights="n")
         logit("y ~ x", frame, method="irls", cov_type="HC3")
         logit("y ~ x", frame, strata="g", cluster="site", sampling_weights="w")
-        mlogit("g ~ x", frame, cluster=["site", "ward"]).margins()
+        mlogit("g ~ x", frame, cluster=["site", "unit"]).margins()
         ologit("grade ~ x", frame).proportional_odds_test()
         clogit("y ~ x", frame, groups="set")
 
@@ -75,15 +73,15 @@ def test_no_task_holds_the_data_or_a_graph(monkeypatch):
         lambda part, rng: part[rng.random(len(part)) < 0.9],
     ],
 )
-def test_a_frame_that_changes_is_an_error(change):
+def test_a_frame_that_changes_is_an_error(change, study):
     rng = np.random.default_rng(0)
-    frame = dd.from_map(lambda k: change(DATA[k::100], rng), [0, 1], meta=DATA[:0])
+    frame = dd.from_map(lambda k: change(study[k::2], rng), [0, 1], meta=study[:0])
     with dask.config.set(scheduler="sync"), pytest.raises(DataError, match="changed between"):
         logit("y ~ x + g", frame)
 
 
-def test_a_folder_that_changes_after_the_fit_is_an_error(tmp_path):
-    pieces = cut(DATA[:400], 200)
+def test_a_folder_that_changes_after_the_fit_is_an_error(tmp_path, simulate):
+    pieces = cut(simulate(400), 200)
     fit = logit("y ~ x", write_folder(pieces, tmp_path))
     write_folder([pieces[0].assign(x=pieces[0]["x"] + 1)], tmp_path)
     with pytest.raises(DataError, match="column 'x' of partition 0"):

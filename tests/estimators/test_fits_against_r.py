@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
-from fit_oracle import told
+from estimators.checked_fits import told
 from numpy.testing import assert_allclose
 from scipy.special import expit, logit
 

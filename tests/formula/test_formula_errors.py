@@ -7,17 +7,16 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from formula_helpers import matrix_of, sample_of, simulated
+from formula.matrices import matrix_of, sample_of
 
 import lrstats
 from lrstats.formula.tokens import tokenize
 
-DATA = simulated(60)
 ROWS = np.arange(12_000)
 LONG = pd.DataFrame({"y": ROWS % 2, "id": ROWS, "a": ROWS % 1000, "b": ROWS // 12})
 LONG["name"] = "person " + LONG.id.astype(str)
 WIDE = pd.DataFrame(np.random.default_rng(0).integers(0, 3, (30, 2000))).add_prefix("v")
-WIDE = pd.concat([DATA.y[:30], WIDE], axis=1)
+WIDE = pd.concat([LONG.y[:30], WIDE], axis=1)
 
 
 @pytest.mark.parametrize(
@@ -31,7 +30,7 @@ WIDE = pd.concat([DATA.y[:30], WIDE], axis=1)
         ("(.)^9", WIDE.iloc[:, :30]),
         ("(.)^3", WIDE.iloc[:, :301]),
         pytest.param(":".join(f"C(v{i})" for i in range(10)), WIDE, id="ten factors"),
-        pytest.param("x" + " + x" * 25_000, DATA, id="long"),
+        pytest.param("a" + " + a" * 25_000, LONG[:60], id="long"),
     ],
 )
 def test_limits_refuse_before_allocating(terms, data):
@@ -73,15 +72,15 @@ def test_two_thousand_terms():
         ("I(x * 9**9**9)", "infinite"),
         ("bs(x, df=10**9)", "from 3 to 100"),
         ("I(x + range(10**9))", "at most 10,000"),
-        ("C(x)", "different value in each of the 60 rows"),
+        ("C(x)", "different value in each of the 200 rows"),
         pytest.param("(" * 50 + "x" + ")" * 50, "nested", id="nested"),
         pytest.param("I(x" + " + x" * 5000 + ")", "operations|cannot be read", id="chained"),
     ],
 )
-def test_message_names_the_way_out(terms, message):
+def test_message_names_the_way_out(terms, message, typed):
     awkward = ["weight", "birth weight", "Height (cm)", "pre-term", "2020"]
     with pytest.raises(lrstats.LrstatsError, match=message):
-        matrix_of(terms, DATA.assign(**dict.fromkeys(awkward, DATA.z)))
+        matrix_of(terms, typed.assign(**dict.fromkeys(awkward, typed.z)))
 
 
 SEEDS = [
@@ -109,13 +108,13 @@ def fuzzed(rng):
     return " ".join(tokens)
 
 
-def test_any_text_gives_a_fit_or_our_error():
-    rng, fitted = random.Random(0), 0
+def test_any_text_gives_a_fit_or_our_error(simulate_types):
+    rng, fitted, data = random.Random(0), 0, simulate_types(60)
     for _ in range(1000):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", lrstats.LrstatsWarning)
             try:
-                fitted += len(lrstats.logit(fuzzed(rng), DATA).predict(DATA)) == len(DATA)
+                fitted += len(lrstats.logit(fuzzed(rng), data).predict(data)) == len(data)
             except lrstats.LrstatsError:
                 continue
     assert fitted > 20

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from formula_helpers import simulated
 from numpy.testing import assert_allclose
 
 import lrstats
@@ -11,17 +10,21 @@ from lrstats import DataError, LrstatsError
 
 pytest.importorskip("pyreadstat")
 
-BASE = simulated(300)
-CODES = pd.DataFrame(
-    {
-        "y": BASE.y,
-        "x": BASE.x,
-        "sex": BASE.b + 1,
-        "health": BASE.k,
-        "ill": BASE.y + 1,
-        "inside": (BASE.z > 2).astype(int),
-    }
-)
+
+@pytest.fixture
+def codes(typed):
+    return pd.DataFrame(
+        {
+            "y": typed.y,
+            "x": typed.x,
+            "sex": typed.b + 1,
+            "health": typed.k,
+            "ill": typed.y + 1,
+            "inside": (typed.z > 2).astype(int),
+        }
+    )
+
+
 LABELS = {
     "y": {0: "Well", 1: "Admitted"},
     "sex": {1: "Male", 2: "Female"},
@@ -29,17 +32,21 @@ LABELS = {
     "ill": {1: "No", 2: "Yes"},
     "inside": {0: "Rural", 1: "City"},
 }
-TEXT = CODES.assign(**{name: CODES[name].map(labels) for name, labels in LABELS.items()})
 
 
-def written(folder, data=CODES, labels=LABELS):
+@pytest.fixture
+def text(codes):
+    return codes.assign(**{name: codes[name].map(labels) for name, labels in LABELS.items()})
+
+
+def written(folder, data, labels=LABELS):
     data.to_stata(folder / "data.dta", write_index=False, value_labels=labels)
     return folder / "data.dta"
 
 
-@pytest.fixture(scope="module")
-def stata(tmp_path_factory):
-    return written(tmp_path_factory.mktemp("labelled"))
+@pytest.fixture
+def stata(tmp_path_factory, codes):
+    return written(tmp_path_factory.mktemp("labelled"), codes)
 
 
 @pytest.mark.parametrize(
@@ -66,30 +73,32 @@ def stata(tmp_path_factory):
         ),
     ],
 )
-def test_same_as_with_plain_codes_however_new_rows_come(terms, by_codes, stata, tmp_path):
-    fit, plain = lrstats.logit(f"y ~ {terms}", stata), lrstats.logit(f"y ~ {by_codes}", CODES)
+def test_same_as_with_plain_codes_however_new_rows_come(
+    terms, by_codes, stata, tmp_path, codes, text
+):
+    fit, plain = lrstats.logit(f"y ~ {terms}", stata), lrstats.logit(f"y ~ {by_codes}", codes)
     assert_allclose(fit.params, plain.params, atol=1e-9)
     fit.save(tmp_path / "model.json")
     loaded = lrstats.load(tmp_path / "model.json")
-    for new in (stata, CODES, TEXT):
-        assert_allclose(loaded.predict(new), plain.predict(CODES))
-    assert_allclose(fit.predict(CODES[:1]), plain.predict(CODES[:1]))
+    for new in (stata, codes, text):
+        assert_allclose(loaded.predict(new), plain.predict(codes))
+    assert_allclose(fit.predict(codes[:1]), plain.predict(codes[:1]))
 
 
 @pytest.mark.parametrize("terms", ["C(health)", "health", "I(sex == 1)", "I(health %in% 1:2)"])
-def test_a_fit_to_codes_takes_a_labelled_file_and_refuses_text(terms, stata):
-    fit = lrstats.logit(f"y ~ x + {terms}", CODES)
+def test_a_fit_to_codes_takes_a_labelled_file_and_refuses_text(terms, stata, codes, text):
+    fit = lrstats.logit(f"y ~ x + {terms}", codes)
     assert_allclose(fit.predict(stata), fit.predict())
-    assert fit.performance(stata).equals(fit.performance(CODES))
+    assert fit.performance(stata).equals(fit.performance(codes))
     with pytest.raises(LrstatsError, match=r"sex|health"):
-        fit.predict(TEXT)
+        fit.predict(text)
 
 
-def test_labels_decide_where_a_new_file_numbers_them_differently(stata, tmp_path):
+def test_labels_decide_where_a_new_file_numbers_them_differently(stata, tmp_path, codes):
     fit = lrstats.logit("y ~ sex + x:I(sex == 1)", stata)
-    turned = written(tmp_path, CODES.assign(sex=3 - CODES.sex), {"sex": {1: "Female", 2: "Male"}})
+    turned = written(tmp_path, codes.assign(sex=3 - codes.sex), {"sex": {1: "Female", 2: "Male"}})
     assert_allclose(fit.predict(turned), fit.predict())
-    translated = written(tmp_path, CODES, {"sex": {1: "Homme", 2: "Femme"}})
+    translated = written(tmp_path, codes, {"sex": {1: "Homme", 2: "Femme"}})
     with pytest.raises(LrstatsError, match="Homme"):
         lrstats.logit("y ~ I(sex == 'Male')", stata).predict(translated)
 
@@ -97,21 +106,21 @@ def test_labels_decide_where_a_new_file_numbers_them_differently(stata, tmp_path
 @pytest.mark.parametrize(
     ("outcome", "keywords"), [("y", {}), ("ill", {}), ("ill", {"event": 2}), ("I(ill == 2)", {})]
 )
-def test_outcomes(outcome, keywords, stata):
-    fit, plain = lrstats.logit(f"{outcome} ~ x", stata, **keywords), lrstats.logit("y ~ x", CODES)
+def test_outcomes(outcome, keywords, stata, codes, text):
+    fit, plain = lrstats.logit(f"{outcome} ~ x", stata, **keywords), lrstats.logit("y ~ x", codes)
     assert_allclose(fit.params, plain.params)
-    for new in (stata, CODES, TEXT):
+    for new in (stata, codes, text):
         assert fit.performance(new).equals(fit.performance(stata))
 
 
-def test_an_outcome_in_other_codes_is_refused(stata):
+def test_an_outcome_in_other_codes_is_refused(stata, codes):
     with pytest.raises(DataError, match="Code it the same way"):
-        lrstats.logit("ill ~ x", stata).performance(CODES.assign(ill=CODES.y))
+        lrstats.logit("ill ~ x", stata).performance(codes.assign(ill=codes.y))
 
 
-def test_labels_that_contradict_0_and_1_need_an_event(tmp_path):
+def test_labels_that_contradict_0_and_1_need_an_event(tmp_path, codes):
     with pytest.raises(DataError, match="event="):
-        lrstats.logit("y ~ x", written(tmp_path, labels={"y": {0: "Yes", 1: "No"}}))
+        lrstats.logit("y ~ x", written(tmp_path, codes, labels={"y": {0: "Yes", 1: "No"}}))
 
 
 @pytest.mark.parametrize(
@@ -125,14 +134,14 @@ def test_labels_that_contradict_0_and_1_need_an_event(tmp_path):
         (lrstats.logit, "y ~ x", {"trials": "health"}),
     ],
 )
-def test_keywords_take_codes(model, formula, keywords, stata):
-    found, expected = (model(formula, data, **keywords) for data in (stata, CODES))
+def test_keywords_take_codes(model, formula, keywords, stata, codes):
+    found, expected = (model(formula, data, **keywords) for data in (stata, codes))
     assert_allclose(found.params, expected.params)
 
 
-def test_margins_of_a_scale_cut_at_a_code(stata):
+def test_margins_of_a_scale_cut_at_a_code(stata, codes):
     fit = lrstats.logit("y ~ I(health >= 3)", stata)
-    risk = CODES.y.groupby(CODES.health >= 3).mean()
+    risk = codes.y.groupby(codes.health >= 3).mean()
     assert_allclose(fit.margins().estimate.iloc[-1], np.diff(risk)[0])
 
 

@@ -7,12 +7,17 @@ import numpy as np
 import pandas as pd
 import patsy
 import pytest
-from formula_helpers import matrix_of, simulated
+from formula.matrices import matrix_of
 
 from lrstats import FormulaError
 from lrstats.formula import design
 
-DATA = simulated(80).assign(**{"odd name": lambda d: d.z**2, "it's": lambda d: d.x**2})
+
+@pytest.fixture
+def odd_names(simulate_types):
+    return simulate_types(80).assign(**{"odd name": lambda d: d.z**2, "it's": lambda d: d.x**2})
+
+
 INTERVAL = re.compile(r"Interval\((.*?), closed='(\w+)'\)")
 SCOPE = {
     "np": np,
@@ -52,11 +57,17 @@ def as_printed(match):
     return f"({match[1]}]" if match[2] == "right" else f"[{match[1]})"
 
 
-def assert_same(terms):
-    expected = patsy.dmatrix(terms, DATA, patsy.EvalEnvironment([SCOPE]), return_type="dataframe")
-    found = matrix_of(terms, DATA, SCOPE)
-    assert list(found) == [INTERVAL.sub(as_printed, name) for name in expected], terms
-    np.testing.assert_allclose(found, expected, atol=1e-9, err_msg=terms)
+@pytest.fixture
+def assert_same(odd_names):
+    def assert_same(terms):
+        expected = patsy.dmatrix(
+            terms, odd_names, patsy.EvalEnvironment([SCOPE]), return_type="dataframe"
+        )
+        found = matrix_of(terms, odd_names, SCOPE)
+        assert list(found) == [INTERVAL.sub(as_printed, name) for name in expected], terms
+        np.testing.assert_allclose(found, expected, atol=1e-9, err_msg=terms)
+
+    return assert_same
 
 
 def random_terms(rng, atoms, depth):
@@ -70,11 +81,11 @@ def random_terms(rng, atoms, depth):
 
 
 @pytest.mark.parametrize("atom", ATOMS)
-def test_each_kind_of_term(atom):
+def test_each_kind_of_term(atom, assert_same):
     assert_same(f"{atom} + {atom}:C(g)")
 
 
-def test_random_formulas():
+def test_random_formulas(assert_same):
     rng, compared = random.Random(1), 0
     for _ in range(120):
         terms = random_terms(rng, rng.sample(ATOMS[:30], 3) + rng.sample(ATOMS, 1), 3)
@@ -88,5 +99,5 @@ def test_random_formulas():
 
 
 @pytest.mark.parametrize("terms", ["1", "(0 + f) + g", "f - 0", "0 + f - 0", "+f", "f - (g + 1)"])
-def test_intercept(terms):
+def test_intercept(terms, assert_same):
     assert_same(terms)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from formula_helpers import matrix_of, sample_of
+from formula.matrices import matrix_of, sample_of
 
 import lrstats
 

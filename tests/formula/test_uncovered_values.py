@@ -3,14 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from formula_helpers import sample_of, simulated
+from formula.matrices import sample_of
 from numpy.testing import assert_allclose
 
 import lrstats
 from lrstats import DataError, FormulaError, LrstatsWarning
 from lrstats.formula.tree import Constant, walk
-
-DATA = simulated()
 
 
 @pytest.mark.parametrize(
@@ -23,30 +21,30 @@ DATA = simulated()
         *("y ~ I(f.str.lower() == 'B')", "I(f %in% c('a', 'B')) ~ x", "y ~ x + offset(f == 'B')"),
     ],
 )
-def test_a_value_that_is_no_level_is_refused(formula):
+def test_a_value_that_is_no_level_is_refused(formula, typed):
     with pytest.raises(FormulaError, match="'a', 'b' and 'c'"):
-        lrstats.logit(formula, DATA)
+        lrstats.logit(formula, typed)
 
 
-def test_on_dask_a_level_may_be_in_any_partition():
+def test_on_dask_a_level_may_be_in_any_partition(typed):
     frame = pytest.importorskip("dask.dataframe").from_pandas(
-        DATA.sort_values("f", ignore_index=True), npartitions=5
+        typed.sort_values("f", ignore_index=True), npartitions=5
     )
     formula = "y ~ I(f == 'c') + x:I(f == 'a')"
-    assert_allclose(lrstats.logit(formula, frame).params, lrstats.logit(formula, DATA).params)
+    assert_allclose(lrstats.logit(formula, frame).params, lrstats.logit(formula, typed).params)
     with pytest.raises(FormulaError, match="'a', 'b' and 'c'"):
         lrstats.logit("y ~ I(f == 'C')", frame)
 
 
-def test_new_rows_need_not_have_the_level_and_spare_keys_are_harmless():
-    fit = lrstats.logit("y ~ I(f == 'a') + g.map({'u': 1, 'v': 2, 'w': 3})", DATA)
-    others = DATA[DATA.f == "b"]
+def test_new_rows_need_not_have_the_level_and_spare_keys_are_harmless(typed):
+    fit = lrstats.logit("y ~ I(f == 'a') + g.map({'u': 1, 'v': 2, 'w': 3})", typed)
+    others = typed[typed.f == "b"]
     assert_allclose(fit.predict(others), fit.predict()[others.index])
 
 
-def test_trees_hold_no_values_that_the_formula_does_not_name():
-    names = "person " + (DATA.index % 100).astype(str)
-    data = DATA.assign(name=names, ranked=pd.Categorical(names, ordered=True))
+def test_trees_hold_no_values_that_the_formula_does_not_name(typed):
+    names = "person " + (typed.index % 100).astype(str)
+    data = typed.assign(name=names, ranked=pd.Categorical(names, ordered=True))
     design = sample_of("y ~ I(name == 'person 3') + I(ranked > 'person 3')", data).batcher.design
     nodes = (node for factor in design.factors.values() for node in walk(factor.expression))
     assert {str(node.value) for node in nodes if isinstance(node, Constant)} == {"person 3"}
@@ -59,9 +57,9 @@ def test_trees_hold_no_values_that_the_formula_does_not_name():
         *("cut(z, quantile(z), include.lowest=TRUE)", "cut(z, c(min(z), 3, max(z)), NULL, TRUE)"),
     ],
 )
-def test_learned_bins_are_open_ended(term):
-    fit = lrstats.logit(f"y ~ {term}", DATA)
-    ends = fit.predict({"z": [DATA.z.min(), DATA.z.max(), np.nan]})
+def test_learned_bins_are_open_ended(term, typed):
+    fit = lrstats.logit(f"y ~ {term}", typed)
+    ends = fit.predict({"z": [typed.z.min(), typed.z.max(), np.nan]})
     assert_allclose(fit.predict({"z": [-50, 50, np.nan]}), ends)
 
 
@@ -77,18 +75,18 @@ def test_learned_bins_are_open_ended(term):
         ("f.map({'a': 1, 'b': 2, 'c': NA})", {"f": "d"}),
     ],
 )
-def test_a_new_value_that_a_term_does_not_cover_is_refused(terms, odd):
-    fit = lrstats.logit(f"y ~ {terms}", DATA)
+def test_a_new_value_that_a_term_does_not_cover_is_refused(terms, odd, typed):
+    fit = lrstats.logit(f"y ~ {terms}", typed)
     ((name, value),) = odd.items()
     with pytest.raises(DataError, match=f"where {name} is {value}"):
-        fit.predict(DATA[:1].assign(**odd))
-    assert fit.predict(DATA[:1].assign(**odd), unseen="missing").isna().all()
-    assert fit.predict(DATA[:1].assign(**{name: np.nan})).isna().all()
-    assert len(fit.predict(DATA).dropna()) == fit.nobs
+        fit.predict(typed[:1].assign(**odd))
+    assert fit.predict(typed[:1].assign(**odd), unseen="missing").isna().all()
+    assert fit.predict(typed[:1].assign(**{name: np.nan})).isna().all()
+    assert len(fit.predict(typed).dropna()) == fit.nobs
 
 
-def test_fitted_rows_outside_the_bins_are_told_apart_from_missing_ones():
+def test_fitted_rows_outside_the_bins_are_told_apart_from_missing_ones(typed):
     with pytest.warns(
-        LrstatsWarning, match=f"{(DATA.z > 4).sum()} of the rows .* outside the bins"
+        LrstatsWarning, match=f"{(typed.z > 4).sum()} of the rows .* outside the bins"
     ):
-        lrstats.logit("y ~ cut(z, c(0, 2, 4))", DATA)
+        lrstats.logit("y ~ cut(z, c(0, 2, 4))", typed)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
-from output_cases import CASES, PLAIN, study
+from output.kinds_of_fit import CASES, PLAIN
 from scipy import stats
 
 import lrstats
@@ -28,9 +28,9 @@ def report_text(fit, folder, **keywords):
 
 @pytest.mark.parametrize("case", LINKED)
 @each_link
-def test_nothing_speaks_of_odds(link, case, tmp_path):
+def test_nothing_speaks_of_odds(link, case, tmp_path, patients):
     model, formula, keywords = CASES[case]
-    fit = getattr(lrstats, model)(formula, study(), link=link, **keywords)
+    fit = getattr(lrstats, model)(formula, patients, link=link, **keywords)
     fit.save(tmp_path / "fit.json")
     texts = [str(fit.summary())]
     assert str(lrstats.load(tmp_path / "fit.json").summary()) == texts[0]
@@ -40,16 +40,16 @@ def test_nothing_speaks_of_odds(link, case, tmp_path):
 
 
 @pytest.mark.parametrize(("link", "case"), [("probit", "separated"), ("cloglog", "ologit")])
-def test_a_report_has_margins_and_no_odds(link, case, tmp_path):
+def test_a_report_has_margins_and_no_odds(link, case, tmp_path, patients):
     model, formula, keywords = CASES[case]
-    fit = getattr(lrstats, model)(formula, study(), link=link, **keywords)
+    fit = getattr(lrstats, model)(formula, patients, link=link, **keywords)
     text = report_text(fit, tmp_path)
     assert not ODDS.search(text)
     assert f"{fit.margins()['estimate'].iloc[-1]:.3f}" in text.split("marginal effects")[2]
 
 
-def test_coefficients_are_shown_as_they_are():
-    fit = lrstats.logit(PLAIN, study(), link="probit")
+def test_coefficients_are_shown_as_they_are(patients):
+    fit = lrstats.logit(PLAIN, patients, link="probit")
     row = fit.tidy().loc["group[T.b]"]
     estimate, lower, upper = (f"{row[name]:.3f}" for name in ("estimate", "lower", "upper"))
     assert f"{estimate} ({lower}, {upper})" in str(lrstats.table(fit))
@@ -65,8 +65,8 @@ def test_a_scale_may_have_estimates_alone():
     assert scale.with_interval(np.log(2), np.nan, np.nan) == "2.00"
 
 
-def test_links_are_never_mixed_silently():
-    data = study()
+def test_links_are_never_mixed_silently(patients):
+    data = patients
     logit, probit = lrstats.logit("y ~ age", data), lrstats.logit(PLAIN, data, link="probit")
     table = lrstats.table(logit, probit)
     assert "different scales" in str(table)
@@ -79,9 +79,9 @@ def test_links_are_never_mixed_silently():
 
 
 @pytest.mark.parametrize(("link", "is_tested"), [("probit", True), ("cloglog", False)])
-def test_swapping_the_event_nests_only_a_symmetric_link(link, is_tested):
-    small = lrstats.logit("y ~ age", study(), link=link, event=0)
-    compared = lrstats.compare(small, lrstats.logit(PLAIN, study(), link=link))
+def test_swapping_the_event_nests_only_a_symmetric_link(link, is_tested, patients):
+    small = lrstats.logit("y ~ age", patients, link=link, event=0)
+    compared = lrstats.compare(small, lrstats.logit(PLAIN, patients, link=link))
     assert compared["p_value"].notna().iloc[1] == is_tested
 
 
@@ -104,14 +104,14 @@ def test_influence_and_profile_intervals_are_rs(link):
 
 @pytest.mark.parametrize("case", ["trials", "frequencies", "aliased", "ologit"])
 @each_link
-def test_statsmodels_agrees(link, case):
+def test_statsmodels_agrees(link, case, patients):
     model, formula, keywords = CASES[case]
-    assert getattr(lrstats, model)(formula, study(), link=link, **keywords).validate().passed
+    assert getattr(lrstats, model)(formula, patients, link=link, **keywords).validate().passed
 
 
 @each_link
-def test_every_way_of_fitting_gives_the_same(link):
-    data = study()
+def test_every_way_of_fitting_gives_the_same(link, patients):
+    data = patients
     fit = lrstats.logit(PLAIN, data, link=link, cluster="unit")
     for rows, method in ((data, "irls"), (data, "gd"), (dd.from_pandas(data, 3), "newton")):
         other = lrstats.logit(PLAIN, rows, link=link, cluster="unit", method=method)
@@ -119,8 +119,8 @@ def test_every_way_of_fitting_gives_the_same(link):
 
 
 @each_link
-def test_checks_are_of_the_links_own_risks(link):
-    data = study()
+def test_checks_are_of_the_links_own_risks(link, patients):
+    data = patients
     fit = lrstats.logit(PLAIN, data, link=link)
     risk, found = fit.predict(), fit.performance()
     again = lrstats.logit("y ~ score", data.assign(score=np.log(risk / (1 - risk))))
@@ -142,8 +142,8 @@ def test_brants_statistic_is_chi_square_under_the_true_link(link, noise):
 
 
 @each_link
-def test_the_command_line(link, tmp_path, capsys):
-    study().to_csv(path := tmp_path / "study.csv", index=False)
+def test_the_command_line(link, tmp_path, capsys, patients):
+    patients.to_csv(path := tmp_path / "study.csv", index=False)
     assert main(["fit", str(path), PLAIN, "--link", link, "--json", "--validate"]) == 0
     text = capsys.readouterr().out
     assert json.loads(text)["link"] == link

@@ -2,20 +2,21 @@ import json
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
-from imputation_data import pooled, study, with_gaps
+from imputation.pooling import pooled
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 
 import lrstats
 from lrstats.cli import main
 
-FORMULA = "y ~ x + z + g"
+FORMULA = "y ~ x + v + g"
 
 
 @pytest.fixture(scope="module")
-def data():
-    return with_gaps(study(), "x", "g")
+def data(simulate, with_gaps):
+    return with_gaps(simulate(), "x", "g")
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +68,7 @@ def test_the_command_line_gives_the_librarys_numbers(data, tmp_path, capsys):
 
 def test_the_papers_additions_are_those_of_pooled_refits(data):
     data = data.assign(
-        a=(data["z"] > 0) * 1, b=data["x"].gt(0).astype(float).mask(data["x"].isna())
+        a=(data["v"] > 0) * 1, b=data["x"].gt(0).astype(float).mask(data["x"].isna())
     )
     copies = lrstats.impute("y ~ a * b + g", data, 3, seed=1)
     plain, crossed = pooled("y ~ a + b + g", copies), pooled("y ~ a * b + g", copies)
@@ -84,3 +85,17 @@ def test_the_papers_additions_are_those_of_pooled_refits(data):
     assert f"{ratio:.2f}" in str(lrstats.table(plain, scale="risk_ratio"))
     with pytest.warns(lrstats.LrstatsWarning, match="without b by g"):
         plain.subgroups("b", by="g")
+
+
+def test_identical_copies_pool_to_the_fit(patients):
+    fit = lrstats.logit("y ~ age + smoke * sex + group", patients)
+    pooled = lrstats.pool([fit, fit])
+    for call in (
+        lambda f: f.subgroups("age", "area")["lower"],
+        lambda f: f.interaction("smoke", "sex"),
+    ):
+        np.testing.assert_allclose(call(pooled), call(fit), atol=0.02)
+    assert pooled.trend_test("group").odds_ratio == pytest.approx(
+        fit.trend_test("group").odds_ratio
+    )
+    pd.testing.assert_frame_equal(pooled.describe().data, fit.describe().data)

@@ -6,7 +6,7 @@ import os
 import pickle
 
 import pytest
-from saved_cases import KEPT, simulated
+from storage.version1_models import KEPT, kept_rows
 
 import lrstats
 from lrstats import LrstatsError
@@ -65,7 +65,7 @@ def test_layout_and_line_endings_do_not_matter(tmp_path):
 def test_no_text_of_the_file_is_run(tmp_path):
     code, path = f"open({str(tmp_path / 'ran')!r}, 'w')", tmp_path / "model.json"
     path.write_bytes(edited(lambda model: model.update(formula=f"g ~ I({code})")))
-    assert lrstats.load(path).predict(simulated(5)).notna().all(axis=None)
+    assert lrstats.load(path).predict(kept_rows(5)).notna().all(axis=None)
     for kind in ("call", "own"):
         tree = {kind: "eval", "args": [{"constant": code}], "kwargs": {}}
         path.write_bytes(edited(lambda m, t=tree: m["design"]["factors"][0].update(expression=t)))
@@ -81,6 +81,13 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
     (path := tmp_path / "model.json").write_bytes(GOOD)
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(LrstatsError, match=r"model\.json: No space"):
-        lrstats.logit("y ~ x0", simulated()).save(path)
+        lrstats.logit("y ~ x0", kept_rows()).save(path)
     assert path.read_bytes() == GOOD
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_model_is_never_saved_over_a_document(study, tmp_path):
+    (path := tmp_path / "table.docx").write_text("a table")
+    with pytest.raises(lrstats.LrstatsError, match=r"\.json"):
+        lrstats.logit("y ~ days", study).save(path)
+    assert path.read_text() == "a table"

@@ -9,13 +9,13 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from saved_cases import KEPT, KEPT_FITS, answers, halved, simulated
+from storage.version1_models import KEPT, KEPT_FITS, answers, halved, kept_rows
 
 import lrstats
 from lrstats import LrstatsError, logit
 from lrstats.formula.functions import FUNCTIONS
 
-DATA, NEW = simulated(), simulated(30, seed=2)
+DATA, NEW = kept_rows(), kept_rows(30, seed=2)
 MOMENT, DAY = pd.Timestamp("2020-06-01 12:00"), datetime.date(2020, 11, 1)
 SCORES, EDGES = {"a": 1.0, "b": 3.0, "é": 4.0}, np.array([0, 2.5, 9])
 FITS = KEPT_FITS | {
@@ -78,7 +78,7 @@ def test_every_function_that_version_1_may_name_still_exists():
 def test_the_file_holds_no_rows(tmp_path):
     sizes = []
     for rows in (400, 20_000):
-        data = simulated(rows).assign(person=lambda d: "person-" + d.index.astype(str))
+        data = kept_rows(rows).assign(person=lambda d: "person-" + d.index.astype(str))
         loaded = reloaded(logit("y ~ x0 + g", data, cluster="person"), tmp_path)
         text = (tmp_path / "model.json").read_text()
         assert "person-" not in text

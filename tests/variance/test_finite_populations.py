@@ -1,17 +1,22 @@
 import dask.dataframe as dd
 import numpy as np
 import pytest
-from design_data import people
 from numpy.testing import assert_allclose
 
 import lrstats
 
-DATA = people().eval("stratum = set % 3")
+
+@pytest.fixture
+def study(simulate):
+    """Three strata of 50 sets."""
+    return simulate(900).eval("stratum = set % 3")
+
+
 DESIGN = {"strata": "stratum", "cluster": "set", "sampling_weights": "w"}
 
 
-def test_each_stratum_keeps_its_unsampled_part():
-    data = DATA.assign(size=DATA.stratum.map({0: 50, 1: 100, 2: 500}))
+def test_each_stratum_keeps_its_unsampled_part(study):
+    data = study.assign(size=study.stratum.map({0: 50, 1: 100, 2: 500}))
     fit = lrstats.logit("y ~ x", data, fpc="size", **DESIGN)
     x, p = np.column_stack([np.ones(len(data)), data.x]), fit.predict()
     bread = np.linalg.inv((x.T * (data.w * p * (1 - p)).to_numpy()) @ x)
@@ -24,8 +29,8 @@ def test_each_stratum_keeps_its_unsampled_part():
     assert "correction size" in str(fit.summary())
 
 
-def test_one_fraction_scales_every_error():
-    data = DATA.assign(f=0.36, one=1)
+def test_one_fraction_scales_every_error(study):
+    data = study.assign(f=0.36, one=1)
     fit, plain = (
         lrstats.logit("y ~ x", data, **each) for each in ({"fpc": "f"}, {"strata": "one"})
     )
@@ -34,8 +39,8 @@ def test_one_fraction_scales_every_error():
     assert fit.performance()["auc_lower"] > plain.performance()["auc_lower"]
 
 
-def test_a_stratum_taken_whole_may_have_one_unit():
-    data = DATA.assign(stratum=DATA.stratum.mask(DATA.set == 0, 9))
+def test_a_stratum_taken_whole_may_have_one_unit(study):
+    data = study.assign(stratum=study.stratum.mask(study.set == 0, 9))
     fit = lrstats.logit("y ~ x", data.eval("f = 1 * (set == 0)"), fpc="f", **DESIGN)
     assert fit.bse.notna().all()
     with pytest.raises(lrstats.DataError, match="only one sampling unit"):
@@ -45,12 +50,12 @@ def test_a_stratum_taken_whole_may_have_one_unit():
 @pytest.mark.parametrize(
     ("values", "message"),
     [
-        (DATA.stratum.map({0: 99, 1: 49, 2: 99}), "'f' is 49 in the stratum 1 of stratum"),
-        (DATA.stratum.map({0: 99, 1: 0.5, 2: 99}), "'f' is 0.5 in the stratum 1"),
-        (99 + (DATA.index == 9), "'f' varies within the stratum 2"),
+        (lambda d: d.stratum.map({0: 99, 1: 49, 2: 99}), "'f' is 49 in the stratum 1 of stratum"),
+        (lambda d: d.stratum.map({0: 99, 1: 0.5, 2: 99}), "'f' is 0.5 in the stratum 1"),
+        (lambda d: 99 + (d.index == 13), "'f' varies within the stratum 2"),
         (1, "whole population"),
     ],
 )
-def test_impossible_populations_are_named(values, message):
+def test_impossible_populations_are_named(values, message, study):
     with pytest.raises(lrstats.DataError, match=message):
-        lrstats.logit("y ~ x", DATA.assign(f=values), fpc="f", **DESIGN)
+        lrstats.logit("y ~ x", study.assign(f=values), fpc="f", **DESIGN)

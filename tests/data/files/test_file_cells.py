@@ -5,7 +5,7 @@ import io
 
 import numpy as np
 import pytest
-from file_helpers import columns, plain, saved, streamed, values
+from data.files.plain_values import columns, plain, saved, streamed, values
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pyreadstat
 import pytest
-from file_helpers import columns, plain, refusal, saved, streamed, values
+from data.files.plain_values import columns, plain, refusal, saved, streamed, values
 
 from lrstats.data.files import FileOptions, open_file, typed
 from lrstats.errors import LrstatsError

@@ -9,7 +9,7 @@ import zipfile
 from contextlib import nullcontext
 
 import pytest
-from file_helpers import columns, refusal, saved, values
+from data.files.plain_values import columns, refusal, saved, values
 
 from lrstats.data.files import FileOptions, delimited, open_file
 from lrstats.errors import DataError, LrstatsWarning

@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-from gee_panels import STRUCTURES, gee, panel
+from estimators.gee.gee_fits import STRUCTURES, gee
 from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
@@ -57,9 +57,9 @@ def check(fit, data, x, structure, link="logit", y="y", trials=1, offset=0):
 
 @pytest.mark.parametrize("structure", STRUCTURES)
 @pytest.mark.parametrize(("seed", "link"), list(enumerate([*CURVES, *CURVES])))
-def test_random_designs(structure, seed, link, monkeypatch):
+def test_random_designs(structure, seed, link, monkeypatch, simulate_panel):
     monkeypatch.setattr(readers, "batch_bounds", lambda table: [0, 50, 170, len(table)])
-    data = panel(seed, visits=[(0, 1, 2, 4), (0, 0.5, 1.75), range(8)][seed // 2])
+    data = simulate_panel(seed, visits=[(0, 1, 2, 4), (0, 0.5, 1.75), range(8)][seed // 2])
     y, trials = ("events", "n") if seed % 2 else ("y", None)
     fit = gee(f"{y} ~ f + x + arm", data, structure, link=link, trials=trials, offset="shift")
     x = np.column_stack([data.f == "b", data.f == "c", data.x, data.arm])
@@ -67,13 +67,13 @@ def test_random_designs(structure, seed, link, monkeypatch):
 
 
 @pytest.mark.parametrize("structure", ["exchangeable", "ar1"])
-def test_few_long_clusters(structure):
-    data = panel(3, people=6, visits=range(40))
+def test_few_long_clusters(structure, simulate_panel):
+    data = simulate_panel(3, people=6, visits=range(40))
     check(gee("y ~ x + arm", data, structure), data, data[["x", "arm"]], structure)
 
 
-def test_an_outcome_that_alternates_has_a_negative_ar1():
-    data = panel(1)
+def test_an_outcome_that_alternates_has_a_negative_ar1(simulate_panel):
+    data = simulate_panel(1)
     data["y"] = np.where(data.visit % 2, 1 - data.y, data.y)
     fit = gee("y ~ arm", data, "ar1")
     assert fit.working_correlation() < 0
@@ -81,16 +81,16 @@ def test_an_outcome_that_alternates_has_a_negative_ar1():
 
 
 @pytest.mark.parametrize("unit", [1e-4, 365, 1e6])
-def test_ar1_does_not_depend_on_the_unit_of_time(unit):
-    data = panel()
+def test_ar1_does_not_depend_on_the_unit_of_time(unit, simulate_panel):
+    data = simulate_panel()
     fit, scaled = (
         gee("y ~ x", each, "ar1") for each in (data, data.assign(visit=data.visit * unit))
     )
     assert_allclose(scaled.tidy(), fit.tidy(), rtol=1e-6)
 
 
-def test_times_may_be_dates_or_labels():
-    data = panel()
+def test_times_may_be_dates_or_labels(simulate_panel):
+    data = simulate_panel()
     dates = data.assign(visit=pd.Timestamp("2020-03-01") + pd.to_timedelta(data.visit, "D"))
     for structure in ("ar1", "unstructured"):
         assert_allclose(*(gee("y ~ x", each, structure).bse for each in (data, dates)))
@@ -103,16 +103,16 @@ def test_times_may_be_dates_or_labels():
         gee("y ~ x", words, "ar1")
 
 
-def test_times_that_no_cluster_shares_have_no_correlation():
-    data = panel().query("visit != 4 * (id % 2)")
+def test_times_that_no_cluster_shares_have_no_correlation(simulate_panel):
+    data = simulate_panel().query("visit != 4 * (id % 2)")
     fit = gee("y ~ x", data, "unstructured")
     assert np.isnan(fit.working_correlation().loc[0, 4])
     assert np.isfinite(fit.bse).all()
 
 
 @pytest.mark.parametrize("structure", STRUCTURES)
-def test_separated_rows_and_aliased_columns_change_nothing_else(structure):
-    data = panel().eval("twice = 2 * x")
+def test_separated_rows_and_aliased_columns_change_nothing_else(structure, simulate_panel):
+    data = simulate_panel().eval("twice = 2 * x")
     data["rare"] = ((data.y == 1) & (data.index % 9 == 0)).astype(int)
     with pytest.warns(lrstats.LrstatsWarning):
         fit = gee("y ~ x + twice + rare", data, structure)
@@ -122,20 +122,20 @@ def test_separated_rows_and_aliased_columns_change_nothing_else(structure):
     assert_allclose(fit.qic, rest.qic)
 
 
-def test_a_cluster_of_100_000_rows():
+def test_a_cluster_of_100_000_rows(simulate_panel):
     """With equal clusters and no predictor within them, the correlation changes nothing."""
-    data = panel(people=4, visits=range(100_000), kept=1)
+    data = simulate_panel(people=4, visits=range(100_000), kept=1)
     fit, plain = gee("y ~ arm", data), lrstats.logit("y ~ arm", data, cluster="id")
     assert_allclose(fit.tidy(), plain.tidy(), rtol=1e-6)
 
 
 @pytest.mark.filterwarnings("ignore::lrstats.LrstatsWarning")
 @pytest.mark.parametrize("structure", STRUCTURES)
-def test_small_data_give_a_fit_or_a_named_error(structure):
+def test_small_data_give_a_fit_or_a_named_error(structure, simulate_panel):
     fitted = 0
     for seed in range(40):
         try:
-            fit = gee("y ~ x + arm", panel(seed, people=2 + seed // 2), structure)
+            fit = gee("y ~ x + arm", simulate_panel(seed, people=2 + seed // 2), structure)
         except lrstats.LrstatsError:
             continue
         fitted += fit.converged and not np.isnan(fit.deviance)

@@ -5,26 +5,25 @@ import pickle
 import dask.dataframe as dd
 import numpy as np
 import pytest
-from gee_panels import STRUCTURES, gee, panel
+from estimators.gee.gee_fits import STRUCTURES, gee
 from numpy.testing import assert_allclose
 
 import lrstats
 from lrstats import cli
 
-DATA = panel()
 FORMULA = "y ~ x + arm + f"
 
 
 @pytest.fixture(scope="module")
-def fit():
-    return gee(FORMULA, DATA)
+def fit(simulate_panel):
+    return gee(FORMULA, simulate_panel())
 
 
 @pytest.mark.parametrize("structure", STRUCTURES)
-def test_saved_and_pickled_fits_are_whole(structure, tmp_path):
-    fit = gee(FORMULA, DATA, structure)
+def test_saved_and_pickled_fits_are_whole(structure, tmp_path, panel):
+    fit = gee(FORMULA, panel, structure)
     fit.save(tmp_path / "model.json")
-    new = DATA.drop(columns=["id", "visit"])
+    new = panel.drop(columns=["id", "visit"])
     for other in (lrstats.load(tmp_path / "model.json"), pickle.loads(pickle.dumps(fit))):
         assert str(other.summary()) == str(fit.summary())
         assert_allclose(other.working_correlation(), fit.working_correlation())
@@ -33,19 +32,19 @@ def test_saved_and_pickled_fits_are_whole(structure, tmp_path):
 
 
 @pytest.mark.parametrize("structure", ["exchangeable", "unstructured"])
-def test_dask_gives_the_same_with_clusters_across_partitions(structure):
-    streamed, held = (gee("y ~ x", each, structure) for each in (dd.from_pandas(DATA, 2), DATA))
+def test_dask_gives_the_same_with_clusters_across_partitions(structure, panel):
+    streamed, held = (gee("y ~ x", each, structure) for each in (dd.from_pandas(panel, 2), panel))
     assert_allclose(streamed.tidy(), held.tidy(), rtol=1e-7)
     assert_allclose(streamed.predict().sort_index(), held.predict())
 
 
-def test_results_by_row_keep_the_order_of_the_data(fit):
-    assert_allclose(fit.residuals("response"), DATA.y - fit.predict(DATA))
+def test_results_by_row_keep_the_order_of_the_data(fit, panel):
+    assert_allclose(fit.residuals("response"), panel.y - fit.predict(panel))
 
 
-def test_refits_keep_the_correlation(fit):
-    assert_allclose(fit.update(". ~ . - f").tidy(), gee("y ~ x + arm", DATA).tidy())
-    assert_allclose(fit.crude().loc["x"], gee("y ~ x", DATA).odds_ratios().loc["x"])
+def test_refits_keep_the_correlation(fit, panel):
+    assert_allclose(fit.update(". ~ . - f").tidy(), gee("y ~ x + arm", panel).tidy())
+    assert_allclose(fit.crude().loc["x"], gee("y ~ x", panel).odds_ratios().loc["x"])
 
 
 def test_the_words_say_that_effects_are_for_the_population(fit, tmp_path):
@@ -75,8 +74,8 @@ def test_what_needs_a_likelihood_says_what_to_use(fit, ask, advice):
         ask(fit)
 
 
-def test_only_one_structure_is_pooled():
-    copies = [DATA.assign(x=DATA.x.mask(DATA.index < 20, value)) for value in (-0.1, 0.1)]
+def test_only_one_structure_is_pooled(panel):
+    copies = [panel.assign(x=panel.x.mask(panel.index < 20, value)) for value in (-0.1, 0.1)]
     fits = [gee(FORMULA, each) for each in copies]
     assert_allclose(lrstats.pool(fits).params, (fits[0].params + fits[1].params) / 2)
     with pytest.raises(lrstats.LrstatsError, match="one model"):
@@ -84,58 +83,66 @@ def test_only_one_structure_is_pooled():
 
 
 @pytest.mark.parametrize(("link", "cov_type"), [("logit", None), ("cloglog", "HC0")])
-def test_statsmodels_agrees(link, cov_type):
-    assert gee(FORMULA, DATA, link=link, cov_type=cov_type, offset="shift").validate().passed
-    assert gee(FORMULA, DATA, "ar1").validate().passed is None
+def test_statsmodels_agrees(link, cov_type, panel):
+    assert gee(FORMULA, panel, link=link, cov_type=cov_type, offset="shift").validate().passed
+    assert gee(FORMULA, panel, "ar1").validate().passed is None
 
 
-def test_the_command_line(tmp_path, capsys):
-    DATA.to_csv(path := tmp_path / "visits.csv", index=False)
+def test_the_command_line(tmp_path, capsys, panel):
+    panel.to_csv(path := tmp_path / "visits.csv", index=False)
     flags = ["--cluster", "id", "--correlation", "ar1", "--time", "visit"]
     cli.main(["fit", str(path), FORMULA, *flags])
-    assert f"{gee(FORMULA, DATA, 'ar1').qic:.2f}" in capsys.readouterr().out
+    assert f"{gee(FORMULA, panel, 'ar1').qic:.2f}" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
     "keywords",
     [{"freq_weights": "n"}, {"sampling_weights": "n"}, {"strata": "arm"}, {"firth": True}],
 )
-def test_keywords_that_cannot_go_with_it(keywords):
+def test_keywords_that_cannot_go_with_it(keywords, panel):
     with pytest.raises(lrstats.LrstatsError, match=f"cannot go with {next(iter(keywords))}="):
-        gee(FORMULA, DATA, **keywords)
+        gee(FORMULA, panel, **keywords)
 
 
 @pytest.mark.parametrize(
-    ("data", "structure", "message"),
+    ("change", "structure", "message"),
     [
-        (DATA.assign(id=DATA.index), "exchangeable", "no correlation to estimate"),
-        (DATA.assign(id=1), "exchangeable", "one cluster"),
-        (DATA.assign(visit=DATA.index), "unstructured", "limit of 50"),
-        (panel(people=2, visits=range(1001), kept=1), "ar1", "limit .* is 1,000"),
-        (DATA.assign(visit=DATA.visit.replace(4, np.inf)), "ar1", "infinite"),
-        (DATA.assign(visit=DATA.visit.replace(4, 2)), "ar1", "has 2 more than once"),
-        (panel(kept=1).eval("y = id % 3 == 0"), "ar1", "so alike"),
+        (
+            lambda made: made().assign(id=lambda d: d.index),
+            "exchangeable",
+            "no correlation to estimate",
+        ),
+        (lambda made: made().assign(id=1), "exchangeable", "one cluster"),
+        (lambda made: made().assign(visit=lambda d: d.index), "unstructured", "limit of 50"),
+        (lambda made: made(people=2, visits=range(1001), kept=1), "ar1", "limit .* is 1,000"),
+        (lambda made: made().assign(visit=lambda d: d.visit.replace(4, np.inf)), "ar1", "infinite"),
+        (
+            lambda made: made().assign(visit=lambda d: d.visit.replace(4, 2)),
+            "ar1",
+            "has 2 more than once",
+        ),
+        (lambda made: made(kept=1).eval("y = id % 3 == 0"), "ar1", "so alike"),
     ],
 )
-def test_data_that_it_cannot_use(data, structure, message):
+def test_data_that_it_cannot_use(change, structure, message, simulate_panel):
     with pytest.raises(lrstats.DataError, match=message):
-        gee("y ~ arm" if message == "so alike" else "y ~ x", data, structure)
+        gee("y ~ arm" if message == "so alike" else "y ~ x", change(simulate_panel), structure)
 
 
-def test_stopping_short():
+def test_stopping_short(panel):
     with pytest.raises(lrstats.ConvergenceError, match="Raise max_iter"):
-        gee(FORMULA, DATA, max_iter=1)
+        gee(FORMULA, panel, max_iter=1)
     with pytest.warns(lrstats.LrstatsWarning, match="did not converge"):
-        fit = gee(FORMULA, DATA, max_iter=1, allow_unconverged=True)
+        fit = gee(FORMULA, panel, max_iter=1, allow_unconverged=True)
     assert "not converged" in str(fit.summary())
 
 
-def test_resamples_are_fitted_by_the_same_equations():
-    fit = gee(FORMULA, DATA, "ar1")
+def test_resamples_are_fitted_by_the_same_equations(panel):
+    fit = gee(FORMULA, panel, "ar1")
     found = fit.cross_validate(3)
     inside = found.folds == found.folds.iloc[0]
-    expected = gee(FORMULA, DATA[~inside], "ar1").predict(DATA[inside])
+    expected = gee(FORMULA, panel[~inside], "ar1").predict(panel[inside])
     assert_allclose(found.predictions[inside], expected)
     # A cluster that is drawn twice counts as two, or its times would repeat.
     assert fit.optimism(5, seed=0).attrs == {"resamples": 5, "failed": 0}
-    assert abs(fit.recalibrate(DATA.drop(columns="visit")).params.iloc[1] - 1) < 0.1
+    assert abs(fit.recalibrate(panel.drop(columns="visit")).params.iloc[1] - 1) < 0.1

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from fit_oracle import plain_fit, told
+from estimators.checked_fits import told
+from estimators.fit_oracle import plain_fit
 from numpy.testing import assert_allclose
 from scipy.special import comb
 

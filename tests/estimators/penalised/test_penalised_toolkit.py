@@ -8,28 +8,26 @@ import numpy as np
 import pytest
 from matplotlib import pyplot
 from numpy.testing import assert_allclose
-from penalised_cases import mixed, noise
 
 import lrstats
 from lrstats.cli import main
 
-DATA = mixed(0)
 INFERENCE = re.compile(r"95%|\bCI\b|\bp [=<]|\| p \||\bnan\b|Wald|Std\. error")
 
 
 @pytest.fixture(scope="module")
-def fit():
-    return lrstats.logit("y ~ f * z + rcs(x, 3) + g", DATA, penalty="lasso", folds="fold")
+def fit(simulate):
+    return lrstats.logit("y ~ g * v + rcs(x, 3) + h", simulate(), penalty="lasso", folds="fold")
 
 
-def test_tables_have_estimates_alone(fit):
+def test_tables_have_estimates_alone(fit, study):
     tables = [fit.tidy(), fit.odds_ratios(), fit.margins(), fit.odds_ratios_for("x")]
-    tables += [fit.adjusted_probabilities("f"), fit.margins("f", pairwise=True)]
+    tables += [fit.adjusted_probabilities("g"), fit.margins("g", pairwise=True)]
     for table in tables:
         assert not {"std_error", "z", "lower", "upper", "p_value"} & set(table)
         assert table.notna().all(axis=None)
-    change = (fit.predict(DATA.assign(f="b")) - fit.predict(DATA.assign(f="a"))).mean()
-    assert fit.margins("f").estimate[0] == pytest.approx(change)
+    change = (fit.predict(study.assign(g="b")) - fit.predict(study.assign(g="a"))).mean()
+    assert fit.margins("g").estimate[0] == pytest.approx(change)
     for text in (fit.summary(), lrstats.table(fit), fit.interpret()):
         assert "penalty" in str(text)
         assert not INFERENCE.search(str(text))
@@ -38,15 +36,15 @@ def test_tables_have_estimates_alone(fit):
 @pytest.mark.parametrize(
     ("model", "formula", "keywords"),
     [
-        ("logit", "y ~ x + f", {"link": "probit", "cluster": "set", "sampling_weights": "w"}),
-        ("logit", "y ~ x", {"strength": 9, "strata": "g"}),
-        ("mlogit", "kind ~ x + f", {"strength": 0.02}),
-        ("ologit", "kind ~ x + f", {"strength": 0.02}),
-        ("clogit", "case ~ x + f", {"strength": 0.02, "groups": "set"}),
+        ("logit", "y ~ x + g", {"link": "probit", "cluster": "set", "sampling_weights": "w"}),
+        ("logit", "y ~ x", {"strength": 9, "strata": "h"}),
+        ("mlogit", "grade ~ x + g", {"strength": 0.02}),
+        ("ologit", "grade ~ x + g", {"strength": 0.02}),
+        ("clogit", "case ~ x + g", {"strength": 0.02, "groups": "set"}),
     ],
 )
-def test_the_report_has_no_inference_on_the_estimates(model, formula, keywords, tmp_path):
-    getattr(lrstats, model)(formula, DATA, penalty=0.5, **keywords).report(tmp_path / "r.md")
+def test_the_report_has_no_inference_on_the_estimates(model, formula, keywords, tmp_path, study):
+    getattr(lrstats, model)(formula, study, penalty=0.5, **keywords).report(tmp_path / "r.md")
     text = re.sub(r"data:image[^)\s]*", "", (tmp_path / "r.md").read_text(encoding="utf-8"))
     assert "elastic net (50% lasso)" in text
     estimates = text.split("# Discrimination")[0]
@@ -61,7 +59,7 @@ def test_the_report_has_no_inference_on_the_estimates(model, formula, keywords, 
         *(lambda fit, n=n: getattr(fit, n)() for n in ("conf_int", "anova", "crude", "influence")),
         lambda fit: fit.tidy(method="wald"),
         lambda fit: fit.df_resid,
-        lambda fit: fit.contrast("z"),
+        lambda fit: fit.contrast("v"),
         lambda fit: fit.hosmer_lemeshow(),
         lambda fit: lrstats.table(fit, crude=True),
         lambda fit: lrstats.compare(fit, fit),
@@ -86,18 +84,18 @@ def test_inference_is_refused(fit, call):
         ("y ~ x", {"penalty": 1, "method": "gd"}, "own solver"),
         ("y ~ x - 1", {"penalty": 1}, "intercept"),
         ("y ~ x", {"penalty": 1, "folds": "y"}, "Without fold"),
-        ("y ~ x + z", {"penalty": 1, "strength": 0.01, "max_iter": 1}, "max_iter"),
-        ("y ~ x + I(kind == 2)", {"penalty": 1, "unpenalised": "kind"}, "perfectly.*kind"),
+        ("y ~ x + v", {"penalty": 1, "strength": 0.01, "max_iter": 1}, "max_iter"),
+        ("y ~ x + I(grade == 2)", {"penalty": 1, "unpenalised": "grade"}, "perfectly.*grade"),
     ],
 )
-def test_bad_keywords_are_named(formula, keywords, message):
+def test_bad_keywords_are_named(formula, keywords, message, study):
     with pytest.raises(lrstats.LrstatsError, match=message):
-        lrstats.logit(formula, DATA, **keywords)
+        lrstats.logit(formula, study, **keywords)
 
 
-def test_unequal_slopes_are_refused():
+def test_unequal_slopes_are_refused(study):
     with pytest.raises(lrstats.LrstatsError, match="unequal="):
-        lrstats.ologit("kind ~ x + z", DATA, unequal=["x"], penalty="ridge")
+        lrstats.ologit("grade ~ x + v", study, unequal=["x"], penalty="ridge")
 
 
 def test_saving_and_pickling_keep_the_path(fit, tmp_path):
@@ -108,35 +106,35 @@ def test_saving_and_pickling_keep_the_path(fit, tmp_path):
         assert str(copy.summary()) == str(fit.summary())
 
 
-def test_a_given_strength_finds_its_path_when_asked():
+def test_a_given_strength_finds_its_path_when_asked(study):
     given, chosen = (
-        lrstats.ologit("kind ~ x + f", DATA, penalty="ridge", folds=3, strength=each)
+        lrstats.ologit("grade ~ x + g", study, penalty="ridge", folds=3, strength=each)
         for each in (0.1, "min")
     )
     assert given.path().equals(chosen.path())
     assert given.strength == 0.1
 
 
-def test_update_chooses_anew_and_may_drop_an_unpenalised_term():
+def test_update_chooses_anew_and_may_drop_an_unpenalised_term(study):
     keywords = {"penalty": "lasso", "folds": 3}
-    updated = lrstats.logit("y ~ x + z", DATA, unpenalised="z", **keywords).update(". ~ . - z + f")
-    assert_allclose(updated.params, lrstats.logit("y ~ x + f", DATA, **keywords).params)
+    updated = lrstats.logit("y ~ x + v", study, unpenalised="v", **keywords).update(". ~ . - v + g")
+    assert_allclose(updated.params, lrstats.logit("y ~ x + g", study, **keywords).params)
 
 
-def test_cross_validation_chooses_the_strength_without_the_held_out_rows():
-    keywords = {"penalty": "lasso", "folds": "g"}
-    found = lrstats.logit("y ~ x + z + f", DATA, **keywords).cross_validate("fold").predictions
-    apart = lrstats.logit("y ~ x + z + f", DATA[DATA.fold > 0], **keywords)
-    assert_allclose(found[DATA.fold == 0], apart.predict(DATA[DATA.fold == 0]), rtol=1e-6)
+def test_cross_validation_chooses_the_strength_without_the_held_out_rows(study):
+    keywords = {"penalty": "lasso", "folds": "h"}
+    found = lrstats.logit("y ~ x + v + g", study, **keywords).cross_validate("fold").predictions
+    apart = lrstats.logit("y ~ x + v + g", study[study.fold > 0], **keywords)
+    assert_allclose(found[study.fold == 0], apart.predict(study[study.fold == 0]), rtol=1e-6)
 
 
-def test_new_rows_need_no_folds(fit):
-    new = DATA.drop(columns="fold")
+def test_new_rows_need_no_folds(fit, study):
+    new = study.drop(columns="fold")
     assert fit.performance(new)["auc"] == pytest.approx(fit.performance()["auc"])
 
 
-def test_validation_survives_a_fit_with_no_term():
-    empty = lrstats.logit("y ~ .", noise(80, 45, seed=0), penalty="lasso", strength=5)
+def test_validation_survives_a_fit_with_no_term(simulate_wide):
+    empty = lrstats.logit("y ~ .", simulate_wide(80, 45, seed=0), penalty="lasso", strength=5)
     assert empty.selected == []
     assert empty.optimism(n=3, seed=0).loc["auc", "corrected"] == pytest.approx(0.5)
     assert abs(empty.cross_validate(4, seed=0).performance["auc"] - 0.5) < 0.06
@@ -152,8 +150,8 @@ def test_plots(fit):
     pyplot.close("all")
 
 
-def test_the_command_line(tmp_path, capsys):
-    DATA.to_csv(tmp_path / "d.csv", index=False)
+def test_the_command_line(tmp_path, capsys, study):
+    study.to_csv(tmp_path / "d.csv", index=False)
     flags = [
         "--penalty",
         "0.5",
@@ -164,13 +162,13 @@ def test_the_command_line(tmp_path, capsys):
         "--seed",
         "4",
         "--unpenalised",
-        "z",
+        "v",
         "--json",
     ]
-    assert main(["fit", str(tmp_path / "d.csv"), "y ~ x + z + g", *flags]) == 0
+    assert main(["fit", str(tmp_path / "d.csv"), "y ~ x + v + h", *flags]) == 0
     found = json.loads(capsys.readouterr().out)
-    keywords = {"penalty": 0.5, "strength": "1se", "folds": 3, "seed": 4, "unpenalised": "z"}
-    fit = lrstats.logit("y ~ x + z + g", DATA, **keywords)
+    keywords = {"penalty": 0.5, "strength": "1se", "folds": 3, "seed": 4, "unpenalised": "v"}
+    fit = lrstats.logit("y ~ x + v + h", study, **keywords)
     assert (found["strength"], found["selected"]) == (pytest.approx(fit.strength), fit.selected)
     assert set(found["coefficients"][0]) == {"name", "estimate", "odds_ratio"}
     assert len(found["path"]) == 100

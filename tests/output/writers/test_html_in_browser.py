@@ -65,3 +65,14 @@ def test_every_picture_is_drawn_and_described(page, report):
     pictures = page.evaluate("[...document.images].map(each => [each.naturalWidth, each.alt])")
     assert pictures
     assert all(width and alt for width, alt in pictures)
+
+
+def test_a_notebooks_own_style_does_not_undo_the_alignment(page, study):
+    fragment = lrstats.logit("y ~ g", study).summary()._repr_html_()
+    aligned = "[...document.querySelectorAll('td, th')].map(c => getComputedStyle(c).textAlign)"
+    found = []
+    for rule in ("", ".output.html td, .output.html th { text-align: justify; }"):
+        page.set_content(f'<div class="output html">{fragment}</div><style>{rule}</style>')
+        found.append(page.evaluate(aligned))
+    assert {"left", "right"} <= set(found[0])
+    assert found[1] == found[0]

@@ -46,12 +46,14 @@ TERMS = "x0 + x1 + x2 + np.exp(x3) + C(g)"
 )
 def test_shared_work_changes_no_result(model, formula, options, monkeypatch):
     fit = getattr(lrstats, model)(formula, simulated(30), **options)
+    curved = "x4" if "offset" in formula else "x3"
 
     def results():
         tables = [
             fit.margins(),
             fit.margins("g", scale="ratio", at={"x1": 0.5}),
             fit.adjusted_probabilities("x0", np.linspace(-3, 3, 60)),
+            fit.adjusted_probabilities(curved, np.linspace(0, 1, 30)),
         ]
         return np.vstack([table[NUMBERS] for table in tables])
 

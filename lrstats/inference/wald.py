@@ -144,7 +144,7 @@ def _constraints(model: Model, given: str | Sequence[str]) -> tuple[np.ndarray, 
     )
     texts = [given] if isinstance(given, str) else given
     if not (isinstance(texts, list | tuple) and texts and all(isinstance(t, str) for t in texts)):
-        raise LrstatsError(f"A hypothesis must be a string. {example}")
+        raise LrstatsError(f"A hypothesis is text, in quotes. {example}")
     text = ", ".join(texts)
     # patsy would read the start of "smoke:age" as "smoke", so it sees only stand-ins.
     stand_ins = {_bare(label): f"<{place}>" for place, label in enumerate(labels)}

@@ -107,7 +107,7 @@ class Penalised(Estimator):
             if not (places or self.may_lack_terms):
                 advice = suggestion(name, (term.name for term in design.effects))
                 raise LrstatsError(
-                    f"unpenalised= names {name!r}, which is not a term of the formula. {advice}"
+                    f"unpenalised= names {name!r}, but the formula has no term so named. {advice}"
                 )
             is_free[places] = True
         return is_free

@@ -25,7 +25,7 @@ def no_mean_error(model: Model) -> str:
     """Of a mean over the rows. Completes "..., as"."""
     causes = _causes(model, "gives it a negative variance")
     if model.estimate.limit:
-        causes.insert(0, "it depends on rows whose outcome is predicted perfectly")
+        causes.insert(0, "it depends on separated rows, whose outcome is predicted perfectly")
     return ", or ".join(causes) or "it has no error"
 
 

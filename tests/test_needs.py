@@ -9,19 +9,16 @@ import lrstats
 
 def test_what_has_no_answer_is_refused(new_rows, study):
     shares = lrstats.logit("I(successes / n) ~ x + v", study, fractional=True)
-    unequal, matched = (
-        lrstats.ologit("grade ~ x + v", study, unequal=["v"]),
-        study.eval("y = visit == 0"),
-    )
-    for call in (
-        shares.cross_validate,
-        shares.performance,
-        lambda: shares.recalibrate(new_rows),
-        lambda: unequal.predict(scale="terms"),
-        lrstats.clogit("y ~ x", matched, "set").cross_validate,
-        lrstats.logit("y ~ x * v", study).plot.nomogram,
+    unequal = lrstats.ologit("grade ~ x + v", study, unequal=["v"])
+    for call, cause in (
+        (shares.cross_validate, "share"),
+        (shares.performance, "share"),
+        (lambda: shares.recalibrate(new_rows), "share"),
+        (lambda: unequal.predict(scale="terms"), "cutpoint"),
+        (lrstats.clogit("case ~ x", study, "set").cross_validate, "matched"),
+        (lrstats.logit("y ~ x * v", study).plot.nomogram, "interact"),
     ):
-        with pytest.raises(lrstats.LrstatsError):
+        with pytest.raises(lrstats.LrstatsError, match=cause):
             call()
 
 

@@ -87,14 +87,11 @@ def test_a_file_gives_the_copies_of_its_frame(tmp_path, study, with_gaps):
 def test_knots_are_those_of_the_observed_values_until_a_copy_is_changed(study, with_gaps):
     data, formula = with_gaps(study, "x"), "y ~ rcs(x, 4) + scale(x):v"
     copies = lrstats.impute(formula, data, 2, seed=1)
-
-    def knots(frame):
-        spline = lrstats.logit(formula, frame)._model.design.factors["rcs(x, 4)"]
-        return spline.expression.kwargs["knots"].value
-
-    assert knots(copies[0]) == knots(copies[1]) == knots(data)
     changed = copies[0].assign(x=copies[0]["x"] * 10)
-    assert knots(changed) == knots(dict(changed.items()))
+    for rows, source in ((copies[0], data), (copies[1], data), (changed, changed)):
+        knots = source["x"].quantile([0.05, 0.35, 0.65, 0.95]).tolist()
+        given = lrstats.logit(formula.replace("4", str(knots)), rows)
+        np.testing.assert_allclose(lrstats.logit(formula, rows).params, given.params, rtol=1e-6)
 
 
 def test_an_empty_cell_stays_empty_and_a_rare_level_stays_rare(simulate, with_gaps):

@@ -13,7 +13,6 @@ from scipy import stats
 
 import lrstats
 from lrstats.cli import main
-from lrstats.output.words.scales import Scale
 
 pytestmark = pytest.mark.filterwarnings("ignore::lrstats.LrstatsWarning")
 each_link = pytest.mark.parametrize("link", ["probit", "cloglog"])
@@ -57,12 +56,6 @@ def test_coefficients_are_shown_as_they_are(patients):
     ax = fit.plot.forest(ax=Figure().add_subplot())
     assert (ax.get_xscale(), ax.get_xlabel()) == ("linear", "Probit coefficient (95% CI)")
     assert ax.get_xlim()[0] < row["lower"] < 0
-
-
-def test_a_scale_may_have_estimates_alone():
-    scale = Scale("odds ratio", is_ratio=True, has_intervals=False)
-    assert scale.heading(0.05) == "Odds ratio"
-    assert scale.with_interval(np.log(2), np.nan, np.nan) == "2.00"
 
 
 def test_links_are_never_mixed_silently(patients):

@@ -40,14 +40,9 @@ def test_batches_that_missing_values_have_left_small():
     assert_allclose([fit.params, fit.bse], [complete.params, complete.bse], rtol=2e-7)
 
 
-@pytest.mark.parametrize("order", ["y", "x", "site"])
-def test_sorted_rows_change_the_pilot_and_not_the_answer(order):
-    rng, count = np.random.default_rng(2), 600_000
-    rows = pd.DataFrame({"x": rng.normal(size=count), "site": rng.integers(6, size=count)})
-    rows["y"] = rows["x"] + rows["site"] / 5 + rng.logistic(size=count) > 0
-    shuffled, ranked = (
-        lrstats.logit("y ~ x + C(site)", d) for d in (rows, rows.sort_values(order))
-    )
-    np.testing.assert_allclose(
-        [ranked.params, ranked.bse], [shuffled.params, shuffled.bse], rtol=1e-8
-    )
+def test_sorted_rows_change_the_pilot_and_not_the_answer():
+    rows = simulated(0, 600_000)
+    shuffled = lrstats.logit("y ~ x + C(site)", rows)
+    for order in ("y", "x", "site"):
+        ranked = lrstats.logit("y ~ x + C(site)", rows.sort_values(order))
+        assert_allclose([ranked.params, ranked.bse], [shuffled.params, shuffled.bse], rtol=1e-8)

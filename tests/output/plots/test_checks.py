@@ -5,9 +5,11 @@ import lrstats
 
 
 def test_binned_residuals_leave_their_band_only_if_the_model_is_wrong(ax, simulate):
+    data = simulate(4000)
+
     def share_outside(formula):
         ax.clear()
-        lrstats.logit(formula, simulate(4000)).plot.residuals(ax=ax)
+        lrstats.logit(formula, data).plot.residuals(ax=ax)
         (band,) = ax.collections[-1].get_paths()
         return np.mean(~band.contains_points(ax.lines[-1].get_xydata()[1:-1]))
 

@@ -36,6 +36,7 @@ def test_an_effect_plot_refuses_impossible_words(ax, tmp_path, patients):
     with pytest.raises(lrstats.LrstatsError, match="same text"):
         fit.plot.effect(fit.params.index[1].removesuffix("[T.True]"), ax=ax)
     fit.report(tmp_path / "report.md")
+    assert "Predicted probability" in (tmp_path / "report.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("site", ["site", "C(site, Sum)", "I(site == 'b')"])

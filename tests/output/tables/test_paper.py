@@ -110,3 +110,9 @@ def test_risks_under_random_effects_are_said_to_be_the_populations(study):
     assert "averaged over the random effects" in risks
     assert "within a group" not in risks
     assert "within a group" in str(lrstats.table(fit))
+
+
+def test_a_fit_without_intervals_has_estimates_alone(patients):
+    fit = lrstats.logit("y ~ smoke", patients, penalty="ridge", strength=0.1)
+    cells = lrstats.table(fit).to_frame().filter(like="OR").iloc[-1]
+    assert cells.to_dict() == {"OR": f"{np.exp(fit.params['smoke']):.2f}"}

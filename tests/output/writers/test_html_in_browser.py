@@ -76,3 +76,19 @@ def test_a_notebooks_own_style_does_not_undo_the_alignment(page, study):
         found.append(page.evaluate(aligned))
     assert {"left", "right"} <= set(found[0])
     assert found[1] == found[0]
+
+
+def test_a_fragment_styles_nothing_outside_itself_and_takes_the_themes_colour(page, study):
+    fragment = lrstats.logit("y ~ g", study).summary()._repr_html_()
+    twin = "<h1>a</h1><h2>a</h2><h3>a</h3><p class='notice footnote'>a</p><img><figure></figure>"
+    twin += "<dl><dt>a<dd>a</dl><div class=scroll><table><tr><th>a<td class=right>a</table></div>"
+    styles = """[...document.querySelectorAll('#other *')].map(getComputedStyle)
+        .map(style => [...style].map(name => style.getPropertyValue(name)))"""
+    found = []
+    for shown in ("", fragment):
+        page.set_content(f"<!DOCTYPE html><div id=other>{twin}</div>{shown}")
+        page.add_style_tag(content="html { color: rgb(1, 2, 3); overflow-y: scroll; }")
+        found.append(page.evaluate(styles))
+    assert found[1] == found[0]
+    colours = "[...document.querySelectorAll('.lrstats *')].map(c => getComputedStyle(c).color)"
+    assert set(page.evaluate(colours)) == {"rgb(1, 2, 3)"}

@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+import warnings
 
 import pytest
 
@@ -25,11 +26,15 @@ def test_letters_with_no_font_are_named_and_kept():
         assert "\u5973" in rendered("\u5973")
 
 
+def passes(letter):
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        rendered(f"a{letter}a")  # a space at an end would be dropped
+    return not caught
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_every_letter_that_passes_without_a_warning_compiles(tmp_path):
-    letters = [
-        c for c in map(chr, range(0xA0, 0x2300)) if not latex._KNOWN.sub("", latex._spelt(c))
-    ]
+    letters = list(filter(passes, map(chr, range(0xA0, 0x2300))))
     assert len(letters) > 400
     table = rendered(*("".join(letters[k : k + 20]) for k in range(0, len(letters), 20)))
     head = (

@@ -228,13 +228,6 @@ def test_html_embeds_its_figure_and_marks_up_its_table():
     assert "<title>Table 1</title>" in html.render(ALONE)
 
 
-def test_a_fragment_styles_nothing_outside_itself():
-    style = re.search("(?s)<style>(.*)</style>", html.fragment(REPORT))[1]
-    selectors = re.findall(r"([^{}]+)\{", re.sub(r"\(.*?\)", "", style))
-    assert all(each.split()[0] == ".lrstats" for each in ",".join(selectors).split(","))
-    assert set(re.findall(r"(?<![-\w])color: (\w+|#)", style)) == {"inherit"}
-
-
 @seeded
 @given(user_text)
 def test_text_stays_text_in_html(words):

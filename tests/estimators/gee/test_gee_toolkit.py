@@ -108,20 +108,32 @@ def test_keywords_that_cannot_go_with_it(keywords, panel):
     ("change", "structure", "message"),
     [
         (
-            lambda made: made().assign(id=lambda d: d.index),
+            lambda simulate: simulate().assign(id=lambda d: d.index),
             "exchangeable",
             "no correlation to estimate",
         ),
-        (lambda made: made().assign(id=1), "exchangeable", "one cluster"),
-        (lambda made: made().assign(visit=lambda d: d.index), "unstructured", "limit of 50"),
-        (lambda made: made(people=2, visits=range(1001), kept=1), "ar1", "limit .* is 1,000"),
-        (lambda made: made().assign(visit=lambda d: d.visit.replace(4, np.inf)), "ar1", "infinite"),
+        (lambda simulate: simulate().assign(id=1), "exchangeable", "one cluster"),
         (
-            lambda made: made().assign(visit=lambda d: d.visit.replace(4, 2)),
+            lambda simulate: simulate().assign(visit=lambda d: d.index),
+            "unstructured",
+            "limit of 50",
+        ),
+        (
+            lambda simulate: simulate(people=2, visits=range(1001), kept=1),
+            "ar1",
+            "limit .* is 1,000",
+        ),
+        (
+            lambda simulate: simulate().assign(visit=lambda d: d.visit.replace(4, np.inf)),
+            "ar1",
+            "infinite",
+        ),
+        (
+            lambda simulate: simulate().assign(visit=lambda d: d.visit.replace(4, 2)),
             "ar1",
             "has 2 more than once",
         ),
-        (lambda made: made(kept=1).eval("y = id % 3 == 0"), "ar1", "so alike"),
+        (lambda simulate: simulate(kept=1).eval("y = id % 3 == 0"), "ar1", "so alike"),
     ],
 )
 def test_data_that_it_cannot_use(change, structure, message, simulate_panel):

@@ -1,4 +1,4 @@
-# Writes glmnet.json: Rscript glmnet.R. penalised_cases.py makes the same data.
+# Writes glmnet.json: Rscript glmnet.R. test_penalised_optimum.py makes the same data.
 suppressMessages(library(glmnet))
 i <- 1:150
 x <- sapply(1:6, function(j) j * sin(0.7 * i * j + j^2) + cos(i))

@@ -28,7 +28,7 @@ def test_letters_with_no_font_are_named_and_kept():
 
 def passes(letter):
     with warnings.catch_warnings(record=True, action="always") as caught:
-        rendered(f"a{letter}a")  # a space at an end would be dropped
+        rendered(f"1{letter}1")  # a space at an end would be dropped
     return not caught
 
 

@@ -162,8 +162,8 @@ def test_impossible_weights_are_named(change, message, study):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"replicate_weights": r"rep\d|w"}, "takes in 'w'"),
-        ({"replicate_weights": ["rep1", "rep1"]}, "takes in 'rep1'"),
+        ({"replicate_weights": r"rep\d|w"}, "includes 'w'"),
+        ({"replicate_weights": ["rep1", "rep1"]}, "includes 'rep1'"),
         ({"replicate_weights": "rep("}, "not a valid regular expression"),
         ({"replicate_weights": None}, "is for replicate_weights="),
         ({"replicate_scale": -1}, "a positive number"),

@@ -21,6 +21,8 @@ from lrstats.numerics.matrix import Matrix
 from lrstats.sample.batch import Batch
 from lrstats.sample.weights import RowWeights
 
+_NO_TEST = (np.nan, np.nan, np.nan)
+
 
 def compare(models: Sequence[Model]) -> pd.DataFrame:
     if len(models) < 2:
@@ -34,27 +36,29 @@ def compare(models: Sequence[Model]) -> pd.DataFrame:
             )
         model.require("compare()", "rows", "errors", "likelihood", "plain maximum")
     fits = [Goodness(model) for model in models]
-    steps: list[tuple[float, ...]] = [(np.nan,) * 3]
-    for pair in itertools.pairwise(fits):
-        small, big = sorted(pair, key=lambda each: each.rank)
-        check_same_rows(small.model, big.model, "compare()")
-        if small.model.family.kind != big.model.family.kind:
-            steps.append(steps[0])
-            continue
-        _check_same_coding(small.model, big.model)
-        check_same_integration(small.model, big.model)
-        test = ratio_test(
-            small.model, big.model, small.deviance - big.deviance, big.rank - small.rank
-        )
-        nests = _share_curve(small.model, big.model) and is_nested(small.model, big.model)
-        nests = nests and has_random_terms_of(big.model, small.model)
-        steps.append((test.df, test.statistic, test.p_value) if nests else steps[0])
+    steps = [_NO_TEST, *itertools.starmap(_step, itertools.pairwise(fits))]
     rows = [
         (fit.df_resid, fit.deviance, fit.aic, fit.bic, *step)
         for fit, step in zip(fits, steps, strict=True)
     ]
     columns = ["df_resid", "deviance", "aic", "bic", "df", "statistic", "p_value"]
     return pd.DataFrame(rows, pd.Index(_names(models), name="model"), columns)
+
+
+def _step(a: Goodness, b: Goodness) -> tuple[float, float, float]:
+    """The degrees of freedom, statistic and p-value, if one model is nested in the other."""
+    if a.rank > b.rank:
+        a, b = b, a
+    small, big = a.model, b.model
+    check_same_rows(small, big, "compare()")
+    if small.family.kind != big.family.kind:
+        return _NO_TEST
+    _check_same_coding(small, big)
+    check_same_integration(small, big)
+    if not (_share_curve(small, big) and is_nested(small, big) and has_random_terms_of(big, small)):
+        return _NO_TEST
+    test = ratio_test(small, big, a.deviance - b.deviance, b.rank - a.rank)
+    return test.df, test.statistic, test.p_value
 
 
 def _names(models: Sequence[Model]) -> list[str]:
@@ -67,7 +71,9 @@ def _names(models: Sequence[Model]) -> list[str]:
     every = [marks(model.family) for model in models]
     differ = [len(set(each)) > 1 for each in zip(*every, strict=True)]
     told = (", ".join(filter(None, itertools.compress(each, differ))) for each in every)
-    return [m.formula + (text and f" ({text})") for m, text in zip(models, told, strict=True)]
+    return [
+        f"{m.formula} ({text})" if text else m.formula for m, text in zip(models, told, strict=True)
+    ]
 
 
 def _share_curve(a: Model, b: Model) -> bool:

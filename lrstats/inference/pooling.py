@@ -42,9 +42,8 @@ def check_poolable(models: Sequence[Model]) -> None:
             + remedy(first.family, first.roles, bool(first.design.random))
         )
     factors = [model.design.factors for model in models]
-    if moved := [
-        name for name in factors[0] if len({repr(each[name].expression) for each in factors}) > 1
-    ]:
+    moved = [n for n in factors[0] if len({repr(each[n].expression) for each in factors}) > 1]
+    if moved:
         warn(
             f"The knots or scale of {listed(moved)} differ between the imputed data sets, so its "
             "coefficients do not mean quite the same in each. Give the knots or scale as numbers."
@@ -112,8 +111,9 @@ def crude_table(models: Sequence[Model], alpha: float) -> pd.DataFrame:
 def _table(
     first: Model, estimates: np.ndarray, std_errors: np.ndarray, alpha: float, names: pd.Index
 ) -> pd.DataFrame:
-    places = first.parameters.names.get_indexer(names) if first.design.random else np.array([-1])
-    rows = first.parameters.rows(places) if (places >= 0).all() else None
+    rows = None  # only with random effects do coefficients differ in their degrees of freedom
+    if first.design.random and names.isin(first.parameters.names).all():
+        rows = first.parameters.rows(first.parameters.names.get_indexer(names))
     columns = rubins_rules(_complete_dfs(first, rows), estimates, std_errors, alpha)
     columns["z"] = columns["estimate"] / columns["std_error"]
     order = ("estimate", "std_error", "z", "p_value", "lower", "upper", "df", "fmi")

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
+from lrstats.data.columns import Table
 from lrstats.engine.progress import track
 from lrstats.errors import DataError, LrstatsError
 from lrstats.fitting import fit
@@ -44,7 +46,15 @@ def with_terms(model: Model, terms: Sequence[Term]) -> Model:
     predictors = {name: sample.spec.predictors[name] for term in terms for name in term.factors}
     syntax = replace(sample.spec.syntax, terms=tuple(t.factors for t in terms), intercept=True)
     spec = replace(sample.spec, syntax=syntax, predictors=predictors)
-    return fit(spec, _for_other_terms(model), sample.reader, sample)
+    # The other terms' columns stay behind, or the cost of each small fit would grow with them.
+    needed = {*spec.columns, *model.roles.columns, *sample.batcher.grouping.columns}
+    tables = sample.tables.map(partial(_only, needed))
+    parent = replace(sample, tables=tables, held=sample.held & needed)
+    return fit(spec, _for_other_terms(model), sample.reader, parent)
+
+
+def _only(names: set[str], table: Table) -> Table:
+    return Table({name: c for name, c in table.columns.items() if name in names}, table.index)
 
 
 def crude(model: Model, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:

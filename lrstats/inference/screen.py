@@ -32,7 +32,7 @@ _MOST_SHARED_CELLS = 50_000_000
 _NEARLY_ALIASED = 1e-6
 
 
-class _Result(NamedTuple):
+class _Finding(NamedTuple):
     n: int
     df: int = 0
     estimate: float = np.nan
@@ -46,7 +46,7 @@ def screen(base: Model, candidates: str | Sequence[str] | None) -> pd.DataFrame:
     names, reader = _names(base, candidates), base.sample.reader
     assert isinstance(reader, MemoryReader)
     screening = _Screening(base, reader.source.read(names).columns)
-    found: dict[str, _Result] = {}
+    found: dict[str, _Finding] = {}
     groups = list(screening.groups())
     for some in track(in_order(screening.together, groups), "groups of candidates", len(groups)):
         found |= some
@@ -103,7 +103,7 @@ class _Screening:
         for names in by_width.values():
             yield from (names[start : start + size] for start in range(0, len(names), size))
 
-    def together(self, names: list[str]) -> dict[str, _Result]:
+    def together(self, names: list[str]) -> dict[str, _Finding]:
         """Whatever is at all unusual is left out, for `alone`."""
         stacked, start, trials = self._shared
         own = np.array([self._numbers(name) for name in names])
@@ -130,7 +130,7 @@ class _Screening:
         )
         found = {}
         for k in np.flatnonzero(is_usual & large.is_sure):
-            result = _Result(int(counts[k]), own.shape[1], statistic=2 * gains[k])
+            result = _Finding(int(counts[k]), own.shape[1], statistic=2 * gains[k])
             if result.df == 1:
                 estimate, error = np.array([large.own[k, 0], np.sqrt(large.variances[k, 0])])
                 result = result._replace(
@@ -139,23 +139,23 @@ class _Screening:
             found[names[k]] = result
         return found
 
-    def alone(self, name: str) -> _Result:
+    def alone(self, name: str) -> _Finding:
         """By full fits, with all their checks."""
         column = self.columns[name].take(self._positions)
         present = np.flatnonzero(~column.missing())
         values = (column.codes if isinstance(column, Labels) else column.values)[present]
         n = len(present)
         if not n or values.min() == values.max():
-            return _Result(n, note="constant")
+            return _Finding(n, note="constant")
         if name in self.base.design.factors:
-            return _Result(n, note="aliased")
+            return _Finding(n, note="aliased")
         try:
             small = self.base if n == len(column) else self._fit(name, self.base.sample.spec)
             return self._against(small, name, values)
         except LrstatsError as error:
-            return _Result(n, note=f"not tested. {error}")
+            return _Finding(n, note=f"not tested. {error}")
 
-    def _against(self, small: Model, name: str, values: np.ndarray) -> _Result:
+    def _against(self, small: Model, name: str, values: np.ndarray) -> _Finding:
         spec, n, column = self.base.sample.spec, len(values), self.columns[name]
         atoms = spec.syntax.atoms | {name: Atom(name, quoted(name), ())}
         syntax = replace(spec.syntax, terms=(*spec.syntax.terms, (name,)), atoms=atoms)
@@ -167,13 +167,13 @@ class _Screening:
         except SeparationError:  # every row is predicted, so the log-likelihood's limit is 0
             df = len(np.unique(values)) - 1 if isinstance(column, Labels) else 1
             estimate = np.sign(_residuals(small) @ values) * np.inf if df == 1 else np.nan
-            return _Result(n, df, estimate, np.nan, -2 * small.estimate.value, "separated")
+            return _Finding(n, df, estimate, np.nan, -2 * small.estimate.value, "separated")
         if not (df := len(large.estimate.theta) - len(small.estimate.theta)):
-            return _Result(n, note="aliased")
+            return _Finding(n, note="aliased")
         (term,) = (term for term in large.design.terms if term.factors == (name,))
         own = large.parameters.of_terms([term])
         note = "separated" if large.is_separated[own].any() else ""
-        result = _Result(
+        result = _Finding(
             n, df, statistic=2 * (large.estimate.value - small.estimate.value), note=note
         )
         if len(term.columns) > 1:

@@ -64,33 +64,25 @@ def pooled_test(
 ) -> Test:
     """That each fit's rows have the targets: Wald's for one fit, and D1 for pooled ones."""
     first, count, df = models[0], len(models), len(rows[0])
+    uncertainty, undefined = first.uncertainty_of(rows[0]), Test(np.nan, df, np.nan, np.nan)
     if count == 1:
-        return wald_result(
-            wald_statistic(first, rows[0], targets), df, first.uncertainty_of(rows[0])
-        )
+        return wald_result(wald_statistic(first, rows[0], targets), df, uncertainty)
     pairs = list(zip(models, rows, strict=True))
     values = np.array([model.estimate.linear(each) for model, each in pairs])
-    if not (df and np.isfinite(values).all()) or any(
-        is_collapsed(model.uncertainty, each) for model, each in pairs
-    ):
-        return Test(np.nan, df, np.nan, np.nan)
+    if not (df and np.isfinite(values).all()):
+        return undefined
+    if any(is_collapsed(model.uncertainty, each) for model, each in pairs):
+        return undefined
     within = np.mean([sandwich(each, model.uncertainty.matrix) for model, each in pairs], axis=0)
     mean = values.mean(axis=0)
     between = sum(squared_distance(each - mean, within) for each in values) / (count - 1)
     rise = max((1 + 1 / count) * between / df, 1e-12)
     distance = squared_distance(mean - (0 if targets is None else targets), within) / (1 + rise)
-    complete = wald_result(
-        distance, df, first.uncertainty_of(rows[0])
-    )  # Hotelling's, with clusters
+    complete = wald_result(distance, df, uncertainty)  # Hotelling's, with clusters
     if np.isnan(complete.statistic):
-        return Test(np.nan, df, np.nan, np.nan)
+        return undefined
     f = complete.statistic if complete.df_denominator else complete.statistic / df
-    below = d1_df(
-        df,
-        count,
-        rise,
-        complete.df_denominator or complete_df(first, first.uncertainty_of(rows[0])),
-    )
+    below = d1_df(df, count, rise, complete.df_denominator or complete_df(first, uncertainty))
     return Test(f, df, float(fdtrc(df, below, f)), below)
 
 
@@ -110,7 +102,7 @@ def wald_test(models: Sequence[Model], hypotheses: str | Sequence[str]) -> Test:
     if np.isnan(test.statistic):
         warn(
             "There is no such Wald test: a coefficient has no standard error, or there are fewer "
-            "clusters than constraints. Test fewer at once."
+            "clusters than hypotheses. Test fewer at once."
         )
     return test
 

@@ -19,12 +19,13 @@ from lrstats.estimators.likelihood.problem import Problem
 from lrstats.estimators.likelihood.solve import Solution
 from lrstats.families.binomial import Binomial, as_binomial
 from lrstats.families.links import LOGIT
-from lrstats.families.several import Chunk, Sums, over_chunks
+from lrstats.families.several import Evaluations, binomial_sums, over_chunks
 from lrstats.families.total import Total
-from lrstats.numerics.lockstep import Points
+from lrstats.numerics.lockstep import Readings
+from lrstats.numerics.matrix import Matrix
 from lrstats.numerics.newton import Ascent, newton
 from lrstats.numerics.objective import Evaluation
-from lrstats.numerics.stacked import inverted
+from lrstats.numerics.stacked import inverted, quadratics
 from lrstats.sample.batch import Batch
 
 _LOOSE = 1.0  # a variance of a row's log-odds, below which the penalty cannot bend the likelihood
@@ -45,39 +46,41 @@ class Jeffreys(Total):
         (values, scores, _), fishers = self._penalised(theta[None])
         return Evaluation(float(values[0]), scores[0], fishers[0])
 
-    def at_each(self, thetas: np.ndarray, information: bool) -> Points:
+    def at_each(self, thetas: np.ndarray, information: bool) -> Readings:
         """The penalty needs the information's inverse, so it always comes along."""
         return self._penalised(thetas)[0]
 
-    def _penalised(self, thetas: np.ndarray) -> tuple[Points, np.ndarray]:
+    def _penalised(self, thetas: np.ndarray) -> tuple[Readings, np.ndarray]:
         """The first pass keeps, if the rows are in memory, what the second needs of them."""
         first = partial(_first_pass, as_binomial(self.family), thetas)
-        parts = self.batches.map(partial(over_chunks, first, len(thetas), True)).cached()
+        parts = self.batches.map(partial(over_chunks, first, len(thetas))).cached()
         values, scores, fishers = parts.reduce(lambda part: part[0])
         assert fishers is not None
         inverses, log_determinants = inverted(fishers)
         pulls = parts.reduce(lambda part: sum(in_order(partial(_pulls, inverses), part[1])))
-        return Points(values + log_determinants / 2, scores + pulls, inverses), fishers
+        return Readings(values + log_determinants / 2, scores + pulls, inverses), fishers
 
 
-_Skewed = tuple[Chunk, np.ndarray]  # with each row's weighted curvature, times 1/2 - p
+_Skewed = tuple[Matrix, np.ndarray]  # with each row's weighted curvature, times 1/2 - p
 
 
-def _first_pass(family: Binomial, thetas: np.ndarray, chunk: Chunk) -> tuple[Sums, list[_Skewed]]:
-    (sums, skews, curvatures), batch = chunk.sums(family, thetas, True), chunk.batch
+def _first_pass(
+    family: Binomial, thetas: np.ndarray, batch: Batch
+) -> tuple[Evaluations, list[_Skewed]]:
+    sums, skews, curvatures = binomial_sums(family, batch, thetas, True)
     skews -= batch.y.astype(float)  # a residual, less y, is minus the expected successes
     if batch.trials is not None:
         skews /= batch.trials
     skews += 0.5
     skews *= curvatures
-    return sums, [(chunk, skews)]
+    return sums, [(batch.x, skews)]
 
 
 def _pulls(inverses: np.ndarray, skewed: _Skewed) -> np.ndarray:
     """The penalty's gradient: X' leverage (1/2 - p)."""
-    chunk, skews = skewed
-    variances = chunk.quadratics(inverses)
-    return chunk.batch.x.tdot(np.multiply(variances, skews, out=variances))
+    x, skews = skewed
+    variances = quadratics(x, inverses)
+    return x.tdot(np.multiply(variances, skews, out=variances))
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ softmax. Otherwise the divisor comes from the sum's characteristic function, by 
 inversion that is exact to rounding with at most about 35 frequencies, however large the set.
 """
 
+import functools
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -20,9 +21,10 @@ from lrstats.sample.outcome import two_classes
 from lrstats.sample.sets import Sets
 
 _NEGLIGIBLE = 40.0  # minus the log of a term that cannot change a sum of order 1
+_MANY_ROWS, _NARROW = 10_000, 64  # for which a dense copy of the rows repays its making
 
 
-class _Terms(NamedTuple):
+class _SetTerms(NamedTuple):
     value: np.ndarray  # by set
     residual: np.ndarray  # for one copy of each row: y less its chance of being a case
     covariance: Callable[[], "_Covariance"]
@@ -89,14 +91,14 @@ def _sets(batch: Batch) -> Sets:
     return batch.sets
 
 
-def _terms(batch: Batch, theta: np.ndarray) -> _Terms:
+def _terms(batch: Batch, theta: np.ndarray) -> _SetTerms:
     sets = _sets(batch)
     copies = 1.0 if batch.counts is None else batch.counts
     method = _one_case if sets.cases.max() == 1 else _many_cases
     return method(batch, sets, batch.eta(theta), copies)
 
 
-def _one_case(batch: Batch, sets: Sets, eta: np.ndarray, copies: np.ndarray | float) -> _Terms:
+def _one_case(batch: Batch, sets: Sets, eta: np.ndarray, copies: np.ndarray | float) -> _SetTerms:
     x, cases = batch.x, np.flatnonzero(batch.y)
     eta -= sets.spread(eta[cases])
     top = np.zeros(len(sets))
@@ -115,55 +117,67 @@ def _one_case(batch: Batch, sets: Sets, eta: np.ndarray, copies: np.ndarray | fl
         means = x.group_sums(sets.codes, len(sets), chance * copies)
         return _Covariance(chance, [chance], [means], [-means])
 
-    return _Terms(-top - np.log1p(others + (own - 1)), residual, covariance)
+    return _SetTerms(-top - np.log1p(others + (own - 1)), residual, covariance)
 
 
-def _many_cases(batch: Batch, sets: Sets, eta: np.ndarray, copies: np.ndarray | float) -> _Terms:
-    eta = _tilted(sets, eta, copies)
-    p, q = LOGIT.inverse(eta), LOGIT.inverse(-eta)
-    variance = p * q
-    angles, shares = _frequencies(sets, sets.total(variance * copies))
+def _many_cases(batch: Batch, sets: Sets, eta: np.ndarray, copies: np.ndarray | float) -> _SetTerms:
+    loss, against, variance = LOGIT.of_margins(_tilted(sets, eta, copies) * batch.sign, 2)
+    residual = against * batch.sign
+    p = batch.y - residual
+    skew = 1 - 2 * p
+    step, shares = _frequencies(sets, sets.total(variance * copies))
 
-    def tilt(angle: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """At one frequency: each row's factor of the characteristic function, and p's shift."""
-        turn = sets.spread(np.exp(1j * angle) - 1)
-        factor = 1 + p * turn
-        return factor, variance * turn / factor
+    def by_row(by_set: np.ndarray) -> np.ndarray:
+        return by_set if len(by_set) == 1 else sets.spread(by_set)
 
-    waves, shifts = [], []
-    for angle, share in zip(angles, shares, strict=True):
-        factor, shift = tilt(angle)
+    # At each frequency: the characteristic function, and the complex shift that it gives to p.
+    waves, shifts, phase, rotation = [], [], 1.0, np.exp(-1j * step * sets.cases)
+    factor = np.empty(len(p), complex)
+    for multiple, share in enumerate(shares, 1):
+        angle, phase = multiple * step, phase * rotation
+        fall, rise = by_row(-2 * np.sin(angle / 2) ** 2), by_row(np.sin(angle))  # of e^(i angle)
+        np.add(p * fall, 1, out=factor.real)
+        np.multiply(p, rise, out=factor.imag)
         if batch.counts is None:
             wave = np.multiply.reduceat(factor, sets.starts)
         else:
             wave = np.exp(np.add.reduceat(np.log(factor) * copies, sets.starts))
-        waves.append(share * wave * np.exp(-1j * angle * sets.cases))
-        shifts.append(shift)
+        waves.append(share * wave * phase)
+        size = variance / (1 + variance * (2 * fall))  # over the factor's squared length
+        shifts.append((size * skew * fall, size * rise))
     total = 1 + np.sum(waves, axis=0).real  # frequency 0 contributes the 1
-    waves = [wave / total for wave in waves]
+    weights = [(wave.real / total, wave.imag / total) for wave in waves]
     excess = np.zeros(len(batch))
-    for wave, shift in zip(waves, shifts, strict=True):
-        excess += (sets.spread(wave) * shift).real
-    loss, against, _ = LOGIT.of_margins(eta * batch.sign, 1)
-    value = -sets.total(loss * copies) - np.log(total * angles[0] / (2 * np.pi))
-
-    def summed(loading: np.ndarray) -> np.ndarray:
-        return batch.x.group_sums(sets.codes, len(sets), loading * copies)
+    for (a, b), (real, imaginary) in zip(weights, shifts, strict=True):
+        excess += sets.spread(a) * real
+        excess -= sets.spread(b) * imaginary
+    value = -sets.total(loss * copies) - np.log(total * step / (2 * np.pi))
 
     def covariance() -> _Covariance:
         """A mixture, with complex weights, of the covariances of independent outcomes."""
-        own, loadings, sums = variance + (q - p) * excess, [excess], [summed(excess)]
-        partners = [-sums[0]]
-        for wave, shift in zip(waves, shifts, strict=True):
-            own -= (sets.spread(wave) * shift * shift).real
-            real, imaginary = summed(shift.real), summed(shift.imag)
-            partner = wave[:, None] * (real + 1j * imaginary)
-            loadings += [shift.real, shift.imag]
-            sums += [real, imaginary]
-            partners += [partner.real, -partner.imag]
-        return _Covariance(own, loadings, sums, partners)
+        own, loadings = variance + skew * excess, [part for shift in shifts for part in shift]
+        sums, partners = _set_sums(batch, [loading * copies for loading in loadings]), []
+        for k, ((a, b), (real, imaginary)) in enumerate(zip(weights, shifts, strict=True)):
+            own -= sets.spread(a) * (real * real - imaginary * imaginary)
+            own += sets.spread(2 * b) * real * imaginary
+            first, second, a, b = sums[2 * k], sums[2 * k + 1], a[:, None], -b[:, None]
+            partners += [a * first + b * second, b * first - a * second]
+        mean = functools.reduce(np.add, partners[::2])  # the sum of x with `excess`
+        return _Covariance(own, [*loadings, excess], [*sums, mean], [*partners, -mean])
 
-    return _Terms(value, against * batch.sign - excess, covariance)
+    return _SetTerms(value, residual - excess, covariance)
+
+
+def _set_sums(batch: Batch, loadings: list[np.ndarray]) -> list[np.ndarray]:
+    """Each set's sum of x, with each loading."""
+    x, sets = batch.x, _sets(batch)
+    if x.rows < _MANY_ROWS or x.width > _NARROW:
+        return [x.group_sums(sets.codes, len(sets), loading) for loading in loadings]
+    from scipy.sparse import csr_array  # adjacent rows are added a whole row at a time
+
+    rows, places = np.ascontiguousarray(x.toarray().T), np.arange(x.rows)
+    edges = np.append(sets.starts, x.rows)
+    return [csr_array((each, places, edges), (len(sets), x.rows)) @ rows for each in loadings]
 
 
 def _tilted(sets: Sets, eta: np.ndarray, copies: np.ndarray | float) -> np.ndarray:
@@ -179,7 +193,7 @@ def _tilted(sets: Sets, eta: np.ndarray, copies: np.ndarray | float) -> np.ndarr
         shifted = eta + sets.spread(shift)
         p = LOGIT.inverse(shifted)
         surplus, variance = sets.total(p * copies) - sets.cases, sets.total(p * (1 - p) * copies)
-        settled = surplus**2 <= 0.25 * variance + 0.01
+        settled = surplus**2 <= variance + 0.01
         if settled.all():
             break
         low, high = np.where(surplus < 0, shift, low), np.where(surplus > 0, shift, high)
@@ -190,15 +204,17 @@ def _tilted(sets: Sets, eta: np.ndarray, copies: np.ndarray | float) -> np.ndarr
 
 
 def _frequencies(sets: Sets, variance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The angles above 0 that matter, and 2 (for the mirror image) or 0 (where a set has no more).
+    """The least angle, and for each multiple 2 (for its mirror image) or 0 (where it is needless).
 
     Sums that differ by the number of points on the circle are confused, so there are enough that
     such a sum is impossible or, by Bernstein's inequality, negligible. An odd number avoids pi.
     """
     farthest = np.maximum(sets.cases, sets.sizes - sets.cases)
-    half = np.ceil(np.minimum(farthest, 9 * np.sqrt(variance) + 28) / 2)
+    half = np.ceil(np.minimum(farthest, 9.5 * np.sqrt(variance) + 28) / 2)
     step = 2 * np.pi / (2 * half + 1)
     faded = np.arccos(1 - _NEGLIGIBLE / np.maximum(variance, _NEGLIGIBLE / 2))
     needed = np.minimum(half, np.ceil(faded / step))
     multiples = np.arange(1, int(np.nan_to_num(needed, nan=1).max()) + 1)[:, None]
-    return np.minimum(multiples, needed) * step, 2.0 * (multiples <= needed)
+    if len(multiples) == half.max():  # the whole circle of one set, which can then serve them all
+        return step.min(keepdims=True), np.full(multiples.shape, 2.0)
+    return step, 2.0 * (multiples <= needed)

@@ -3,18 +3,34 @@
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from lrstats.families.base import Change, Family, HalfWidths, Piece, class_intervals, limit_of
+from lrstats.families.links import LOGIT
 from lrstats.families.softmax import gradient_of_sums, log_variances
 from lrstats.numerics.linalg import LinearMap, entries, linear_map
 from lrstats.numerics.matrix import Matrix, row_chunks
 from lrstats.numerics.objective import Evaluation
+from lrstats.numerics.stacked import CELLS, grams
 from lrstats.sample.batch import Batch
 from lrstats.sample.outcome import unordered_classes
+
+_MODERATE = 300.0  # log-odds, a ratio of whose exponentials cannot overflow
+
+
+class _ClassTerms(NamedTuple):
+    loss: np.ndarray
+    residuals: np.ndarray  # (classes, rows)
+    observed: np.ndarray  # each row's place in the flattened residuals
+    chances: np.ndarray  # of what was observed
+
+    def probabilities(self) -> np.ndarray:
+        p = -self.residuals
+        p.reshape(-1)[self.observed] = self.chances
+        return p
 
 
 class Multinomial(Family):
@@ -50,57 +66,68 @@ class Multinomial(Family):
     def evaluate(self, batch: Batch, theta: np.ndarray, information: bool) -> Evaluation:
         value, score = 0.0, np.zeros(len(theta))
         total = np.zeros((len(theta), len(theta))) if information else None
-        for rows in row_chunks(len(batch), len(self.classes), cells=1 << 17):
+        for rows in row_chunks(len(batch), len(self.classes), CELLS):
             part = batch.take(rows)
-            loss, p, residual = self._rows(part, theta)
-            value -= part.total(loss)
-            score += part.x.tdot(part.weighted(residual)).ravel()
+            terms = self._rows(part, theta, is_summed=part.weights is None)
+            value -= part.total(terms.loss)
+            score += part.x.tdot(part.weighted(terms.residuals[1:])).ravel()
             if total is not None:
-                self._add_information(part, p, total)
+                self._add_information(part, terms.probabilities(), total)
         return Evaluation(value, score, total)
 
-    def _rows(self, batch: Batch, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each row's loss, the probabilities of all classes, and the residuals of all but one."""
-        scores = _with_reference(batch.eta(theta.reshape(self._count, -1)))
-        scores -= scores.max(axis=0)
+    def _rows(self, batch: Batch, theta: np.ndarray, is_summed: bool = True) -> _ClassTerms:
+        """If `is_summed`, only the total of the losses is right."""
+        eta = batch.eta(theta.reshape(self._count, -1))
         observed = batch.y * np.intp(len(batch)) + np.arange(len(batch))
-        own = scores.take(observed)
-        odds = np.exp(scores, out=scores)
-        own_odds = odds.take(observed)
-        odds.put(observed, 0.0)
+        reach, own = max(eta.max(initial=0), -eta.min(initial=0)), None
+        if reach < _MODERATE:
+            odds = np.empty((len(self.classes), len(batch)))
+            odds[0] = 1
+            np.exp(eta, out=odds[1:])
+        else:
+            scores = _with_reference(eta)
+            scores -= scores.max(axis=0)
+            own, odds = scores.take(observed), np.exp(scores)
+        own_odds, flat = odds.take(observed), odds.reshape(-1)
+        flat[observed] = 0
         others = odds.sum(axis=0)  # kept apart, so that 1 - p has its digits when p is near 1
-        total = others + own_odds
-        loss = np.log1p(others + (own_odds - 1)) - own
-        p = np.divide(odds, total, out=odds)
-        residual = -p
-        residual.put(observed, others / total)
-        p.put(observed, own_odds / total)
-        return loss, p, residual[1:]
+        share = 1 / (others + own_odds)
+        if own is None:
+            reach = 2 * reach + np.log(len(odds)) if is_summed else np.inf
+            loss = LOGIT.of_odds(others / own_odds, 1, reach).loss
+        else:
+            loss = np.log1p(others + (own_odds - 1)) - own
+        odds *= -share
+        flat[observed] = np.multiply(others, share, out=others)
+        return _ClassTerms(loss, odds, observed, np.multiply(own_odds, share, out=share))
 
     def _add_information(self, batch: Batch, p: np.ndarray, total: np.ndarray) -> None:
         width = batch.x.width
         blocks = total.reshape(self._count, width, self._count, width)
         if self._count <= 6:
-            pairs = np.zeros_like(blocks)
-            for a, b in itertools.combinations(range(self._count), 2):
-                pairs[a, :, b] = pairs[b, :, a] = batch.x.gram(batch.weighted(p[a + 1] * p[b + 1]))
+            first, second = np.nonzero(~np.tri(len(p), dtype=bool))
+            found = grams(batch.x, batch.weighted(p[first] * p[second]))
+            of_reference, pairs = found[: self._count], np.zeros_like(blocks)
+            left, right = first[self._count :] - 1, second[self._count :] - 1
+            pairs[left, :, right] = pairs[right, :, left] = found[self._count :]
         else:  # one large product beats the many small ones
             roots = p[1:] if batch.weights is None else p[1:] * np.sqrt(batch.weights)
             chunks = row_chunks(len(batch), len(total))
             pairs = np.reshape(
                 sum(batch.x.take(c).kronecker(roots[:, c]).gram() for c in chunks), blocks.shape
             )
+            of_reference = grams(batch.x, batch.weighted(p[0] * p[1:]))
         # A class's own block is the sum of its blocks with every other: p(1 - p) without 1 - p.
         for a in range(self._count):
             pairs[a, :, a] = 0
-            blocks[a, :, a] += batch.x.gram(batch.weighted(p[0] * p[a + 1])) + pairs[a].sum(axis=1)
+            blocks[a, :, a] += of_reference[a] + pairs[a].sum(axis=1)
         blocks -= pairs
 
     def scores(self, batch: Batch, theta: np.ndarray) -> Matrix:
-        return batch.x.kronecker(self._rows(batch, theta)[2])
+        return batch.x.kronecker(self._rows(batch, theta).residuals[1:])
 
     def curvature(self, batch: Batch, theta: np.ndarray) -> list[Piece]:
-        x, p = batch.x, self._rows(batch, theta)[1]
+        x, p = batch.x, self._rows(batch, theta).probabilities()
         slopes = (_softmax_slopes(p, k, p[k])[1:] for k in range(1, len(p)))
         return list(map(Piece, self.equations(x), map(x.kronecker, slopes)))
 

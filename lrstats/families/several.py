@@ -1,7 +1,7 @@
 """A likelihood at several thetas in one pass. For the binomial, one product serves them all."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -16,34 +16,33 @@ from lrstats.families.total import Total
 from lrstats.numerics.logs import log_of_product
 from lrstats.numerics.matrix import Matrix, row_chunks
 from lrstats.numerics.objective import Evaluation
-from lrstats.numerics.stacked import CELLS, Pairs
+from lrstats.numerics.stacked import CELLS, grams, is_narrow
 from lrstats.sample.batch import Batch
 
 R = TypeVar("R")
 
 _FOLD = 16  # rows to a logarithm
 _MODERATE = 40.0  # log-odds, so many of whose exponentials can be multiplied
-_MOST_PAIRED = 48  # columns
 _NUDGE = 1e-4  # in eta
 
 
-class Sums(NamedTuple):
+class Evaluations(NamedTuple):
     values: np.ndarray
     scores: np.ndarray
     informations: np.ndarray | None
 
 
-def at_each(total: Total, thetas: np.ndarray, information: bool) -> Sums:
+def at_each(total: Total, thetas: np.ndarray, information: bool) -> Evaluations:
     return total.batches.reduce(partial(_of_batch, total.family, thetas, information))
 
 
-def gathered(found: Sequence[Evaluation], information: bool) -> Sums:
+def gathered(found: Sequence[Evaluation], information: bool) -> Evaluations:
     """An impossible theta has no information, so it is given a stand-in."""
     values, scores = np.array([e.value for e in found]), np.array([e.score for e in found])
     if not information:
-        return Sums(values, scores, None)
+        return Evaluations(values, scores, None)
     matrices = [e.information if np.isfinite(e.value) else np.eye(len(e.score)) for e in found]
-    return Sums(values, scores, np.array(matrices))
+    return Evaluations(values, scores, np.array(matrices))
 
 
 def bends(total: Total, theta: np.ndarray, moves: np.ndarray) -> np.ndarray:
@@ -52,10 +51,11 @@ def bends(total: Total, theta: np.ndarray, moves: np.ndarray) -> np.ndarray:
     if half and np.array_equal(moves[:half], -moves[half:]):  # mirror images bend alike
         return np.tile(bends(total, theta, moves[:half]), (2, 1))
 
-    def of_chunk(chunk: Chunk) -> np.ndarray:
-        batch, eta = chunk.batch, chunk.batch.eta(theta)
+    def of_chunk(batch: Batch) -> np.ndarray:
+        eta = batch.eta(theta)
         if family.link == LOGIT:
-            slopes = LOGIT.bend(eta) * family.rows(batch, eta).curvature
+            p = LOGIT.inverse(eta)
+            slopes = p * (1 - p) * (1 - 2 * p) * (1 if batch.trials is None else batch.trials)
         else:
             above, below = (family.rows(batch, eta + by).curvature for by in (_NUDGE, -_NUDGE))
             slopes = (above - below) / (2 * _NUDGE)
@@ -64,62 +64,41 @@ def bends(total: Total, theta: np.ndarray, moves: np.ndarray) -> np.ndarray:
         shifts *= batch.weighted(slopes / -2)
         return batch.x.tdot(shifts)
 
-    return total.batches.reduce(partial(over_chunks, of_chunk, len(moves), False))
+    return total.batches.reduce(partial(over_chunks, of_chunk, len(moves)))
 
 
-@dataclass(frozen=True, eq=False)
-class Chunk:
-    """So few rows that an array with a row for each theta stays in the cache."""
-
-    batch: Batch
-    is_paired: bool  # whether products of each two columns repay their making
-
-    def sums(
-        self, family: Binomial, thetas: np.ndarray, information: bool
-    ) -> tuple[Sums, np.ndarray, np.ndarray]:
-        """With the rows' residuals, and their weighted curvatures if the information is wanted."""
-        batch = self.batch
-        losses, residuals, curvatures = _terms(family, batch, batch.eta(thetas), information)
-        scores = batch.x.tdot(batch.weighted(residuals))
-        if not information:
-            return Sums(-losses, scores, None), residuals, curvatures
+def binomial_sums(
+    family: Binomial, batch: Batch, thetas: np.ndarray, information: bool
+) -> tuple[Evaluations, np.ndarray, np.ndarray]:
+    """With the rows' residuals, and their weighted curvatures if the information is wanted."""
+    losses, residuals, curvatures = _terms(family, batch, batch.eta(thetas), information)
+    scores, matrices = batch.x.tdot(batch.weighted(residuals)), None
+    if information:
         curvatures = batch.weighted(curvatures)
-        if self.is_paired:
-            grams = Pairs(batch.x.toarray()).grams(curvatures)
-        else:
-            grams = np.array([batch.x.gram(each) for each in curvatures])
-        return Sums(-losses, scores, grams), residuals, curvatures
-
-    def quadratics(self, matrices: np.ndarray) -> np.ndarray:
-        """x'Vx, for each matrix V and each row x."""
-        if self.is_paired:
-            return Pairs(self.batch.x.toarray()).quadratics(matrices)
-        return np.array([self.batch.x.quadratic(each) for each in matrices])
+        matrices = grams(batch.x, curvatures)
+    return Evaluations(-losses, scores, matrices), residuals, curvatures
 
 
-def over_chunks(function: Callable[[Chunk], R], count: int, information: bool, batch: Batch) -> R:
-    """The sum of `function`, which works on `count` thetas."""
-    width = batch.x.width
-    is_narrow = width <= min(4 * count, _MOST_PAIRED)  # factors then do better as columns
-    is_paired = information and is_narrow and count > 1
+def over_chunks(function: Callable[[Batch], R], count: int, batch: Batch) -> R:
+    """The sum of `function`, of so few rows that an array for `count` thetas stays in the cache."""
 
     def of_rows(rows: slice) -> R:
         part = batch.take(rows)
-        part = replace(part, x=Matrix.of(part.x.toarray())) if is_narrow else part
-        return function(Chunk(part, is_paired))
+        if is_narrow(part.x.width, count):
+            part = replace(part, x=Matrix.of(part.x.toarray()))
+        return function(part)
 
     if count == 1:
-        return function(Chunk(batch, False))
-    chunks = row_chunks(len(batch), max(count, width**2 // 8 if is_paired else 0), CELLS, 640)
-    result: R = fold(in_order(of_rows, chunks), add)
+        return function(batch)
+    result: R = fold(in_order(of_rows, row_chunks(len(batch), count, CELLS, 640)), add)
     return result
 
 
-def _of_batch(family: Family, thetas: np.ndarray, information: bool, batch: Batch) -> Sums:
+def _of_batch(family: Family, thetas: np.ndarray, information: bool, batch: Batch) -> Evaluations:
     if len(thetas) == 1 or not isinstance(family, Binomial):
         return gathered([family.evaluate(batch, each, information) for each in thetas], information)
     return over_chunks(
-        lambda chunk: chunk.sums(family, thetas, information)[0], len(thetas), information, batch
+        lambda part: binomial_sums(family, part, thetas, information)[0], len(thetas), batch
     )
 
 

@@ -12,7 +12,7 @@ from lrstats.families.binomial import Binomial
 from lrstats.families.total import Total
 from lrstats.model import Model
 from lrstats.numerics.linalg import inverse_within, solutions
-from lrstats.numerics.lockstep import Ends, Held, Points, Surface, from_peak, from_points, stepped
+from lrstats.numerics.lockstep import Ends, Held, Readings, Surface, from_peak, from_points, stepped
 from lrstats.numerics.restriction import Supremum
 
 _CELLS = 4_000_000  # in an array that has a matrix, or all the rows, for each climb
@@ -24,10 +24,10 @@ _ENOUGH_GAIN = 2e-10
 def held_at_zero(
     model: Model, constraints: Sequence[np.ndarray], is_relative: bool = True
 ) -> list[Supremum]:
-    """`model.held` of each. If `is_relative`, a large drop is found only to ten digits."""
+    """`model.held` of each. If `is_relative`, a large drop is found only to nine digits."""
 
     def tolerance(values: np.ndarray) -> np.ndarray | float:
-        return _ENOUGH_GAIN * (np.maximum(model.maximum - values, 1) if is_relative else 1)
+        return _ENOUGH_GAIN * (np.maximum(10 * (model.maximum - values), 1) if is_relative else 1)
 
     found: dict[int, Supremum] = {}
     usual = [k for k, rows in enumerate(constraints) if _goes_along(model, rows)]
@@ -94,7 +94,7 @@ def surface_of(model: Model) -> Surface:
     )
 
 
-def _at_each(model: Model, thetas: np.ndarray, information: bool) -> Points:
+def _at_each(model: Model, thetas: np.ndarray, information: bool) -> Readings:
     objective, free = model.objective, model.estimate.free
     if _sums_rows(objective):
         values, scores, matrices = several.at_each(objective, thetas, information)
@@ -102,8 +102,8 @@ def _at_each(model: Model, thetas: np.ndarray, information: bool) -> Points:
         found = [objective(theta, information) for theta in thetas]
         values, scores, matrices = several.gathered(found, information)
     if matrices is None:
-        return Points(values, scores)
-    return Points(values, scores, np.array([inverse_within(each, free) for each in matrices]))
+        return Readings(values, scores)
+    return Readings(values, scores, np.array([inverse_within(each, free) for each in matrices]))
 
 
 def _sums_rows(objective: Total) -> bool:

@@ -17,7 +17,7 @@ _BLURRED = 1e-6  # a loss that the value's rounding, or an integral's error, cou
 _MOST_BEND = 0.1  # the squared size of a third-order correction, over that of the step
 
 
-class Points(NamedTuple):
+class Readings(NamedTuple):
     """An objective at several thetas, one to a row."""
 
     values: np.ndarray
@@ -26,25 +26,25 @@ class Points(NamedTuple):
 
 
 class Surface(NamedTuple):
-    at: Callable[[np.ndarray, bool], Points]  # with the inverses, if the second argument is true
+    at: Callable[[np.ndarray, bool], Readings]  # with the inverses, if the second argument is true
     bends: Callable[[np.ndarray], np.ndarray] | None  # see `families.several.bends`
     scales: np.ndarray
     information_is_costly: bool
     information_is_exact: bool
 
 
-class Goal(Protocol):
+class ClimbGoal(Protocol):
     """What some climbs are after. `which` are the places of those still going."""
 
     @property
     def rows(self) -> np.ndarray:
         """The linear functions that they constrain: (climbs, functions, theta)."""
 
-    def pulls(self, which: np.ndarray, local: "Quadratic") -> tuple[np.ndarray, np.ndarray]:
+    def pulls(self, which: np.ndarray, local: "Outlook") -> tuple[np.ndarray, np.ndarray]:
         """The multipliers of the rows, and how much of the value may be left in doubt."""
 
 
-class Quadratic(NamedTuple):
+class Outlook(NamedTuple):
     """What a step can reach, as the present score and information tell it."""
 
     top: np.ndarray  # the value at its own maximum
@@ -59,7 +59,7 @@ class Held(NamedTuple):
     targets: np.ndarray
     tolerance: Callable[[np.ndarray], np.ndarray | float]  # from the values
 
-    def pulls(self, which: np.ndarray, local: Quadratic) -> tuple[np.ndarray, np.ndarray]:
+    def pulls(self, which: np.ndarray, local: Outlook) -> tuple[np.ndarray, np.ndarray]:
         gaps, covariance = self.targets[which] - local.at_top, local.covariance
         is_filler = ~self.rows[which].any(axis=2)
         covariance = covariance + is_filler[..., None] * np.eye(gaps.shape[1])
@@ -76,7 +76,7 @@ class Farthest(NamedTuple):
     rows: np.ndarray  # one for each climb
     floor: float
 
-    def pulls(self, which: np.ndarray, local: Quadratic) -> tuple[np.ndarray, np.ndarray]:
+    def pulls(self, which: np.ndarray, local: Outlook) -> tuple[np.ndarray, np.ndarray]:
         room = np.sqrt(np.maximum(2 * (local.top - self.floor), 0))  # in standard errors
         return room[:, None] / np.sqrt(local.covariance[:, 0]), 1e-8 * room
 
@@ -87,17 +87,22 @@ class Ends(NamedTuple):
 
 
 def from_peak(
-    surface: Surface, goal: Goal, theta: np.ndarray, value: float, inverse: np.ndarray, steps: int
+    surface: Surface,
+    goal: ClimbGoal,
+    theta: np.ndarray,
+    value: float,
+    inverse: np.ndarray,
+    steps: int,
 ) -> Ends:
     """All start at one maximum, whose value and inverse information are known."""
     count = len(goal.rows)
-    known = Points(np.full(count, value), np.zeros((count, len(theta))), inverse)
+    known = Readings(np.full(count, value), np.zeros((count, len(theta))), inverse)
     climbs = _Climbs(goal, np.tile(theta, (count, 1)), known)
     step = climbs.aim()
     if surface.bends is not None:
         # The third derivatives foretell what a look would find, at a fraction of its cost.
         bends = surface.bends(step.moves)
-        foretold = Points(
+        foretold = Readings(
             value - step.sizes / 2 + np.vecdot(bends, step.moves) / 3, bends - step.tilts, inverse
         )
         bent = _Climbs(goal, climbs.thetas + step.moves, foretold)
@@ -108,27 +113,29 @@ def from_peak(
     return _climb(surface, goal, climbs.thetas + step.moves, inverse, step.sizes, steps)
 
 
-def from_points(surface: Surface, goal: Goal, thetas: np.ndarray, steps: int) -> Ends:
+def from_points(surface: Surface, goal: ClimbGoal, thetas: np.ndarray, steps: int) -> Ends:
     """Each has its own start. If the goal holds functions fixed, that must meet them."""
     return _climb(surface, goal, thetas, None, np.zeros(len(thetas)), steps)
 
 
-def stepped(goal: Goal, theta: np.ndarray, score: np.ndarray, inverse: np.ndarray) -> np.ndarray:
+def stepped(
+    goal: ClimbGoal, theta: np.ndarray, score: np.ndarray, inverse: np.ndarray
+) -> np.ndarray:
     """Where the quadratic at one point puts each of the climbs that hold functions fixed."""
     count = len(goal.rows)
-    known = Points(np.zeros(count), np.tile(score, (count, 1)), inverse)
+    known = Readings(np.zeros(count), np.tile(score, (count, 1)), inverse)
     return np.asarray(theta + _Climbs(goal, np.tile(theta, (count, 1)), known).aim().moves)
 
 
 def _climb(
     surface: Surface,
-    goal: Goal,
+    goal: ClimbGoal,
     thetas: np.ndarray,
     inverse: np.ndarray | None,
     last_sizes: np.ndarray,
     steps: int,
 ) -> Ends:
-    def look(thetas: np.ndarray, count: int) -> Points:
+    def look(thetas: np.ndarray, count: int) -> Readings:
         is_due = inverse is None or count >= _CHEAP_STEPS or not surface.information_is_costly
         return surface.at(thetas, is_due)
 
@@ -177,9 +184,9 @@ class _Step(NamedTuple):
 class _Climbs:
     """Those that are still going. `points.inverses` may be one matrix for them all."""
 
-    goal: Goal
+    goal: ClimbGoal
     thetas: np.ndarray
-    points: Points
+    points: Readings
     corrections: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -189,7 +196,7 @@ class _Climbs:
         rows, (values, scores, _) = self.goal.rows[self.which], self.points
         solved = self._solve(np.concatenate([scores[:, None], rows], axis=1))
         toward, along = solved[:, 0], solved[:, 1:]
-        local = Quadratic(
+        local = Outlook(
             values + np.vecdot(scores, toward) / 2,
             np.vecdot(rows, (self.thetas + toward)[:, None]),
             rows @ along.mT,
@@ -205,11 +212,13 @@ class _Climbs:
         values, scores, inverses = self.points
         assert inverses is not None
         inverses = inverses[chosen] if inverses.ndim == 3 else inverses
-        self.points = Points(values[chosen], scores[chosen], inverses)
+        self.points = Readings(values[chosen], scores[chosen], inverses)
         self.which, self.thetas = self.which[chosen], self.thetas[chosen]
         self.corrections = [(s[chosen], y[chosen], r[chosen]) for s, y, r in self.corrections]
 
-    def advance(self, moves: np.ndarray, found: Points, taken: np.ndarray, is_exact: bool) -> None:
+    def advance(
+        self, moves: np.ndarray, found: Readings, taken: np.ndarray, is_exact: bool
+    ) -> None:
         old, each = self.points, taken[:, None]
         moves, scores = np.where(each, moves, 0), np.where(each, found.scores, old.scores)
         changes, inverses = old.scores - scores, old.inverses
@@ -221,7 +230,7 @@ class _Climbs:
             inverses = np.where(each[..., None], found.inverses, inverses)
             self.corrections = [] if is_exact else self.corrections
         self.thetas = self.thetas + moves
-        self.points = Points(np.where(taken, found.values, old.values), scores, inverses)
+        self.points = Readings(np.where(taken, found.values, old.values), scores, inverses)
 
     def _solve(self, vectors: np.ndarray) -> np.ndarray:
         """The L-BFGS recursion, for several vectors of each climb."""

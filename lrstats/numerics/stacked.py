@@ -1,9 +1,11 @@
 """Many small logistic fits at once, where one at a time would spend its time in Python.
 
 There is no line search and no check of the data. A fit that goes smoothly is at its maximum, since
-the likelihood is concave. Any other is marked, for a careful solver to repeat.
+the likelihood is concave. Any other is marked, for a careful solver to repeat. The products and
+inverses that serve many fits at once are here too.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -11,10 +13,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import lapack
 
+from lrstats.numerics.matrix import Matrix, row_chunks
+
 CELLS = 80_000  # fits times rows: what stays in the cache
 _ITERATIONS = 10
 _RIDGE = 1e-12  # keeps a singular information invertible, so that its variances show it
 _LOOSEST = 1e7  # variance, times the rows; a well-determined column of size 1 has about 4
+_MOST_PAIRED = 48  # columns
 _LEAST_PIVOT = 1e-7  # its square is rounding error
 _MOST_PAIR_CELLS = 4_000_000
 
@@ -106,6 +111,31 @@ class Stacked:
         return Pairs(self.shared)
 
 
+def is_narrow(width: int, count: int) -> bool:
+    """Whether so many products repay writing out factors as columns, and columns as pairs."""
+    return count > 1 and width <= min(4 * count, _MOST_PAIRED)
+
+
+def grams(x: Matrix, weights: np.ndarray) -> np.ndarray:
+    """X'WX for each row of `weights`."""
+    if not is_narrow(x.width, len(weights)):
+        return np.array([x.gram(each) for each in weights])
+    return np.asarray(sum(pairs.grams(weights[:, rows]) for rows, pairs in _in_pairs(x)))
+
+
+def quadratics(x: Matrix, matrices: np.ndarray) -> np.ndarray:
+    """x'Vx for each symmetric matrix V and each row x."""
+    if not is_narrow(x.width, len(matrices)):
+        return np.array([x.quadratic(each) for each in matrices])
+    return np.hstack([pairs.quadratics(matrices) for _, pairs in _in_pairs(x)])
+
+
+def _in_pairs(x: Matrix) -> Iterator[tuple[slice, "Pairs"]]:
+    columns = x.toarray()
+    chunks = row_chunks(x.rows, x.width**2 // 2 + 1, 2 * CELLS, 640)
+    return ((rows, Pairs(columns[:, rows])) for rows in chunks)
+
+
 class Pairs:
     """The product of each two columns, so that one multiplication serves many fits."""
 
@@ -117,11 +147,9 @@ class Pairs:
             np.multiply(columns[k], columns[k:], out=self.products[start : start + width - k])
 
     def grams(self, weights: np.ndarray) -> np.ndarray:
-        """X'WX for each row of `weights`."""
         return np.asarray(np.dot(weights, self.products.T).take(self.places, axis=1))
 
     def quadratics(self, matrices: np.ndarray) -> np.ndarray:
-        """x'Vx for each symmetric matrix V and each row x."""
         entries = matrices[:, self.first, self.second] * np.where(self.first == self.second, 1, 2)
         return np.asarray(np.dot(entries, self.products))
 

@@ -88,3 +88,29 @@ def test_climbs_that_fail_are_repeated_with_care(monkeypatch):
         monkeypatch.setattr(module, "most_steps", lambda model: 0)
     pd.testing.assert_frame_equal(careful.conf_int(method="profile"), expected[0], rtol=1e-6)
     pd.testing.assert_frame_equal(careful.anova(), expected[1], rtol=1e-7)
+
+
+@pytest.mark.parametrize("firth", [False, True])
+def test_partitions_give_the_same(firth):
+    dd = pytest.importorskip("dask.dataframe")
+    terms, data = table(600, 2)
+    whole, parts = (
+        lrstats.logit(f"y ~ {terms} + f", each, firth=firth)
+        for each in (data, dd.from_pandas(data, npartitions=3))
+    )
+    pd.testing.assert_frame_equal(parts.tidy(method="profile"), whole.tidy(method="profile"))
+    pd.testing.assert_frame_equal(parts.anova(), whole.anova())
+    pd.testing.assert_frame_equal(parts.crude(), whole.crude())
+
+
+@pytest.mark.filterwarnings("ignore:.*carry no information")
+@pytest.mark.parametrize("size", [8, 200])
+def test_the_information_of_many_matched_rows_is_the_slope_of_the_score(size):
+    terms, data = table(12_000, 2)
+    data["set"] = data.index // size
+    model = lrstats.clogit(f"y ~ {terms} + f", data, groups="set")._model
+    objective, theta = model.objective, model.estimate.theta
+    nudges = 1e-5 * np.eye(len(theta))
+    slopes = [objective(theta - h, False).score - objective(theta + h, False).score for h in nudges]
+    expected = pytest.approx(np.array(slopes) / 2e-5, abs=1e-4)
+    assert objective(theta, True).information == expected

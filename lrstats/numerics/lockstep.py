@@ -14,6 +14,7 @@ _CHEAP_STEPS = 6  # made with the first information, where a new one is costly
 _MEMORY = 10  # BFGS corrections
 _HOPELESS = 1e-14  # the gain that a shortened step promises
 _BLURRED = 1e-6  # a loss that the value's rounding, or an integral's error, could explain
+_INEXACT = 5  # how many times as far out a rate may be, if the information is only roughly right
 _MOST_BEND = 0.1  # the squared size of a third-order correction, over that of the step
 
 
@@ -78,7 +79,7 @@ class Farthest(NamedTuple):
 
     def pulls(self, which: np.ndarray, local: Outlook) -> tuple[np.ndarray, np.ndarray]:
         room = np.sqrt(np.maximum(2 * (local.top - self.floor), 0))  # in standard errors
-        return room[:, None] / np.sqrt(local.covariance[:, 0]), 1e-8 * room
+        return room[:, None] / np.sqrt(local.covariance[:, 0]), 1e-8 * np.minimum(room, 2)
 
 
 class Ends(NamedTuple):
@@ -108,14 +109,17 @@ def from_peak(
         bent = _Climbs(goal, climbs.thetas + step.moves, foretold)
         second = bent.aim()
         is_mild = second.sizes < _MOST_BEND * step.sizes
-        moves = step.moves + np.where(is_mild[:, None], second.moves, 0)
-        step = step._replace(moves=moves, sizes=np.where(is_mild, second.sizes, step.sizes))
-    return _climb(surface, goal, climbs.thetas + step.moves, inverse, step.sizes, steps)
+        step = step._replace(
+            moves=step.moves + np.where(is_mild[:, None], second.moves, 0),
+            sizes=np.where(is_mild, second.sizes, step.sizes),
+            pulls=np.where(is_mild[:, None], second.pulls, step.pulls),
+        )
+    return _climb(surface, goal, climbs.thetas + step.moves, inverse, step, steps)
 
 
 def from_points(surface: Surface, goal: ClimbGoal, thetas: np.ndarray, steps: int) -> Ends:
     """Each has its own start. If the goal holds functions fixed, that must meet them."""
-    return _climb(surface, goal, thetas, None, np.zeros(len(thetas)), steps)
+    return _climb(surface, goal, thetas, None, None, steps)
 
 
 def stepped(
@@ -132,7 +136,7 @@ def _climb(
     goal: ClimbGoal,
     thetas: np.ndarray,
     inverse: np.ndarray | None,
-    last_sizes: np.ndarray,
+    last: "_Step | None",
     steps: int,
 ) -> Ends:
     def look(thetas: np.ndarray, count: int) -> Readings:
@@ -143,11 +147,17 @@ def _climb(
     first = look(thetas, 0)
     first = first._replace(inverses=inverse) if first.inverses is None else first
     climbs, lengths = _Climbs(goal, thetas, first), np.ones(len(thetas))
+    last_sizes = last.sizes if last else np.zeros(len(thetas))
+    last_pulls = last.pulls if last else np.zeros(goal.rows.shape[:2])
     for count in range(1, steps + 1):
         step = climbs.aim()
-        # What a step leaves undone is its own size, times the rate at which steps shrink. After
+        # What a step leaves undone is its own size, times how far the last quadratic was out. After
         # a wild step the next looks tiny beside it, however much is left.
-        rates = np.fmin(np.maximum(np.sqrt(step.sizes / last_sizes), step.sizes), 1)
+        misses, shifts = step.sizes, step.pulls - last_pulls
+        if isinstance(goal, Farthest):  # its step may be short by luck, while its multiplier shifts
+            misses = misses + shifts[:, 0] ** 2 * step.covariances[:, 0, 0]
+        rates = np.fmin(np.maximum(np.sqrt(misses / last_sizes), step.sizes), 1)
+        rates *= 1 if surface.information_is_exact else _INEXACT
         is_done = step.sizes * rates < step.tolerances
         is_done &= np.abs(step.values - climbs.points.values) < 1  # or the quadratic is a guess
         ends.values[climbs.which[is_done]] = step.values[is_done]
@@ -167,6 +177,7 @@ def _climb(
         is_better &= np.isfinite(found.values)
         climbs.advance(moves, found, is_better, surface.information_is_exact)
         last_sizes = np.where(is_better, sizes * lengths**2, last_sizes)
+        last_pulls = np.where(is_better[:, None], step.pulls[goes_on], last_pulls[goes_on])
         peaks = np.nan_to_num(lengths * sizes / (2 * (lengths * sizes - gains)))  # of a parabola
         lengths = np.where(is_better, 1.0, lengths * np.clip(peaks, 0.1, 0.5))
     return ends
@@ -178,6 +189,8 @@ class _Step(NamedTuple):
     values: np.ndarray  # expected at their ends
     tilts: np.ndarray  # minus the scores expected there
     tolerances: np.ndarray
+    pulls: np.ndarray  # the multipliers of the goal's rows
+    covariances: np.ndarray  # of those rows' functions
 
 
 @dataclass(eq=False)
@@ -204,7 +217,8 @@ class _Climbs:
         pulls, tolerances = self.goal.pulls(self.which, local)
         tilts, moves = (pulls[:, None] @ rows)[:, 0], toward + (pulls[:, None] @ along)[:, 0]
         sizes = np.abs(np.vecdot(moves, scores + tilts))
-        return _Step(moves, sizes, values + np.vecdot(scores - tilts, moves) / 2, tilts, tolerances)
+        values = values + np.vecdot(scores - tilts, moves) / 2
+        return _Step(moves, sizes, values, tilts, tolerances, pulls, local.covariance)
 
     def keep(self, chosen: np.ndarray) -> None:
         if chosen.all():

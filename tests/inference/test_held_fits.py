@@ -114,3 +114,14 @@ def test_the_information_of_many_matched_rows_is_the_slope_of_the_score(size):
     slopes = [objective(theta - h, False).score - objective(theta + h, False).score for h in nudges]
     expected = pytest.approx(np.array(slopes) / 2e-5, abs=1e-4)
     assert objective(theta, True).information == expected
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_step_that_is_short_by_luck_is_not_the_last(seed):
+    """With one coefficient, the profile is the objective itself."""
+    rng = np.random.default_rng(seed)
+    data = pd.DataFrame({"x": rng.lognormal(size=12) ** 3, "y": np.arange(12) % 2})
+    fit = lrstats.logit("y ~ x - 1", data, firth=True)
+    for limit in fit.conf_int().iloc[0]:
+        drop = fit._model.maximum - fit._model.objective(np.array([limit]), False).value
+        assert 2 * drop == pytest.approx(chi2.isf(0.05, 1), abs=2e-7)

@@ -17,7 +17,7 @@ from lrstats.errors import DataError, listed
 
 # The key in `attrs` for each labelled column's code by label. As JSON, it costs nothing to copy.
 CODES = "lrstats.codes"
-_THREADED_ROWS = 50_000
+_THREADED_ROWS = 15_000
 
 
 class Frame:
@@ -44,9 +44,14 @@ class Frame:
                 return replace(column, numbers=tuple(codes[level] for level in column.levels))
             return column
 
-        has_text = any(one.dtype.kind == "O" for one in series.values())
-        each = in_order if has_text and len(self._frame) > _THREADED_ROWS else map
-        return Table(dict(zip(names, each(convert, names), strict=True)), self._frame.index)
+        columns = {}
+        if len(self._frame) > _THREADED_ROWS:  # only text is slow enough for threads to pay
+            texts = [
+                name for name, one in series.items() if pd.api.types.is_string_dtype(one.dtype)
+            ]
+            columns = dict(zip(texts, in_order(convert, texts), strict=True))
+        columns = {name: columns[name] if name in columns else convert(name) for name in names}
+        return Table(columns, self._frame.index)
 
 
 class ArrowLike:

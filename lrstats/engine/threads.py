@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
@@ -38,6 +38,11 @@ def in_order(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         return
     pending: deque[Future[R]] = deque()
     try:
+        if isinstance(items, Sequence) and len(items) <= threads:
+            # Waking a thread takes as long as a short pass, so the caller does one item itself.
+            pending.extend(_pool(threads).submit(function, item) for item in items[1:])
+            yield function(items[0])
+            items = ()
         for item in items:
             pending.append(_pool(threads).submit(function, item))
             if len(pending) > ahead:

@@ -35,8 +35,7 @@ class Binomial(Family):
         return Evaluation(value, score, np.asarray(matrix) if information else None)
 
     def evaluate_compactly(self, batch: Batch, theta: np.ndarray, information: bool) -> Evaluation:
-        rows = self._summed if batch.weights is None else self.rows
-        terms = rows(batch, batch.eta(theta), 2 if information else 1)
+        terms = self.summed(batch, batch.eta(theta), 2 if information else 1)
         return Evaluation(
             -batch.total(terms.loss),
             batch.x.tdot(batch.weighted(terms.residual)),
@@ -44,14 +43,20 @@ class Binomial(Family):
         )
 
     def scores(self, batch: Batch, theta: np.ndarray) -> Matrix:
-        return batch.x.scaled(self._summed(batch, batch.eta(theta), 1).residual)
+        return batch.x.scaled(self._derivatives(batch, theta, 1).residual)
 
     def curvature(self, batch: Batch, theta: np.ndarray) -> list[Piece]:
-        return [Piece(batch.x, self._summed(batch, batch.eta(theta), 2).curvature)]
+        return [Piece(batch.x, self._derivatives(batch, theta, 2).curvature)]
 
-    def _summed(self, batch: Batch, eta: np.ndarray, order: int) -> RowTerms:
-        """As `rows`, but with only the total of the losses right."""
+    def _derivatives(self, batch: Batch, theta: np.ndarray, order: int) -> RowTerms:
+        """The losses are not wanted, so weights need not make them dear."""
         if batch.trials is None:
+            return self.link.summed(batch.eta(theta), batch.sign, order)
+        return self.rows(batch, batch.eta(theta), order)
+
+    def summed(self, batch: Batch, eta: np.ndarray, order: int) -> RowTerms:
+        """As `rows`, but with only the total of the losses right."""
+        if batch.trials is None and batch.weights is None:
             return self.link.summed(eta, batch.sign, order)
         return self.rows(batch, eta, order)
 

@@ -126,7 +126,7 @@ class Logit(Link):
         if odds.size < _MANY:
             loss = np.log1p(odds)
         elif reach * _FOLD < OVERFLOW:  # one logarithm serves several rows
-            loss = np.atleast_1d(log_of_product(total, _FOLD))
+            loss = log_of_product(total.T, _FOLD)[..., None]
         else:  # log1p, in half of its time
             loss = np.log(total) + (odds - (total - 1)) / total
         against = np.divide(odds, total, out=odds)

@@ -14,7 +14,7 @@ import pandas as pd
 
 from lrstats.errors import LrstatsError, suggestion
 from lrstats.families.base import Family, Piece
-from lrstats.families.links import LOGIT, OVERFLOW
+from lrstats.families.links import LOGIT
 from lrstats.families.ordinal import Bounded, Ordinal, between
 from lrstats.formula.design import Design
 from lrstats.formula.factors import Term
@@ -24,6 +24,7 @@ from lrstats.numerics.objective import Evaluation
 from lrstats.sample.batch import Batch
 
 _NARROW_GAP = 1e-3  # between two bounds: below it, 1 - exp(l - u) would lose digits
+_SURE = 300.0  # log-odds that stand in for the outer classes' infinite ones, as exp is slow there
 _DENSE_WIDTH = 32  # up to here, one product of dense columns beats one for each pair of blocks
 
 
@@ -187,9 +188,10 @@ class PartialOdds(Ordinal):
         if self.link != LOGIT:
             return between(self.link, upper, lower)
         reach = max(-upper.min(initial=0), lower.max(initial=0))
-        if reach >= OVERFLOW or (upper - lower).min(initial=1) < _NARROW_GAP:
+        if reach > _SURE / 2 or (upper - lower).min(initial=1) < _NARROW_GAP:
             return between(LOGIT, upper, lower)
-        above, below = np.exp(np.negative(upper, out=upper), out=upper), np.exp(lower, out=lower)
+        margins = np.negative(upper, out=upper), lower
+        above, below = (np.exp(np.maximum(m, -_SURE, out=m), out=m) for m in margins)
         widen = above * below  # exp(l - u), which so needs no exponential of its own
         widen /= 1 - widen
         reach = max(reach, -np.log(_NARROW_GAP)) if is_summed else np.inf

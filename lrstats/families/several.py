@@ -13,7 +13,6 @@ from lrstats.families.base import Family
 from lrstats.families.binomial import Binomial, as_binomial
 from lrstats.families.links import LOGIT
 from lrstats.families.total import Total
-from lrstats.numerics.logs import log_of_product
 from lrstats.numerics.matrix import Matrix, row_chunks
 from lrstats.numerics.objective import Evaluation
 from lrstats.numerics.stacked import CELLS, grams, is_narrow
@@ -21,8 +20,6 @@ from lrstats.sample.batch import Batch
 
 R = TypeVar("R")
 
-_FOLD = 16  # rows to a logarithm
-_MODERATE = 40.0  # log-odds, so many of whose exponentials can be multiplied
 _NUDGE = 1e-4  # in eta
 
 
@@ -71,12 +68,12 @@ def binomial_sums(
     family: Binomial, batch: Batch, thetas: np.ndarray, information: bool
 ) -> tuple[Evaluations, np.ndarray, np.ndarray]:
     """With the rows' residuals, and their weighted curvatures if the information is wanted."""
-    losses, residuals, curvatures = _terms(family, batch, batch.eta(thetas), information)
+    loss, residuals, curvatures = family.summed(batch, batch.eta(thetas), 2 if information else 1)
     scores, matrices = batch.x.tdot(batch.weighted(residuals)), None
     if information:
         curvatures = batch.weighted(curvatures)
         matrices = grams(batch.x, curvatures)
-    return Evaluations(-losses, scores, matrices), residuals, curvatures
+    return Evaluations(-batch.total(loss), scores, matrices), residuals, curvatures
 
 
 def over_chunks(function: Callable[[Batch], R], count: int, batch: Batch) -> R:
@@ -100,20 +97,3 @@ def _of_batch(family: Family, thetas: np.ndarray, information: bool, batch: Batc
     return over_chunks(
         lambda part: binomial_sums(family, part, thetas, information)[0], len(thetas), batch
     )
-
-
-def _terms(
-    family: Binomial, batch: Batch, eta: np.ndarray, information: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each theta's total loss, and the rows' residuals and curvatures. `eta` is overwritten."""
-    if family.link == LOGIT and batch.trials is None and batch.weights is None:
-        against = np.multiply(eta, -batch.sign, out=eta)
-        if against.max() < _MODERATE:
-            odds = np.exp(against, out=against)
-            total = odds + 1
-            losses, misses = log_of_product(total.T, _FOLD), np.divide(odds, total, out=odds)
-            curvatures = np.divide(misses, total, out=total) if information else total[:0]
-            return losses, np.multiply(misses, batch.sign, out=misses), curvatures
-        eta *= -batch.sign
-    loss, residuals, curvatures = family.rows(batch, eta, 2 if information else 1)
-    return batch.total(loss), residuals, curvatures

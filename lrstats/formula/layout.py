@@ -39,6 +39,7 @@ class Layout:
         groups = list(self._groups(terms))
         self.coded = [] if dense else self._merged([g for g in groups if g.factors])
         self.coded = [g for g in self.coded if len(g.columns) > _DENSE_COLUMNS]
+        self._lodge_intercept(groups)
         in_codes = {id(member) for group in self.coded for member in group.members}
         self.dense = [group for group in groups if id(group.members[0]) not in in_codes]
         dense_columns = sorted(column for group in self.dense for column in group.columns.tolist())
@@ -113,6 +114,13 @@ class Layout:
             else:
                 merged.append(_Group(group.numbers, group.factors, group.members, group.columns))
         return merged
+
+    def _lodge_intercept(self, groups: list[_Group]) -> None:
+        """In a small factor's table it costs nothing, where a column of ones costs in every row."""
+        hosts = [g for g in self.coded if not g.numbers and len(g.columns) < _TABLE_COLUMNS]
+        if hosts and not (groups[0].numbers or groups[0].factors):
+            hosts[0].members = hosts[0].members + groups[0].members
+            hosts[0].columns = np.append(hosts[0].columns, groups[0].columns)
 
     def _tabulate(self, group: _Group) -> None:
         """Give the group a table from cells to columns or, where that will do, a column a cell."""

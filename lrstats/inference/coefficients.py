@@ -67,7 +67,8 @@ def intervals(model: Model, alpha: float, method: str | None) -> dict[str, np.nd
 
 
 def conf_int(model: Model, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
-    return pd.DataFrame(intervals(model, alpha, method), model.parameters.names)[["lower", "upper"]]
+    found = intervals(model, alpha, method)
+    return pd.DataFrame({end: found[end] for end in ("lower", "upper")}, model.parameters.names)
 
 
 def tidy(model: Model, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:

@@ -311,7 +311,7 @@ def _cell_sums(values: np.ndarray, cells: Cells, weights: RowScale) -> np.ndarra
 
 
 def _dense_cross(a: np.ndarray, b: np.ndarray, weights: RowScale) -> np.ndarray:
-    if a is b and len(a) <= min(_NARROW, a.shape[1] // 256):
+    if a is b and _is_narrow(a):
         return _narrow_gram(a, weights)
     if not isinstance(weights, np.ndarray):
         return _times(np.dot(a, b.T), weights)
@@ -328,8 +328,12 @@ def _dense_cross(a: np.ndarray, b: np.ndarray, weights: RowScale) -> np.ndarray:
     return result
 
 
+def _is_narrow(values: np.ndarray) -> bool:
+    """If so, a column at a time is fastest: BLAS's matrix product would mostly be packing them."""
+    return len(values) <= min(_NARROW, values.shape[1] // 256)
+
+
 def _narrow_gram(values: np.ndarray, weights: RowScale) -> np.ndarray:
-    """A column at a time: on few columns BLAS's matrix product is mostly spent in packing them."""
     result = np.empty((len(values), len(values)))
     for k, column in enumerate(values):
         result[k, k:] = result[k:, k] = np.dot(values[k:], _times(column, weights))
@@ -341,7 +345,12 @@ def _bilinear(a: Block, partners: Sequence[tuple[Any, np.ndarray]]) -> np.ndarra
     if isinstance(a, Cells):
         terms = (_times(_cell_products(a, b, inner), b.scale) for b, inner in partners)
         return functools.reduce(operator.iadd, terms)
-    result = np.empty(a.values.shape[1])
+    result = np.zeros(a.values.shape[1])
+    if _is_narrow(a.values):
+        for k, column in enumerate(a.values):
+            pulls = (_times(b.lookup(inner[k]), b.scale) for b, inner in partners)
+            result += operator.imul(functools.reduce(operator.iadd, pulls), column)
+        return result
     for rows in row_chunks(len(result), len(a.columns), cells=2 * _CHUNK_CELLS):
         parts = ((b.take(rows), inner) for b, inner in partners)
         pulls = (_times(b.lookup(inner), b.scale) for b, inner in parts)

@@ -37,6 +37,7 @@ class Ascent:
     step: np.ndarray  # the one that would come next
     factor: Cholesky  # of the information
     advice: str = ""
+    is_fresh: bool = True  # whether that is from where the last step began, and not an older one
 
     @property
     def value(self) -> float:
@@ -134,7 +135,7 @@ class _Climb:
             return False
         # Steps shrink at this rate with the old, and by about `size` with the new.
         passes_saved = math.log(target / size) * (1 / math.log(rate) - 1 / math.log(size))
-        return passes_saved > 1 + len(self.theta) / _PARAMETERS_PER_PASS
+        return passes_saved > 1.5 + len(self.theta) / _PARAMETERS_PER_PASS
 
     def advance(self, renews: bool) -> bool:
         """Take the step, or as much of it as gains. False if nothing does."""
@@ -163,7 +164,7 @@ class _Climb:
         return self.result("converged")
 
     def result(self, status: Status) -> Ascent:
-        return Ascent(self.theta, self.values, status, self.step, self.factor)
+        return Ascent(self.theta, self.values, status, self.step, self.factor, "", self.is_fresh)
 
     @property
     def _shrinkage(self) -> float:

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from lrstats.engine.parts import InMemory, Parts
+from lrstats.engine.threads import in_order
 from lrstats.families.total import Total
 from lrstats.numerics.bordered import plus_diagonal
 from lrstats.numerics.linalg import Cholesky
@@ -18,7 +19,7 @@ from lrstats.sample.batch import Batch, joined_rows
 from lrstats.sample.sample import Sample
 
 STRIDE = 8
-_RUN = 16
+_RUN = 64
 _RARE = 0.02  # of the weight
 _THREADED_CELLS = 5_000_000  # rows times parameters, from which the pilot gains by threads
 _FEWEST_ROWS = 40_000
@@ -35,7 +36,8 @@ def pilot_batches(sample: Sample, parameters: int) -> Parts[Batch] | None:
     pieces = sample.sums.collect(partial(_thinned, _rare_class(sample)))
     is_small = sample.rows * parameters < _THREADED_CELLS
     count = 1 if is_small else 2 * math.ceil(len(pieces) / (2 * STRIDE))
-    return InMemory(list(_rejoined(pieces, math.ceil(len(pieces) / count))))
+    joinable = _joinable(pieces, math.ceil(len(pieces) / count))  # as small batches are slow
+    return InMemory(list((map if is_small else in_order)(joined_rows, joinable)))
 
 
 def _rare_class(sample: Sample) -> int | None:
@@ -58,13 +60,13 @@ def _thinned(rare: int | None, batch: Batch) -> Batch:
     return replace(some, weights=some.weighted(np.where(some.y == rare, 1 / STRIDE, 1.0)))
 
 
-def _rejoined(pieces: list[Batch], each: int) -> Iterator[Batch]:
-    """In batches of the usual size, as small ones are slow. It empties `pieces`, to free them."""
+def _joinable(pieces: list[Batch], each: int) -> Iterator[list[Batch]]:
+    """At most `each` at a time. It empties `pieces`, so that they are freed once joined."""
     while pieces:
         together = pieces[:each]
         del pieces[:each]
         for _, alike in itertools.groupby(together, key=lambda batch: batch.x.form):
-            yield joined_rows(list(alike))
+            yield list(alike)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,9 +93,12 @@ def warm_start(
     """The pilot's estimate and information; or the null model, if the pilot has no estimate."""
     shrunk = _Shrunk(pilot, is_level * 1.0, pilot.scales, pilot.information_is_costly)
     # Its own noise is half a unit of log-likelihood for each parameter, so this is close enough.
-    ascent = newton(shrunk, null, guess, max_iter=25, enough_gain=0.01)
+    ascent = newton(shrunk, null, guess, max_iter=25, enough_gain=len(null) / 2)
     if ascent.status != "converged":
         return null, None
-    _, score, information = shrunk(ascent.theta, True)
-    factor = Cholesky.of(information)
-    return (ascent.theta + factor.solve(score), factor) if factor.pivot else (null, None)
+    theta, factor = ascent.theta, ascent.factor
+    if not ascent.is_fresh:
+        _, score, information = shrunk(theta, True)
+        factor = Cholesky.of(information)
+        theta = theta + factor.solve(score)
+    return (theta, factor) if factor.pivot else (null, None)

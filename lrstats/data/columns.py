@@ -33,6 +33,8 @@ class Numbers:
         return self.values.astype(np.float64, copy=False)
 
     def missing(self) -> np.ndarray:
+        if self.values.dtype.kind != "f":
+            return np.zeros(len(self), bool)
         gaps = np.isnan(self.values)
         return gaps if gaps.ndim == 1 else gaps.any(axis=0)
 

@@ -47,6 +47,10 @@ class Parts(ABC, Generic[T]):
     def thinned(self, stride: int) -> "Parts[T] | None":
         """One piece in every `stride`, or None if that would leave fewer than two."""
 
+    def in_turn(self) -> "Parts[T]":
+        """The same pieces, for work so light that threads would only hinder one another."""
+        return self
+
     def collect(self, function: Callable[[T], R]) -> list[R]:
         return self.reduce(lambda piece: [function(piece)]) or []
 
@@ -55,6 +59,7 @@ class Parts(ABC, Generic[T]):
 class InMemory(Parts[T]):
     pieces: Sequence[Any]
     steps: tuple[Step, ...] = ()
+    is_threaded: bool = True
     streamed = False
 
     def map(self, function: Callable[[T], R | None]) -> "InMemory[R]":
@@ -62,8 +67,11 @@ class InMemory(Parts[T]):
 
     def reduce(self, function: Callable[[T], R], combine: Callable[[R, R], R] = add) -> R:
         work = functools.partial(through, (*self.steps, function))
-        results = progress.track(in_order(work, self.pieces), "batches", len(self.pieces))
-        return fold(results, combine)
+        results = (in_order if self.is_threaded else map)(work, self.pieces)
+        return fold(progress.track(results, "batches", len(self.pieces)), combine)
+
+    def in_turn(self) -> "InMemory[T]":
+        return InMemory(self.pieces, self.steps, is_threaded=False)
 
     def cached(self) -> "InMemory[T]":
         return InMemory(self.collect(lambda piece: piece)) if self.steps else self

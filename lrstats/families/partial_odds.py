@@ -25,7 +25,8 @@ from lrstats.sample.batch import Batch
 
 _NARROW_GAP = 1e-3  # between two bounds: below it, 1 - exp(l - u) would lose digits
 _SURE = 300.0  # log-odds that stand in for the outer classes' infinite ones, as exp is slow there
-_DENSE_WIDTH = 32  # up to here, one product of dense columns beats one for each pair of blocks
+# Up to these, one product of dense columns beats one for each pair of blocks.
+_DENSE_WIDTH, _DENSE_ROWS = 32, 3_000
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ class PartialOdds(Ordinal):
         return order[np.argsort((order > 0) & ~self._varies(order), kind="stable")]
 
     def _varies(self, columns: Any) -> np.ndarray:
-        return np.isin(columns, [column for term in self.terms for column in term.columns])
+        varying = {column for term in self.terms for column in term.columns}
+        return np.array([column in varying for column in columns], bool)
 
     @cached_property
     def _is_unequal(self) -> np.ndarray:
@@ -116,9 +118,10 @@ class PartialOdds(Ordinal):
         rows = np.append(rows, np.full(len(borrowed) + 1, -1))
         columns = np.append(columns, np.arange(len(borrowed) + 1))
         values = np.tile(np.concatenate([values, borrowed, [1.0]]), self._cuts)
-        pairs = np.array([shown[:, rows].ravel(), self._places[:, columns].ravel()])
-        (rows, columns), first = np.unique(pairs, axis=1, return_index=True)
-        return linear_map(rows, columns, values[first], (int(shown[-1, -1]) + 1, self._size))
+        rows, columns = shown[:, rows].ravel(), self._places[:, columns].ravel()
+        _, once = np.unique(rows * self._size + columns, return_index=True)
+        shape = (int(shown[-1, -1]) + 1, self._size)
+        return linear_map(rows[once], columns[once], values[once], shape)
 
     def start(self, width: int, shares: np.ndarray | None, offset: float) -> np.ndarray:
         return super().start(self._size - self._cuts, shares, offset)
@@ -279,6 +282,6 @@ def _places_of(is_unequal: np.ndarray, cuts: int) -> np.ndarray:
 def _with_cutpoint(x: Matrix) -> Matrix:
     """With a last column of -1: the slopes and the cutpoint have opposite signs."""
     last = np.full((1, x.rows), -1.0)
-    if x.width <= _DENSE_WIDTH:
+    if x.width <= _DENSE_WIDTH and x.rows <= _DENSE_ROWS:
         return Matrix.of(np.concatenate([x.toarray(), last]))
     return x.shifted(0, x.width + 1) + Matrix.of(last).shifted(x.width, x.width + 1)

@@ -6,6 +6,7 @@ steps shrink quickly. A fit ends only on a step made with the exact information 
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -20,7 +21,7 @@ _NOISE = 1e-7  # steps this small that do not shrink are rounding error
 _WILD = 1e3  # a step this many times too long points nowhere useful
 _SLOW = 0.4  # a step that is not this much smaller than the last calls for new information
 _STALLED = 0.6  # one that is not even this much smaller is getting nowhere
-_NEAR_MISS = 100  # times the tolerance: such a step is still taken, and leaves only its square
+_NEAR_MISSES = (16, 100)  # times the tolerance: such a step is taken, and leaves only its square
 _PARAMETERS_PER_PASS = 22  # costly information takes one more pass's time for each so many
 _MEMORY = 10  # BFGS corrections
 _FAINT_GAIN = 1e-12  # that of a step of a millionth of a standard error
@@ -117,8 +118,7 @@ class _Climb:
         return abs(self.gain) * max(self._shrinkage, min(abs(self.gain), 1))
 
     def is_at_rest(self, tol: float) -> bool:
-        slack = _NEAR_MISS if self.objective.information_is_costly else 1
-        is_small = self.size <= tol * slack and self.factor.pivot > 0
+        is_small = self.size <= tol * self._slack and self.factor.pivot > 0
         return self.is_fresh and (is_small or (self.stalls > 2 and self._is_noise))
 
     def is_drifting(self, patience: int) -> bool:
@@ -128,7 +128,7 @@ class _Climb:
         """Whether the next point may be the last, or new information would repay its cost there."""
         is_exact = self.is_fresh and self.objective.information_is_exact
         rate = min(self._shrinkage, self.size / 2) if is_exact else self._shrinkage
-        target, size = tol * _NEAR_MISS / 2, self.size * rate
+        target, size = 0.7 * tol * self._slack, self.size * rate
         if size <= target:
             return True
         if size >= 1 or rate >= 1:
@@ -165,6 +165,17 @@ class _Climb:
 
     def result(self, status: Status) -> Ascent:
         return Ascent(self.theta, self.values, status, self.step, self.factor, "", self.is_fresh)
+
+    @cached_property
+    def _slack(self) -> float:
+        """Costly information is from just before the last step, which must hardly change it.
+
+        A step's size understates how far it moves the rows of a rare level, whose scale is small.
+        """
+        if not self.objective.information_is_costly:
+            return 1
+        least, most = _NEAR_MISSES
+        return min(max(4 * most * self.objective.scales.min(initial=1), least), most)
 
     @property
     def _shrinkage(self) -> float:

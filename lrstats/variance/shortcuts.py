@@ -40,7 +40,8 @@ def none_can_collapse(
     whole = 1 / equations.bread.diagonal()[free]  # what is left of each beside the others
 
     def is_shown(stride: int) -> bool:
-        factors = map(Cholesky.of, observations.batches.reduce(partial(halves, stride)))
+        batches = observations.batches.in_turn() if stride > 8 else observations.batches
+        factors = map(Cholesky.of, batches.reduce(partial(halves, stride)))
         return all(f.pivot > 1e-9 and (f.remainders() > 1e-6 * whole).all() for f in factors)
 
     # A glance at a few thousand rows is mostly enough, but matched sets cannot be thinned.

@@ -88,12 +88,12 @@ class _Shrunk:
 
 
 def warm_start(
-    pilot: Total, null: np.ndarray, guess: Cholesky, is_level: np.ndarray
+    pilot: Total, null: np.ndarray, guess: Cholesky | None, is_level: np.ndarray
 ) -> tuple[np.ndarray, Cholesky | None]:
     """The pilot's estimate and information; or the null model, if the pilot has no estimate."""
     shrunk = _Shrunk(pilot, is_level * 1.0, pilot.scales, pilot.information_is_costly)
-    # Its own noise is half a unit of log-likelihood for each parameter, so this is close enough.
-    ascent = newton(shrunk, null, guess, max_iter=25, enough_gain=len(null) / 2)
+    # Its own noise is half a unit of log-likelihood for each parameter, and two more steps follow.
+    ascent = newton(shrunk, null, guess, max_iter=25, enough_gain=4 * len(null))
     if ascent.status != "converged":
         return null, None
     theta, factor = ascent.theta, ascent.factor

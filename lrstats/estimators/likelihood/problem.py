@@ -69,8 +69,8 @@ class Problem:
             return self.null, None
         if self.pilot is None:
             return self.null, self._information_from_gram()
-        share = self._pilot_share
-        guess = self.null_information().times(share)
+        share, guess = self._pilot_share, self._information_from_gram()
+        guess = guess and guess.times(share)
         theta, found = warm_start(total.on(self.pilot), self.null, guess, self._is_level())
         # On streamed data a pass costs the same with the information as without.
         return theta, None if found is None or self.pilot.streamed else found.times(1 / share)

@@ -22,6 +22,7 @@ from lrstats.output.words.naming import Naming
 _WHAT = "plot.nomogram()"
 _MOST_SCALES = 40
 _GRID = 201
+_WIDEST_GAP = 0.3  # between the even ticks of a number, as a share of its scale
 _LETTER = 1.15  # a letter's width, in points of the nomogram
 _RISKS = (0.5, 0.1, 0.9, 0.01, 0.99, 0.3, 0.7, 0.05, 0.95, 0.2, 0.8, 0.4, 0.6, 0.001, 0.999, 0.02)
 
@@ -90,7 +91,9 @@ def _scales(naming: Naming, names: list[str], terms: list[Term]) -> Iterator[_Sc
             "plot.effect(variable, by=)."
         )
     values: Any = main.levels or _ticks(main.low, main.high)
-    fine = values if main.levels else np.union1d(values, np.linspace(main.low, main.high, _GRID))
+    fine = values
+    if not main.levels:
+        fine = np.union1d([*values, *_log_ticks(main)], np.linspace(main.low, main.high, _GRID))
     for levels in itertools.islice(itertools.product(*(v.levels for v in others)), _MOST_SCALES):
         held = {each.name: level for each, level in zip(others, levels, strict=True)}
         parts, name = _parts(model, terms, held, main, fine), naming(main.name)
@@ -126,9 +129,12 @@ def _runs(
     digits = 2 - int(np.floor(np.log10(number.high - number.low or 1)))
     for first, last in itertools.pairwise([0, *turns, len(values) - 1]) if len(values) else ():
         inner = [k for k in range(first + 1, last) if values[k] in ticks]
-        places = [*inner, first, last]
-        texts = (point_of(number, round(float(values[k]), digits)).text for k in places)
-        yield _Scale(name, list(zip(parts[places], texts, strict=True)))
+        marks = [(k, round(float(values[k]), digits)) for k in (*inner, first, last)]
+        for start, stop in itertools.pairwise([first, *inner, last]):
+            if abs(parts[stop] - parts[start]) > _WIDEST_GAP * np.ptp(parts):
+                extra = (at for at in _log_ticks(number) if values[start] < at < values[stop])
+                marks += [(int(np.searchsorted(values, at)), at) for at in extra]
+        yield _Scale(name, [(parts[k], point_of(number, at).text) for k, at in marks])
 
 
 def _totals(naming: Naming, lowest: float, unit: float, span: float) -> list[_Scale]:
@@ -151,6 +157,13 @@ def _ticks(low: float, high: float) -> np.ndarray:
 
     ticks = np.asarray(MaxNLocator(10, steps=[1, 2, 5, 10]).tick_values(low, high))
     return ticks[(low <= ticks) & (ticks <= high)]
+
+
+def _log_ticks(number: Variable) -> list[float]:
+    """For the stretch that a logarithm draws out, where most rows of a skewed number lie."""
+    top = int(np.log10(number.high)) if number.high > 0 else 0
+    ticks = (float(f"{lead}e{top - power}") for lead in (1, 5, 2) for power in range(7))
+    return [at for at in ticks if number.low < at < number.high]
 
 
 def _laid_out(scale: _Scale) -> list[_Scale]:

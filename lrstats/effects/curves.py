@@ -26,6 +26,11 @@ def nonlinearity_test(models: Sequence[Model], name: str) -> Test:
     if varied.kind == "factor":
         raise LrstatsError(f"{name} is a factor, so it has no curve to test. Use anova().")
     bends = _bends(model, model, part_with(model, varied.name), varied.name)
+    if bends is None:
+        raise LrstatsError(
+            f"The curve in {name} is straight only if it is flat, so this would test for any "
+            f"effect, and not for a bend. Add {name} itself as a term, or fit rcs({name}, 4)."
+        )
     if not len(bends):
         raise LrstatsError(
             f"{name} enters the model as a straight line only. To test that, fit a curve such as "
@@ -41,8 +46,9 @@ def curve_p_values(models: Sequence[Model], source: Model, name: str) -> dict[st
     first, found = models[0], {}
     part = part_with(first, name, source)
     tests = {"the overall effect": testable(first, part.terms)}
-    if variable(source, name).kind == "number":
-        tests["non-linearity"] = _bends(first, source, part, name)
+    is_number = variable(source, name).kind == "number"
+    if is_number and (bends := _bends(first, source, part, name)) is not None:
+        tests["non-linearity"] = bends
     for test, weights in tests.items():
         if len(weights):
             equations = zip(*(m.parameters.by_equation(weights) for m in models), strict=True)
@@ -50,11 +56,12 @@ def curve_p_values(models: Sequence[Model], source: Model, name: str) -> dict[st
     return found
 
 
-def _bends(model: Model, source: Model, design: Design, name: str) -> np.ndarray:
+def _bends(model: Model, source: Model, design: Design, name: str) -> np.ndarray | None:
     """Weights on the design's columns that are all zero just if the effect is straight.
 
     A line has no gap between its midpoint and the mean of its ends. Those gaps, at arbitrary
-    values of all the variables, span the weights.
+    values of all the variables, span the weights. None if no sloping line is among the curves that
+    the terms can take, as with sqrt(x): a truly straight effect would then pass for a bent one.
     """
     known, rng = variables(source), np.random.default_rng(0)
     count = 200 + 20 * sum(len(term.columns) for term in design.terms)
@@ -74,12 +81,20 @@ def _bends(model: Model, source: Model, design: Design, name: str) -> np.ndarray
     )
     usable = np.isfinite(a + middle + b).all(axis=1)
     sizes = np.linalg.norm(middle[usable], axis=0)
-    gaps = (a - 2 * middle + b)[usable] / np.where(sizes > 0, sizes, 1)
+    gaps, rises = (
+        each[usable] / np.where(sizes > 0, sizes, 1) for each in (a - 2 * middle + b, b - a)
+    )
     bent = np.intersect1d(np.flatnonzero(np.linalg.norm(gaps, axis=0) > _NOISE), model.basis.kept)
     if not len(bent):
         return np.zeros((0, design.width))
     _, strengths, directions = np.linalg.svd(gaps[:, bent], full_matrices=False)
     constraints = np.zeros((np.count_nonzero(strengths > _NOISE), design.width))
+    lines = (
+        rises[:, np.setdiff1d(model.basis.kept, bent)],
+        rises[:, bent] @ directions[len(constraints) :].T,
+    )
+    if np.linalg.norm(np.hstack(lines)) <= _NOISE:
+        return None
     is_whole = len(constraints) == len(bent)
     constraints[:, bent] = (
         np.eye(len(bent)) if is_whole else directions[: len(constraints)] * sizes[bent]

@@ -7,6 +7,7 @@ from lrstats import keywords
 from lrstats.cli import paper
 from lrstats.cli.quoting import SINGLE_QUOTES
 from lrstats.literals import PredictionScale, RandomPart, Unseen
+from lrstats.output.writers import REPORT_ENDINGS
 from lrstats.version import __version__
 
 _DATA = (
@@ -23,6 +24,7 @@ _FIT_EXAMPLES = """examples:
   lrstats fit pairs.csv "status ~ exposed" --model clogit --groups pair --event case --json"""
 _PREDICT_EXAMPLES = """examples:
   lrstats predict model.json new.csv --keep id --output risks.csv
+  lrstats predict model.json cohort.xlsx --output risks.csv --report validation.docx
   cat new.csv | lrstats predict model.json - --interval"""
 _EXAMPLES = """examples:
   lrstats demo
@@ -132,7 +134,12 @@ def _add_prediction(command: argparse.ArgumentParser) -> None:
         metavar="COLUMN",
         help="copy this column; may be repeated",
     )
-    add("--output", metavar="FILE", help="write here in place of standard output")
+    add("--output", metavar="FILE", help="write the CSV here in place of standard output")
+    add(
+        "--report",
+        metavar="FILE",
+        help=f"also validate the model against DATA's outcomes: {', '.join(REPORT_ENDINGS)}",
+    )
     add(
         "--scale",
         choices=(*get_args(PredictionScale), "choice"),

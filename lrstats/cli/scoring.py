@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
@@ -14,30 +15,52 @@ from lrstats import storage
 from lrstats.atomic import replacing
 from lrstats.cli.outputs import check_outputs
 from lrstats.data.files import FileOptions
+from lrstats.data.files.datafile import BINARY_ENDINGS
 from lrstats.data.opening import open_reader
+from lrstats.diagnostics.entries import NewRows
 from lrstats.effects.choices import Choices
 from lrstats.effects.group_prediction import prediction_of
 from lrstats.effects.prediction import Prediction
 from lrstats.effects.predictor import warn_of_doubts
 from lrstats.engine.progress import track
 from lrstats.engine.threads import working
-from lrstats.errors import DataError
+from lrstats.errors import DataError, LrstatsError
+from lrstats.model import Model
+from lrstats.output.report import Contents, report
 from lrstats.planning import filled
 
 
 def run_predict(arguments: Namespace) -> int:
-    check_outputs({"--output": arguments.output}, [arguments.data, arguments.model])
+    outputs = {"--output": arguments.output, "--report": arguments.report}
+    check_outputs(outputs, [arguments.data, arguments.model])
+    if (ending := os.path.splitext(arguments.output or "")[1].lower()) in BINARY_ENDINGS:
+        raise LrstatsError(
+            f"--output writes plain CSV, which would not open as {ending}. End its name with .csv."
+        )
+    model = storage.load(arguments.model)
+    if arguments.report is not None:
+        _write_validation(model, arguments)
     would_mix = arguments.output is None and sys.stdout.isatty()  # a bar among the rows
     with working(None if would_mix else "predict"):
         target = replacing(arguments.output) if arguments.output else nullcontext(sys.stdout.buffer)
         with target as file:
-            for block in _csv_blocks(arguments):
+            for block in _csv_blocks(model, arguments):
                 file.write(block)
     return 0
 
 
-def _csv_blocks(arguments: Namespace) -> Iterator[bytes]:
-    model, keep = storage.load(arguments.model), list(dict.fromkeys(arguments.keep))
+def _write_validation(model: Model, arguments: Namespace) -> None:
+    data = arguments.data
+    is_pipe = os.path.exists(data) and not (os.path.isfile(data) or os.path.isdir(data))
+    if data == "-" or is_pipe:
+        raise LrstatsError("--report reads the rows several times. Save them, and name the file.")
+    new = NewRows(data, filled(FileOptions, vars(arguments)), arguments.unseen == "missing")
+    with working("report"):
+        report([model], arguments.report, Contents(), new)
+
+
+def _csv_blocks(model: Model, arguments: Namespace) -> Iterator[bytes]:
+    keep = list(dict.fromkeys(arguments.keep))
     scale = arguments.scale or ("probability" if model.has("probabilities") else "log_odds")
     asked = (model, scale, arguments.interval, arguments.alpha, arguments.unseen)
     prediction = (

@@ -135,3 +135,32 @@ def test_memory_does_not_grow_with_the_file(monkeypatch, study):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 1.5 * peaks[1]
+
+
+@pytest.mark.parametrize("name", ["risks.xlsx", "risks.PARQUET", "risks.dta", "risks.csv.gz"])
+def test_csv_is_not_written_under_the_ending_of_another_format(name):
+    found = run("predict", "m.json", "d.csv", "--output", name)
+    assert found.status == 2
+    assert "End its name with .csv" in found.err
+    assert not os.path.exists(name)
+
+
+def test_a_report_validates_the_model_on_the_rows_that_it_scores(saved_fit, study):
+    new = study[:200].assign(g=lambda rows: rows.g.astype(str).mask(rows.index < 3, "other"))
+    new.to_csv("new.csv", index=False, na_rep="?")
+    flags = ("--report", "v.md", "--unseen", "missing", "--na-values", "?")
+    assert len(run("predict", "m.json", "new.csv", *flags).csv()) == 200
+    text = Path("v.md").read_text(encoding="utf-8")
+    assert f"| AUC (c-statistic) | {saved_fit.performance(new[3:])['auc']:.3f} |" in text
+    assert "| Rows left out | 0 | 3 |" in text
+
+
+@pytest.mark.parametrize(
+    ("data", "path", "cause"),
+    [("-", "v.md", "name the file"), ("d.csv", "v.pdf", ".docx"), ("bare.csv", "v.md", "'y'")],
+)
+def test_a_report_that_cannot_be_made_leaves_no_output(data, path, cause, study):
+    study.drop(columns="y").to_csv("bare.csv", index=False)
+    found = run("predict", "m.json", data, "--report", path)
+    assert (found.status, found.out, os.path.exists(path)) == (2, "", False)
+    assert cause in found.err

@@ -17,7 +17,7 @@ import pyarrow as pa
 from lrstats.data.columns import Column, Table, check_names
 from lrstats.data.files.delimited import Delimited
 from lrstats.data.files.origin import CellBlock, FileOptions, Origin
-from lrstats.data.files.text import open_text
+from lrstats.data.files.text import UNPACKERS, open_text
 from lrstats.data.files.totals import refuse_row_of_sums
 from lrstats.data.files.typed import STAT_READERS, Parquet, StatFile
 from lrstats.data.files.workbook import WORKBOOKS, open_workbook
@@ -26,6 +26,8 @@ from lrstats.errors import DataError
 
 MOST_COLUMNS = 100_000
 _THREADED_ROWS = 50_000
+_PARQUET = (".parquet", ".pq")
+BINARY_ENDINGS = (*WORKBOOKS, *STAT_READERS, *_PARQUET, *UNPACKERS)
 
 
 class DataFile:
@@ -152,7 +154,7 @@ def _open_format(origin: Origin) -> Delimited | Parquet | StatFile:
     if ending in STAT_READERS:
         refuse("sheet", "separator", "decimal", "header_row")
         return StatFile(origin, ending)
-    if ending in (".parquet", ".pq"):
+    if ending in _PARQUET:
         refuse("sheet", "separator", "decimal", "header_row", "encoding")
         return Parquet(origin)
     refuse("sheet")

@@ -17,8 +17,7 @@ _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
 
 def open_text(origin: Origin) -> IO[str]:
     """The first call settles the encoding, for every pass over the file."""
-    openers = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _member}
-    open_bytes: Any = openers.get(os.path.splitext(origin.path)[1].lower(), open)
+    open_bytes: Any = UNPACKERS.get(os.path.splitext(origin.path)[1].lower(), open)
     if origin.encoding is None:
         import chardet
 
@@ -40,3 +39,6 @@ def _member(path: str, _mode: str) -> IO[bytes]:
         if len(names) != 1:
             raise ValueError(f"it holds {len(names)} files, and must hold one")
         return archive.open(names[0])
+
+
+UNPACKERS = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _member}

@@ -46,7 +46,8 @@ def effects_by_grouping(model: Model, what: str) -> list[GroupEffects]:
     if GROUP_EFFECTS not in model.remembered and not model.has("rows"):
         raise LrstatsError(
             f"{what} needs each group's own effect, and this model was saved without its groups. "
-            'Predict with random="average" or random="zero", or save it again with its groups.'
+            'Predict with random="average" or random="zero", or save it again with '
+            "save(path, groups=True) or, in the shell, --save-groups."
         )
     kept = model.remember(
         GROUP_EFFECTS, lambda: group_effects(_marginal(model), model.estimate.point, found)

@@ -61,7 +61,7 @@ def _arm_names(naming: Naming, subject: Subject) -> list[str]:
     if subject.shape != "levels":
         return [""]
     if naming.is_flag(subject):
-        return ["With", "Without"]
+        return ["Exposed", "Unexposed"]
     others = [naming.point(subject, at) for at in subject.points if at != subject.reference]
     names = others[0] if len(others) == 1 else "Compared", naming.point(subject, subject.reference)
     return [style.literal(name, 14, 2) for name in names]

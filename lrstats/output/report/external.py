@@ -102,7 +102,7 @@ def _participants(naming: Naming, rows: Entries, new: NewRows) -> doc.Grid:
         "Numeric variables are shown as median (quartiles), from all new rows that have the "
         "variable."
     ]
-    if not model.has("rows"):
+    if any(rounding.MISSING in line.cells for line in lines):
         notes.append("A dash marks a figure that the saved model does not keep.")
     if model.roles.sampling_weights:
         notes.append("Only the outcome's rows take account of sampling weights.")

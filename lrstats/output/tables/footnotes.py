@@ -1,6 +1,6 @@
 """What a table for a paper must say of its sample, its model and its tests."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from lrstats.effects.comparisons import Models
 from lrstats.effects.subjects import subjects_of
@@ -74,9 +74,15 @@ def kind_of_test(models: Models) -> str:
     return "pooled Wald" if len(models) > 1 else "Wald"
 
 
-def overall_tests(models: Models) -> str:
-    classes = " in every class" if models[0].family.has_effects_by_class else ""
-    return (
-        f"Overall p: the {kind_of_test(models)} test of all of a variable's terms{classes}, with "
-        "any interactions."
-    )
+def overall_tests(fits: Mapping[str, Models]) -> list[str]:
+    """Where the fits are not all tested alike, each note names those that it is about."""
+    names: dict[str, list[str]] = {}
+    for name, models in fits.items():
+        classes = " in every class" if models[0].family.has_effects_by_class else ""
+        test = f"the {kind_of_test(models)} test of all of a variable's terms{classes}"
+        names.setdefault(test, []).append(name)
+    return [
+        f"Overall p{f' for {listed(tested)}' if len(names) > 1 else ''}: {test}, with any "
+        "interactions."
+        for test, tested in names.items()
+    ]

@@ -204,8 +204,8 @@ def _notes(shown: Sequence[Shown]) -> list[str]:
             notes += description.effect_notes(each.naming, each.effects)
         if options.scale != "coefficient" and each.subjects is None:
             notes += description.featured_notes(each.models[0], is_brief=options.most is not None)
-        if options.tests:
-            notes.append(footnotes.overall_tests(each.models))
+    if options.tests:
+        notes += footnotes.overall_tests({each.name: each.models for each in shown})
     if len(shown) > 1 and any("quartiles" in note for note in notes):
         notes.append("Models share the quartiles of the first, where their rows cover them.")
     return [*notes, grids.STARS_NOTE] if options.stars else notes

@@ -73,7 +73,7 @@ def intervals(model: Model) -> str:
     if model.estimator.intervals == "profile":
         return f"from the {model.wording.qualifier}profile likelihood"
     df = model.uncertainty.df
-    return "Wald" if df is None else f"Wald, from t on {df:,} degrees of freedom"
+    return "Wald" if df is None else f"Wald, from t on {counted(df, 'degree')} of freedom"
 
 
 def effect_notes(naming: Naming, found: Sequence[Effect]) -> list[str]:

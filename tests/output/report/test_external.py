@@ -12,6 +12,7 @@ def test_an_external_validation_of_any_model(tmp_path, new_rows, study):
         text = path.read_text(encoding="utf-8")
         assert f"{fit.performance(new[5:])['brier']:.3f}" in text
         assert "| Rows left out | 0 | 5 |" in text
+        assert ("A dash marks a figure" in text) == ("| - |" in text.partition("Development")[2])
 
 
 def test_a_loaded_model_describes_its_rows_as_the_fit_does(tmp_path, new_rows, study):

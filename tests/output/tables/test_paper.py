@@ -116,3 +116,11 @@ def test_a_fit_without_intervals_has_estimates_alone(patients):
     fit = lrstats.logit("y ~ smoke", patients, penalty="ridge", strength=0.1)
     cells = lrstats.table(fit).to_frame().filter(like="OR").iloc[-1]
     assert cells.to_dict() == {"OR": f"{np.exp(fit.params['smoke']):.2f}"}
+
+
+def test_the_notes_say_which_model_has_which_overall_test(study):
+    plain, robust = (lrstats.logit("y ~ x + g", study, cov_type=kind) for kind in ("model", "HC1"))
+    text = str(lrstats.table(plain, robust, plain, names=["A", "B", "C"], tests=True))
+    assert "Overall p for A and C: the likelihood-ratio test" in text
+    assert "Overall p for B: the Wald test" in text
+    assert str(lrstats.table(plain, plain, tests=True)).count("Overall p: the likelihood") == 1

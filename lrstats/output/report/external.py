@@ -47,7 +47,7 @@ _LEFT_TO_AUTHORS = (
 
 def validation(naming: Naming, new: NewRows) -> Section:
     model = naming.model
-    rows = (scored if model.has("binary") else entries_of)(model, new, "report()")
+    rows = (scored if model.has("binary") else entries_of)(model, new, "An external validation")
     found = measures(rows, ALPHA)
     blocks: list[doc.Element] = [_participants(naming, rows, new), _performance(rows, found)]
     method = (

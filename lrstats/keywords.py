@@ -103,7 +103,8 @@ class Errors(TypedDict, total=False):
         About("model-based or robust; with clusters or sampling weights, HC3 (default) or HC0"),
     ]
     cluster: Annotated[
-        str | Sequence[str] | None, About("one or two columns of independent groups", "COLUMNS")
+        str | Sequence[str] | None,
+        About("a column of independent groups, or two crossed (not nested) ones", "COLUMNS"),
     ]
     strata: Annotated[ColumnName, About("a survey's strata", "COLUMN")]
     fpc: Annotated[

@@ -18,7 +18,8 @@ from lrstats.formula.design import Design
 from lrstats.formula.factors import Term
 from lrstats.needs import NOT_CONVERGED, REFUSALS, EstimatorNeed, Need
 from lrstats.numerics.bordered import with_exact_zeros
-from lrstats.numerics.linalg import LinearMap, inverse_within
+from lrstats.numerics.cholesky import inverse_within
+from lrstats.numerics.linalg import LinearMap
 from lrstats.numerics.restriction import Supremum, highest
 from lrstats.sample.outcome import ClassChoice, Outcome
 from lrstats.sample.roles import Roles

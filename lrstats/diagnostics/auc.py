@@ -15,7 +15,8 @@ from lrstats.errors import DataError, LrstatsError, warn
 from lrstats.inference.compare import check_same_rows, is_nested
 from lrstats.inference.distributions import critical, two_sided
 from lrstats.model import Model
-from lrstats.numerics.matrix import Matrix, row_chunks
+from lrstats.numerics.chunks import row_chunks
+from lrstats.numerics.matrix import Matrix
 from lrstats.sample.batch import Batch
 from lrstats.sample.replicates import replicate_values
 from lrstats.variance.equations import Equations, Observations, squared_weights

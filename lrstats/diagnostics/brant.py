@@ -15,9 +15,10 @@ from lrstats.families.total import Total
 from lrstats.inference.distributions import Test, table_of_tests, wald_result
 from lrstats.inference.wald import is_collapsed, squared_distance
 from lrstats.model import Model
-from lrstats.numerics.grams import grams
+from lrstats.numerics.chunks import row_chunks
 from lrstats.numerics.linalg import dense, sandwich
-from lrstats.numerics.matrix import Matrix, row_chunks
+from lrstats.numerics.matrix import Matrix
+from lrstats.numerics.pairs import grams
 from lrstats.sample.batch import Batch
 from lrstats.variance.base import Uncertainty
 from lrstats.variance.equations import Equations, Observations

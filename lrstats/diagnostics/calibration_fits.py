@@ -12,13 +12,14 @@ from lrstats.diagnostics.scored import Scored
 from lrstats.engine.parts import InMemory
 from lrstats.errors import DataError
 from lrstats.families.binomial import Binomial
+from lrstats.families.links import LOGIT
 from lrstats.families.total import Total
 from lrstats.formula.curves import restricted_cubic
 from lrstats.formula.knots import harrell_knots
 from lrstats.inference.distributions import critical
-from lrstats.numerics.matrix import Matrix, row_chunks
+from lrstats.numerics.chunks import slices
+from lrstats.numerics.matrix import Matrix
 from lrstats.numerics.newton import Ascent
-from lrstats.numerics.stacked import logistic
 from lrstats.sample.batch import Batch
 from lrstats.variance.base import Uncertainty
 from lrstats.variance.equations import Equations, Observations
@@ -50,19 +51,19 @@ class Correction:
         return np.array([middle, middle - half, middle + half])
 
     def risks(self, log_odds: np.ndarray, alpha: float) -> np.ndarray:
-        return logistic(log_odds + self.estimate(self.columns(log_odds), alpha))
+        return LOGIT.inverse(log_odds + self.estimate(self.columns(log_odds), alpha))
 
     def total_gap(self) -> float:
         """Between the observed risk and the predicted one."""
         points = self.points
         assert points.offset is not None
-        observed = logistic(points.eta(self.ascent.theta))
-        return float(points.total(np.abs(observed - logistic(points.offset))))
+        observed = LOGIT.inverse(points.eta(self.ascent.theta))
+        return float(points.total(np.abs(observed - LOGIT.inverse(points.offset))))
 
     @cached_property
     def _uncertainty(self) -> Uncertainty | None:
         rows = self.rows
-        chunks: InMemory[slice] = InMemory(row_chunks(len(rows.y), 1, _CHUNK))
+        chunks: InMemory[slice] = InMemory(slices(len(rows.y), _CHUNK))
         batches = chunks.map(partial(_batch, rows, self.columns))
         observations = Observations(batches, rows.roles, rows.survey, int(rows.counts.sum()))
         equations = Equations.of(_FAMILY, self.ascent.theta, self.ascent.factor.inverse())

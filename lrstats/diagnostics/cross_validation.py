@@ -16,7 +16,7 @@ from lrstats.engine.parts import InMemory
 from lrstats.engine.progress import track
 from lrstats.errors import DataError, LrstatsError, warn
 from lrstats.model import Model
-from lrstats.numerics.linalg import Cholesky
+from lrstats.numerics.cholesky import Cholesky
 from lrstats.sample import sample as samples
 from lrstats.sample.batch import Batch
 from lrstats.sample.folds import Folds, deal

@@ -19,10 +19,12 @@ from lrstats.engine.progress import track
 from lrstats.engine.threads import in_order
 from lrstats.errors import LrstatsError, warn
 from lrstats.estimators.likelihood.culprits import remedy
+from lrstats.families.links import LOGIT
+from lrstats.families.stacked import Stacked
 from lrstats.inference.arguments import brief
 from lrstats.model import Model
-from lrstats.numerics.linalg import Cholesky
-from lrstats.numerics.stacked import CELLS, Stacked, logistic
+from lrstats.numerics.cholesky import Cholesky
+from lrstats.numerics.chunks import CACHED_CELLS
 from lrstats.sample.folds import generator
 from lrstats.sample.replicates import refuse_resampling
 
@@ -61,7 +63,11 @@ def optimism(model: Model, n: int = 200, seed: int | None = None) -> pd.DataFram
 def _reweighted(model: Model, resamples: Resamples, n: int) -> Iterator[_Resample]:
     """A resample is a set of weights on the rows, so no rows are copied."""
     theta, y, guess = model.estimate.theta, resamples.y, Cholesky.of(model.information)
-    start, together, stacked = _log_odds(model, resamples, theta), max(CELLS // len(y), 1), None
+    start, together, stacked = (
+        _log_odds(model, resamples, theta),
+        max(CACHED_CELLS // len(y), 1),
+        None,
+    )
     is_logistic = model.has("odds") and model.has("plain maximum")
     if is_logistic and together > 1 and 0 < len(theta) <= _MOST_STACKED_COLUMNS:
         stacked = Stacked.of(np.hstack([batch.x.toarray() for batch in resamples.batches]), y)
@@ -128,7 +134,7 @@ def _measures(
     log_odds: np.ndarray, y: np.ndarray, weightings: list[np.ndarray], tol: float
 ) -> np.ndarray:
     """(weightings, measures, fits), of log-odds that are (fits, entries)."""
-    squares = (logistic(log_odds) - y) ** 2
+    squares = (LOGIT.inverse(log_odds) - y) ** 2
     briers = [np.vecdot(squares, weights) / weights.sum(axis=1) for weights in weightings]
     centred = log_odds - log_odds.mean(axis=1, keepdims=True)
     spread = np.sqrt(np.vecdot(centred, centred) / len(y))

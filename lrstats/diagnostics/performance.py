@@ -11,7 +11,7 @@ from lrstats.errors import warn
 from lrstats.families.links import LOGIT
 from lrstats.inference.arguments import check_alpha
 from lrstats.model import Model
-from lrstats.numerics.matrix import row_chunks
+from lrstats.numerics.chunks import row_chunks
 
 
 def performance(model: Model, new: NewRows | None = None, alpha: float = 0.05) -> pd.Series:

@@ -12,7 +12,7 @@ from lrstats.families.binomial import Binomial, as_binomial
 from lrstats.families.links import LOGIT
 from lrstats.literals import ResidualKind
 from lrstats.model import Model
-from lrstats.numerics.linalg import inverse_within
+from lrstats.numerics.cholesky import inverse_within
 from lrstats.sample.batch import Batch
 
 KINDS = get_args(ResidualKind)

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from lrstats.model import Model
-from lrstats.numerics.linalg import Cholesky, sandwich
+from lrstats.numerics.cholesky import Cholesky
+from lrstats.numerics.linalg import sandwich
 
 
 def vif(model: Model) -> pd.DataFrame:

@@ -28,6 +28,7 @@ from lrstats.inference.estimability import binding_relations, breaks
 from lrstats.inference.pooling import interval_columns
 from lrstats.inference.refit import with_terms
 from lrstats.model import Model
+from lrstats.numerics.chunks import slices
 from lrstats.numerics.matrix import Matrix
 
 Models = Sequence[Model]  # one fit, or the fits of a pool
@@ -76,7 +77,7 @@ def effects(
         every = list(comparisons(first, subject, subjects))
         chosen = every[:most]
         fits = [alone(model, first, subject.columns[0]) for model in models] if crude else models
-        chunks = [chosen[start : start + _CHUNK] for start in range(0, len(chosen), _CHUNK)]
+        chunks = [chosen[some] for some in slices(len(chosen), _CHUNK)]
         tables = [estimated(fits, first, chunk, alpha) for chunk in chunks]
         is_tested = subject.shape == "curve" and first.has("errors")
         tests = curve_p_values(fits, first, subject.name) if is_tested else {}

@@ -18,7 +18,7 @@ from lrstats.effects.slack import of_weighted_sum
 from lrstats.effects.splitting import rows_by_group
 from lrstats.engine.progress import track
 from lrstats.model import Model
-from lrstats.numerics.matrix import row_chunks
+from lrstats.numerics.chunks import row_chunks
 from lrstats.sample.batch import Batch
 from lrstats.sample.replicates import replicate_values
 from lrstats.sample.weights import RowWeights

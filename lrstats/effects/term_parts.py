@@ -14,8 +14,8 @@ from lrstats.errors import LrstatsError
 from lrstats.estimators.basis import Basis
 from lrstats.estimators.likelihood.culprits import remedy
 from lrstats.model import Model
+from lrstats.numerics.chunks import row_chunks
 from lrstats.numerics.linalg import LinearMap, linear_map
-from lrstats.numerics.matrix import row_chunks
 from lrstats.sample.batch import Batch
 from lrstats.sample.weights import RowWeights
 

@@ -13,9 +13,12 @@ import numpy as np
 
 from lrstats.engine.parts import Parts
 from lrstats.errors import DataError
+from lrstats.numerics.blocks import Dense
 from lrstats.numerics.bordered import Symmetric, compact_gram
-from lrstats.numerics.linalg import LinearMap, entries, linear_map, weak_columns, within
-from lrstats.numerics.matrix import Dense, Matrix, row_chunks
+from lrstats.numerics.cholesky import weak_columns
+from lrstats.numerics.chunks import slices
+from lrstats.numerics.linalg import LinearMap, entries, linear_map, within
+from lrstats.numerics.matrix import Matrix
 from lrstats.sample.batch import Batch
 from lrstats.sample.sets import Sets
 
@@ -138,7 +141,7 @@ def _spread(basis: Basis, batch: Batch) -> tuple[Symmetric, np.ndarray, float]:
 
 
 def _squares(recipes: np.ndarray, batch: Batch) -> np.ndarray:
-    some = row_chunks(len(recipes), 1, cells=16, fewest=16)
+    some = slices(len(recipes), 16)
     return np.concatenate(
         [batch.total(_combined(batch.x, recipes[s], batch.sets) ** 2) for s in some]
     )

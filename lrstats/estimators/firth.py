@@ -21,11 +21,12 @@ from lrstats.families.binomial import Binomial, as_binomial
 from lrstats.families.links import LOGIT
 from lrstats.families.several import Evaluations, binomial_sums, over_chunks
 from lrstats.families.total import Total
+from lrstats.numerics.cholesky import inverted
 from lrstats.numerics.lockstep import Readings
 from lrstats.numerics.matrix import Matrix
 from lrstats.numerics.newton import Ascent, newton
 from lrstats.numerics.objective import Evaluation
-from lrstats.numerics.stacked import inverted, quadratics
+from lrstats.numerics.pairs import quadratics
 from lrstats.sample.batch import Batch
 
 _LOOSE = 1.0  # a variance of a row's log-odds, below which the penalty cannot bend the likelihood

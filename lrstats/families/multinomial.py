@@ -11,10 +11,11 @@ import pandas as pd
 from lrstats.families.base import Change, Family, HalfWidths, Piece, class_intervals, limit_of
 from lrstats.families.links import LOGIT
 from lrstats.families.softmax import gradient_of_sums, log_variances
+from lrstats.numerics.chunks import CACHED_CELLS, row_chunks
 from lrstats.numerics.linalg import LinearMap, entries, linear_map
-from lrstats.numerics.matrix import Matrix, row_chunks
+from lrstats.numerics.matrix import Matrix
 from lrstats.numerics.objective import Evaluation
-from lrstats.numerics.stacked import CELLS, grams
+from lrstats.numerics.pairs import grams
 from lrstats.sample.batch import Batch
 from lrstats.sample.outcome import unordered_classes
 
@@ -66,7 +67,7 @@ class Multinomial(Family):
     def evaluate(self, batch: Batch, theta: np.ndarray, information: bool) -> Evaluation:
         value, score = 0.0, np.zeros(len(theta))
         total = np.zeros((len(theta), len(theta))) if information else None
-        for rows in row_chunks(len(batch), len(self.classes), CELLS):
+        for rows in row_chunks(len(batch), len(self.classes), CACHED_CELLS):
             part = batch.take(rows)
             terms = self._rows(part, theta, is_summed=part.weights is None)
             value -= part.total(terms.loss)

@@ -15,8 +15,9 @@ import pandas as pd
 from lrstats.data.columns import Level
 from lrstats.families.base import Change, Family, HalfWidths, Piece, curve_sums, ordered_intervals
 from lrstats.families.links import LOGIT, OVERFLOW, Link, RowTerms
+from lrstats.numerics.blocks import Cells
 from lrstats.numerics.linalg import LinearMap, dense, entries, linear_map
-from lrstats.numerics.matrix import Cells, Matrix
+from lrstats.numerics.matrix import Matrix
 from lrstats.numerics.objective import Evaluation
 from lrstats.sample.batch import Batch
 from lrstats.sample.outcome import ordered_classes

@@ -13,9 +13,10 @@ from lrstats.families.base import Family
 from lrstats.families.binomial import Binomial, as_binomial
 from lrstats.families.links import LOGIT
 from lrstats.families.total import Total
-from lrstats.numerics.matrix import Matrix, row_chunks
+from lrstats.numerics.chunks import CACHED_CELLS, row_chunks
+from lrstats.numerics.matrix import Matrix
 from lrstats.numerics.objective import Evaluation
-from lrstats.numerics.stacked import CELLS, grams, is_narrow
+from lrstats.numerics.pairs import grams, repays_pairs
 from lrstats.sample.batch import Batch
 
 R = TypeVar("R")
@@ -81,13 +82,13 @@ def over_chunks(function: Callable[[Batch], R], count: int, batch: Batch) -> R:
 
     def of_rows(rows: slice) -> R:
         part = batch.take(rows)
-        if is_narrow(part.x.width, count):
+        if repays_pairs(part.x.width, count):
             part = replace(part, x=Matrix.of(part.x.toarray()))
         return function(part)
 
     if count == 1:
         return function(batch)
-    result: R = fold(in_order(of_rows, row_chunks(len(batch), count, CELLS, 640)), add)
+    result: R = fold(in_order(of_rows, row_chunks(len(batch), count, CACHED_CELLS, 640)), add)
     return result
 
 

@@ -2,9 +2,14 @@
 
 import numpy as np
 
-from lrstats.numerics.matrix import Matrix, row_chunks
+from lrstats.numerics.chunks import row_chunks
+from lrstats.numerics.matrix import Matrix
+from lrstats.numerics.pairs import pair_products, weights_by_pair
 
-_FEW_CLASSES, _NARROW = 6, 64  # with more classes and no more columns, one large product is best
+_FEW_CLASSES, _FEW_COLUMNS = (
+    6,
+    64,
+)  # with more classes and no more columns, one large product is best
 
 
 def gradient_of_sums(x: Matrix, p: np.ndarray, rises: np.ndarray) -> np.ndarray:
@@ -15,7 +20,7 @@ def gradient_of_sums(x: Matrix, p: np.ndarray, rises: np.ndarray) -> np.ndarray:
     """
     count = len(p)
     pairs = np.zeros((count, count, x.width))
-    if count > _FEW_CLASSES and x.width <= _NARROW:
+    if count > _FEW_CLASSES and x.width <= _FEW_COLUMNS:
         for rows in row_chunks(x.rows, count * x.width, cells=1 << 18, fewest=256):
             pairs += x.take(rows).kronecker(p[:, rows]).tdot(rises[:, rows]).reshape(pairs.shape)
     else:
@@ -39,16 +44,14 @@ def log_variances(x: Matrix, p: np.ndarray, covariance: np.ndarray) -> np.ndarra
     blocks = (blocks + blocks.swapaxes(1, 2)) / 2
     places = np.full((count, count), len(blocks))  # the first class's eta is 0
     places[first + 1, second + 1] = places[second + 1, first + 1] = np.arange(len(blocks))
-    is_dense = count > _FEW_CLASSES and width <= _NARROW
+    is_dense = count > _FEW_CLASSES and width <= _FEW_COLUMNS
     if is_dense:
-        a, b = np.triu_indices(width)
-        by_product = blocks[:, a, b] * np.where(a == b, 1, 2)
+        by_pair = weights_by_pair(blocks)
     for rows in row_chunks(x.rows, count**2, cells=1 << (18 if is_dense else 22), fewest=128):
         part = x.take(rows)
         pairs, each = np.zeros((len(blocks) + 1, part.rows)), np.arange(part.rows)
         if is_dense:
-            values = part.toarray()
-            np.dot(by_product, values[a] * values[b], out=pairs[:-1])
+            np.dot(by_pair, pair_products(part.toarray()), out=pairs[:-1])
         else:
             pairs[:-1] = [part.quadratic(block) for block in blocks]
         mix = p[:, rows].copy()

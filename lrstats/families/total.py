@@ -8,7 +8,7 @@ import numpy as np
 
 from lrstats.engine.parts import Parts
 from lrstats.families.base import Family
-from lrstats.numerics.linalg import Cholesky
+from lrstats.numerics.cholesky import Cholesky
 from lrstats.numerics.newton import TOLERANCE, Ascent, newton
 from lrstats.numerics.objective import Evaluation
 from lrstats.numerics.restriction import Supremum, supremum

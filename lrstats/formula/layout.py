@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from lrstats.formula.factors import Factor, Subterm, Term
-from lrstats.numerics.matrix import Block, Cells, Dense, Matrix
+from lrstats.numerics.blocks import Block, Cells, Dense
+from lrstats.numerics.matrix import Matrix
 
 # Small factors are merged into one code, since a product costs the same for any number of cells.
 _MERGED_CELLS = 512

@@ -21,7 +21,8 @@ from lrstats.formula.tree import columns_of
 from lrstats.imputation.incomplete import Choices, Incomplete, completed
 from lrstats.imputation.predictors import Categories, Ranks
 from lrstats.imputation.regression import Regression
-from lrstats.numerics.matrix import Matrix, row_chunks
+from lrstats.numerics.chunks import row_chunks
+from lrstats.numerics.matrix import Matrix
 from lrstats.sample.batch import Batch
 
 _CANDIDATES = 8  # for a gap in a number

@@ -8,7 +8,7 @@ from scipy.special import ndtr, ndtri
 from lrstats.families.binomial import Binomial
 from lrstats.families.multinomial import Multinomial
 from lrstats.imputation.regression import RIDGE, Regression
-from lrstats.numerics.linalg import Cholesky
+from lrstats.numerics.cholesky import Cholesky
 from lrstats.numerics.matrix import Matrix
 from lrstats.sample.batch import Batch
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lrstats.families.base import Family
-from lrstats.numerics.linalg import Cholesky
+from lrstats.numerics.cholesky import Cholesky
 from lrstats.numerics.newton import newton
 from lrstats.numerics.objective import Evaluation
 from lrstats.sample.batch import Batch

@@ -17,7 +17,8 @@ from lrstats.inference.held import held_at_zero
 from lrstats.inference.wald import pooled_test, wald_statistic
 from lrstats.literals import AnovaTest, AnovaType
 from lrstats.model import Model
-from lrstats.numerics.linalg import Cholesky, solutions
+from lrstats.numerics.cholesky import Cholesky
+from lrstats.numerics.linalg import solutions
 from lrstats.numerics.objective import Restricted
 from lrstats.numerics.restriction import Supremum
 

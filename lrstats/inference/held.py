@@ -11,7 +11,9 @@ from lrstats.families import several
 from lrstats.families.binomial import Binomial
 from lrstats.families.total import Total
 from lrstats.model import Model
-from lrstats.numerics.linalg import inverse_within, solutions
+from lrstats.numerics.cholesky import inverse_within
+from lrstats.numerics.chunks import slices
+from lrstats.numerics.linalg import solutions
 from lrstats.numerics.lockstep import Ends, Held, Readings, Surface, from_peak, from_points, stepped
 from lrstats.numerics.restriction import Supremum
 
@@ -75,7 +77,7 @@ def groups(model: Model, places: np.ndarray, label: str, each: int = 1) -> Itera
     """As many at a time as memory allows, if a place has `each` climbs from every start."""
     most = min(_CELLS // len(model.estimate.theta) ** 2, max(_CELLS // model.sample.rows, _FEWEST))
     size = max(most // (each * (len(model.estimate.peaks) + 1)), 1)
-    yield from track([places[k : k + size] for k in range(0, len(places), size)], label)
+    yield from track([places[some] for some in slices(len(places), size)], label)
 
 
 def most_steps(model: Model) -> int:

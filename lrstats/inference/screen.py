@@ -17,6 +17,7 @@ from lrstats.engine.progress import track
 from lrstats.engine.threads import in_order
 from lrstats.errors import LrstatsError, SeparationError, quoted
 from lrstats.families.binomial import as_binomial
+from lrstats.families.stacked import Stacked
 from lrstats.fitting import fit
 from lrstats.formula.specification import CodedAtom, Specification
 from lrstats.formula.terms import Atom
@@ -24,7 +25,7 @@ from lrstats.formula.tree import Ref
 from lrstats.inference.arguments import as_list
 from lrstats.inference.distributions import critical
 from lrstats.model import Model
-from lrstats.numerics.stacked import CELLS, Stacked
+from lrstats.numerics.chunks import CACHED_CELLS, slices
 
 _LAST_STEP = 1e-6  # in log-odds; the errors are from before it
 _MOST_LEVELS = 10  # of a factor that is fitted along with others
@@ -99,9 +100,9 @@ class _Screening:
                 by_width[1].append(name)
         by_width.pop(0, None)
         _ = self._shared  # once, and not in every thread
-        size = max(CELLS // base.sample.rows, 1)
+        size = max(CACHED_CELLS // base.sample.rows, 1)
         for names in by_width.values():
-            yield from (names[start : start + size] for start in range(0, len(names), size))
+            yield from (names[some] for some in slices(len(names), size))
 
     def together(self, names: list[str]) -> dict[str, _Finding]:
         """Whatever is at all unusual is left out, for `alone`."""

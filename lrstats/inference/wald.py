@@ -15,7 +15,8 @@ from lrstats.inference.distributions import Test, as_odds_ratios, wald_result
 from lrstats.inference.estimability import is_estimable
 from lrstats.inference.pooling import complete_df, d1_df, interval_columns
 from lrstats.model import Model
-from lrstats.numerics.linalg import Cholesky, independent, sandwich
+from lrstats.numerics.cholesky import Cholesky
+from lrstats.numerics.linalg import independent, sandwich
 from lrstats.variance.base import Uncertainty, variances_of
 
 

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lrstats.numerics.matrix import Cells, Matrix
+from lrstats.numerics.blocks import Cells
+from lrstats.numerics.matrix import Matrix
 
 FEWEST_LEVELS = 100  # a smaller block saves less than its bookkeeping costs
 _ROUNDING = 1e-11  # an entry, against the diagonal ones of its row and column

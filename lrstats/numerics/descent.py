@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lrstats.engine.progress import track
-from lrstats.numerics.linalg import Cholesky
+from lrstats.numerics.cholesky import Cholesky
 from lrstats.numerics.newton import Ascent, factored, is_progress, step_size
 from lrstats.numerics.objective import Evaluation, Objective
 

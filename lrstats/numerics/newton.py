@@ -11,7 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from lrstats.numerics.linalg import Cholesky
+from lrstats.numerics.cholesky import Cholesky
 from lrstats.numerics.objective import Evaluation, Objective
 
 TOLERANCE = 1e-9

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lrstats.errors import ConvergenceError
-from lrstats.numerics.linalg import Cholesky, sandwich, solutions
+from lrstats.numerics.cholesky import Cholesky
+from lrstats.numerics.linalg import sandwich, solutions
 from lrstats.numerics.newton import Ascent, newton
 from lrstats.numerics.objective import Objective, Restricted
 

@@ -11,8 +11,9 @@ from scipy.linalg import block_diag
 from lrstats.data.labels import joint_keys, keys
 from lrstats.engine.parts import Parts
 from lrstats.families.base import Family, Piece
+from lrstats.numerics.chunks import row_chunks
 from lrstats.numerics.linalg import sandwich
-from lrstats.numerics.matrix import Matrix, row_chunks
+from lrstats.numerics.matrix import Matrix
 from lrstats.sample.batch import Batch
 from lrstats.sample.roles import Roles
 from lrstats.sample.sample import Sample

@@ -7,7 +7,8 @@ import numpy as np
 
 from lrstats.engine.parts import add, fold
 from lrstats.errors import DataError, listed
-from lrstats.numerics.linalg import inverse_within, sandwich
+from lrstats.numerics.cholesky import inverse_within
+from lrstats.numerics.linalg import sandwich
 from lrstats.sample.roles import Roles
 from lrstats.variance.base import Uncertainty, Variance
 from lrstats.variance.equations import Equations, Observations, UnitKeys, keys_of

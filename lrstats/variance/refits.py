@@ -18,11 +18,13 @@ from lrstats.errors import DataError
 from lrstats.families.base import Family
 from lrstats.families.binomial import Binomial, as_binomial
 from lrstats.families.total import Total
-from lrstats.numerics.grams import NARROW, grams
-from lrstats.numerics.linalg import Cholesky, selection
-from lrstats.numerics.matrix import Matrix, row_chunks
+from lrstats.numerics.cholesky import Cholesky
+from lrstats.numerics.chunks import row_chunks
+from lrstats.numerics.linalg import selection
+from lrstats.numerics.matrix import Matrix
 from lrstats.numerics.newton import newton
 from lrstats.numerics.objective import Restricted
+from lrstats.numerics.pairs import grams
 from lrstats.sample.batch import Batch
 from lrstats.sample.replicates import replicate_columns
 from lrstats.sample.roles import Roles
@@ -35,6 +37,7 @@ _ROUNDING = 1e-10  # of a standard error
 _SLOW = 0.5  # a step that keeps more of the last one is not on its way to a near maximum
 _FAINT = 1e-8  # of the full fit's information
 _HELD_CELLS = 2_000_000  # of the informations that are held at once
+_MOST_STACKED = 40  # columns, up to which a dense copy beats a pass for each replicate
 _ITERATIONS = 50  # only separation takes more
 
 
@@ -60,7 +63,7 @@ class Refits:
 
     def _together(self, chosen: np.ndarray) -> np.ndarray:
         """NaN for those that stray."""
-        free, stack = self.free, _Stack(self.family, self.roles, chosen)
+        free, stack = self.free, _Replicates(self.family, self.roles, chosen)
         scores, informations = self.batches.reduce(partial(stack.at_start, self.theta))
         factors = [Cholesky.of(each[free[:, None], free]) for each in informations]
         inverses = np.array([factor.inverse() for factor in factors])
@@ -83,7 +86,7 @@ class Refits:
             scores = self.batches.reduce(partial(replace(stack, chosen=chosen[moving]).at, thetas))
 
     def _alone(self, place: int) -> np.ndarray:
-        size, stack = len(self.theta), _Stack(self.family, self.roles, np.array([place]))
+        size, stack = len(self.theta), _Replicates(self.family, self.roles, np.array([place]))
         scales = np.ones(size)
         scales[self.free] = self.scales
         total = Total(
@@ -105,7 +108,7 @@ class Refits:
 
 
 @dataclass(frozen=True, eq=False)
-class _Stack:
+class _Replicates:
     """The sums of some replicates over one batch. It travels to Dask's workers."""
 
     family: Family
@@ -145,7 +148,7 @@ class _Stack:
         return self._over_chunks(scores, batch)
 
     def _is_stacked(self, batch: Batch) -> bool:
-        return isinstance(self.family, Binomial) and batch.x.width <= NARROW
+        return isinstance(self.family, Binomial) and batch.x.width <= _MOST_STACKED
 
     def in_turn(self, batch: Batch) -> Iterator[Batch]:
         columns, factor = replicate_columns(batch, self.roles)

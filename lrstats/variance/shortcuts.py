@@ -10,7 +10,7 @@ import pandas as pd
 
 from lrstats.engine.parts import add, fold
 from lrstats.families.base import Piece
-from lrstats.numerics.linalg import Cholesky
+from lrstats.numerics.cholesky import Cholesky
 from lrstats.sample.batch import Batch
 from lrstats.variance.equations import Equations, Observations, UnitKeys
 from lrstats.variance.units import places_in

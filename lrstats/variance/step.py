@@ -11,7 +11,7 @@ from scipy.linalg import lapack, solve_triangular
 
 from lrstats.engine.parts import add
 from lrstats.families.base import Piece
-from lrstats.numerics.linalg import Cholesky
+from lrstats.numerics.cholesky import Cholesky
 from lrstats.numerics.matrix import Matrix
 
 Stepped = tuple[np.ndarray, np.ndarray | None]  # (units, whitened), and what collapsed

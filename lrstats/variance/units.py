@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from lrstats.engine.parts import add
-from lrstats.numerics.matrix import row_chunks
+from lrstats.numerics.chunks import row_chunks
 from lrstats.sample.batch import Batch
 from lrstats.sample.survey import indexed
 from lrstats.variance.equations import CHUNK_CELLS, Observations, UnitKeys

@@ -14,7 +14,8 @@ import lrstats
 from lrstats.families import FAMILIES
 from lrstats.families.base import Change
 from lrstats.families.links import LINKS
-from lrstats.numerics.matrix import Cells, Dense, Matrix
+from lrstats.numerics.blocks import Cells, Dense
+from lrstats.numerics.matrix import Matrix
 from lrstats.sample.batch import Batch
 from lrstats.sample.sets import Sets
 

@@ -9,10 +9,12 @@ import statsmodels.formula.api as smf
 
 import lrstats
 from lrstats.estimators.likelihood import irls
-from lrstats.numerics import linalg
+from lrstats.numerics import cholesky, linalg
+from lrstats.numerics.blocks import Cells, Dense
 from lrstats.numerics.bordered import Bordered, compact_gram, compacted, plus_diagonal
-from lrstats.numerics.linalg import Cholesky, quadratic_forms, sandwich, selection, weak_columns
-from lrstats.numerics.matrix import Cells, Dense, Matrix
+from lrstats.numerics.cholesky import Cholesky, weak_columns
+from lrstats.numerics.linalg import quadratic_forms, sandwich, selection
+from lrstats.numerics.matrix import Matrix
 
 
 def design(seed, others, levels=130, rows=3000):
@@ -125,8 +127,8 @@ def test_refits_for_tests_factorise_only_the_corner(monkeypatch):
     fit, sizes, factored = (
         lrstats.logit("y ~ x + site + arm", table(9000, 150)),
         [],
-        linalg._factored,
+        cholesky._factored,
     )
-    monkeypatch.setattr(linalg, "_factored", lambda a, b: sizes.append(len(a)) or factored(a, b))
+    monkeypatch.setattr(cholesky, "_factored", lambda a, b: sizes.append(len(a)) or factored(a, b))
     fit.anova()
     assert sum(size > 5 for size in sizes) <= 1  # the covariance is dense

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from lrstats.numerics.matrix import Cells, Dense, Matrix
+from lrstats.numerics.blocks import Cells, Dense
+from lrstats.numerics.matrix import Matrix
 
 close = partial(assert_allclose, atol=1e-9)
 

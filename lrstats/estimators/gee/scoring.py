@@ -13,7 +13,7 @@ from lrstats.estimators.estimate import Estimate
 from lrstats.estimators.gee.equations import Clustering, Pearson
 from lrstats.estimators.gee.structures import CorrelationStructure
 from lrstats.families.binomial import Binomial
-from lrstats.numerics.linalg import Cholesky
+from lrstats.numerics.cholesky import Cholesky
 from lrstats.sample.batch import Batch
 from lrstats.sample.sample import Sample
 

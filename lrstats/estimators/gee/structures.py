@@ -12,7 +12,8 @@ import numpy as np
 
 from lrstats import limits
 from lrstats.errors import DataError
-from lrstats.numerics.matrix import Matrix, row_chunks
+from lrstats.numerics.chunks import row_chunks
+from lrstats.numerics.matrix import Matrix
 from lrstats.sample.grouping import Runs
 from lrstats.variance.equations import CHUNK_CELLS
 from lrstats.variance.units import KeyedSums

@@ -14,9 +14,11 @@ from scipy.linalg import lapack
 from lrstats.families.base import Family
 from lrstats.families.binomial import as_binomial
 from lrstats.families.total import Total
+from lrstats.numerics.blocks import Cells
 from lrstats.numerics.bordered import Bordered, FactorSplit
-from lrstats.numerics.linalg import Cholesky
-from lrstats.numerics.matrix import Cells, Matrix, row_chunks
+from lrstats.numerics.cholesky import Cholesky
+from lrstats.numerics.chunks import row_chunks
+from lrstats.numerics.matrix import Matrix
 from lrstats.numerics.objective import Evaluation
 from lrstats.sample.batch import Batch
 

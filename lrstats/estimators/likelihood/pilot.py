@@ -12,7 +12,7 @@ from lrstats.engine.parts import InMemory, Parts
 from lrstats.engine.threads import in_order
 from lrstats.families.total import Total
 from lrstats.numerics.bordered import plus_diagonal
-from lrstats.numerics.linalg import Cholesky
+from lrstats.numerics.cholesky import Cholesky
 from lrstats.numerics.newton import newton
 from lrstats.numerics.objective import Evaluation
 from lrstats.sample.batch import Batch, joined_rows

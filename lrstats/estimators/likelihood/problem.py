@@ -14,7 +14,8 @@ from lrstats.estimators.likelihood.start import start_values
 from lrstats.estimators.parameters import Parameters
 from lrstats.families.base import Family
 from lrstats.families.total import Total
-from lrstats.numerics.linalg import Cholesky, dense
+from lrstats.numerics.cholesky import Cholesky
+from lrstats.numerics.linalg import dense
 from lrstats.numerics.restriction import supremum
 from lrstats.sample.batch import Batch
 from lrstats.sample.sample import Sample

@@ -10,8 +10,9 @@ import numpy as np
 from lrstats.estimators.estimate import Limit
 from lrstats.families.base import TIE
 from lrstats.families.total import Total
+from lrstats.numerics.cholesky import Cholesky, weak_columns
 from lrstats.numerics.cone import Cone, distinct, independent_blocks
-from lrstats.numerics.linalg import Cholesky, LinearMap, pivots, weak_columns
+from lrstats.numerics.linalg import LinearMap, pivots
 from lrstats.sample.batch import Batch
 
 _FAR = 60.0  # log-odds at which a row adds nothing that float64 can hold

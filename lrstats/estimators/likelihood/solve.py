@@ -12,7 +12,8 @@ from lrstats.estimators.likelihood.problem import Problem
 from lrstats.estimators.likelihood.separation import CompleteSeparation, find_limit
 from lrstats.families.total import Total
 from lrstats.numerics import descent, newton
-from lrstats.numerics.linalg import Cholesky, LinearMap, dense, sandwich, selection
+from lrstats.numerics.cholesky import Cholesky
+from lrstats.numerics.linalg import LinearMap, dense, sandwich, selection
 from lrstats.numerics.newton import Ascent
 from lrstats.numerics.objective import Objective, Restricted
 

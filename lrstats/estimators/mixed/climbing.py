@@ -13,7 +13,8 @@ import numpy as np
 from lrstats.engine import progress
 from lrstats.estimators.mixed.integral import Integral
 from lrstats.estimators.mixed.marginal import Marginal
-from lrstats.numerics.linalg import Cholesky, LinearMap, sandwich
+from lrstats.numerics.cholesky import Cholesky
+from lrstats.numerics.linalg import LinearMap, sandwich
 from lrstats.numerics.newton import step_size
 
 LARGEST_DEVIATION = 30.0  # in eta. Beyond it the variance is taken to have no finite maximum.

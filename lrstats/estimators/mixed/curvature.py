@@ -12,7 +12,8 @@ import numpy as np
 
 from lrstats.engine.threads import in_order
 from lrstats.estimators.mixed.layout import Crossing, EffectLayout
-from lrstats.numerics.linalg import Cholesky, dense
+from lrstats.numerics.cholesky import Cholesky
+from lrstats.numerics.linalg import dense
 
 Entry = Callable[[int, int], np.ndarray]  # for two effects, each row's part in a matrix like H
 

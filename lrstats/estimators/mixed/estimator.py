@@ -24,7 +24,7 @@ from lrstats.families.base import Family
 from lrstats.families.links import LOGIT
 from lrstats.formula.specification import Specification
 from lrstats.needs import EstimatorNeed
-from lrstats.numerics.linalg import Cholesky, inverse_within
+from lrstats.numerics.cholesky import Cholesky, inverse_within
 from lrstats.sample.grouping import Grouping, as_one_table
 from lrstats.sample.roles import Roles
 from lrstats.sample.sample import Sample

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from lrstats.numerics.matrix import row_chunks
+from lrstats.numerics.chunks import row_chunks
 from lrstats.sample.grouping import Runs
 
 _DENSE_SHARE = 0.05  # of a matrix's cells, from which BLAS beats a sparse product

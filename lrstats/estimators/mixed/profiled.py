@@ -10,7 +10,8 @@ from lrstats.estimators.mixed.climbing import Goal
 from lrstats.estimators.mixed.marginal import Marginal
 from lrstats.estimators.mixed.search import best
 from lrstats.families.total import Total
-from lrstats.numerics.linalg import Cholesky, sandwich, selection, solutions
+from lrstats.numerics.cholesky import Cholesky
+from lrstats.numerics.linalg import sandwich, selection, solutions
 from lrstats.numerics.objective import Evaluation
 from lrstats.numerics.restriction import NO_SUPREMUM, Supremum
 

@@ -11,14 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from lrstats.families.base import Family
-from lrstats.families.links import LOGIT, Link
+from lrstats.families.links import LOGIT, OVERFLOW, Link
 from lrstats.families.ordinal import between
+from lrstats.numerics.blocks import Cells
 from lrstats.numerics.logs import log_of_product
-from lrstats.numerics.matrix import Cells, Matrix
+from lrstats.numerics.matrix import Matrix
 from lrstats.sample.batch import Batch
 
 _OPEN = 1e6  # how far off the missing cutpoint of the first and of the last class is
-_OVERFLOW = 700.0
 
 
 class Losses(NamedTuple):
@@ -76,12 +76,12 @@ class Binary:
             sign = self.sign[rows][..., None]
             loss, residual, curvature = self.link.losses(margins * sign, sign, 2)[:3]
             return AtNodes(self._by_group(loss, rows), residual * sign, curvature)
-        if (lowest := margins.min()) < -_OVERFLOW:
-            np.maximum(margins, -_OVERFLOW, out=margins)
+        if (lowest := margins.min()) < -OVERFLOW:
+            np.maximum(margins, -OVERFLOW, out=margins)
         odds = np.exp(np.negative(margins, out=margins), out=margins)
         total = odds + 1
         if self.weights is None:
-            loss = log_of_product(total, int(_OVERFLOW / (1 - min(lowest, 0))))
+            loss = log_of_product(total, int(OVERFLOW / (1 - min(lowest, 0))))
         else:
             loss = self._by_group(np.log(total), rows)
         against = np.divide(odds, total, out=odds)

@@ -14,8 +14,9 @@ from lrstats.estimators.penalised.empty_cells import extended
 from lrstats.estimators.penalised.moments import Stack
 from lrstats.estimators.penalised.rows import Folded, FoldedRows, by_fold
 from lrstats.families.base import Family
+from lrstats.numerics.blocks import Dense
 from lrstats.numerics.linalg import LinearMap, linear_map
-from lrstats.numerics.matrix import Dense, Matrix
+from lrstats.numerics.matrix import Matrix
 from lrstats.sample.batch import Batch
 from lrstats.sample.folds import Folds
 from lrstats.sample.sample import Sample

@@ -13,6 +13,7 @@ from lrstats.engine import parts
 from lrstats.estimators.penalised.rows import NO_FOLD, Folded, FoldedRows
 from lrstats.families.base import Family
 from lrstats.formula.design import Design
+from lrstats.numerics.chunks import slices
 from lrstats.numerics.matrix import Matrix
 from lrstats.sample.batch import Batch
 
@@ -114,7 +115,7 @@ def _products(x: Matrix, weights: np.ndarray, columns: np.ndarray) -> np.ndarray
     values = x.only(used).toarray() * np.sqrt(weights)
     found = np.empty((*columns.shape, columns.shape[1]))
     places = places.reshape(columns.shape)
-    for start in range(0, len(columns), 16):
-        some = values[places[start : start + 16]]
-        found[start : start + 16] = some @ some.swapaxes(1, 2)
+    for fits in slices(len(columns), 16):
+        some = values[places[fits]]
+        found[fits] = some @ some.swapaxes(1, 2)
     return found

@@ -11,7 +11,7 @@ from lrstats.estimators.penalised.problem import PenalisedProblem
 from lrstats.estimators.penalised.rows import NO_FOLD
 from lrstats.estimators.penalised.solver import Precision, ProximalNewton
 from lrstats.estimators.penalised.team import WIDEST_MATRIX
-from lrstats.numerics.matrix import row_chunks
+from lrstats.numerics.chunks import row_chunks, slices
 
 STRENGTHS = 100
 _LEAST_SHARE = 1e-3  # no strength leaves a ridge without terms, so its grid starts as this one's
@@ -75,7 +75,7 @@ def cross_validated(problem: PenalisedProblem, share: float, iterations: int) ->
 
 def _teams(held: list[int], parameters: int) -> Iterator[Sequence[int]]:
     size = min(_TEAM_CELLS // max(min(parameters, WIDEST_MATRIX), 1) ** 2, _MOST_FITS)
-    return (held[start : start + size] for start in range(0, len(held), size))
+    return (held[some] for some in slices(len(held), size))
 
 
 def _followed(

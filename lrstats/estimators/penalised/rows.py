@@ -15,8 +15,8 @@ from lrstats.engine import parts
 from lrstats.families.base import Family
 from lrstats.families.binomial import Binomial
 from lrstats.families.links import LOGIT
+from lrstats.numerics.chunks import row_chunks
 from lrstats.numerics.logs import log_of_product
-from lrstats.numerics.matrix import row_chunks
 from lrstats.sample.batch import Batch
 
 R = TypeVar("R")

@@ -151,12 +151,7 @@ def _climb(
     last_pulls = last.pulls if last else np.zeros(goal.rows.shape[:2])
     for count in range(1, steps + 1):
         step = climbs.aim()
-        # What a step leaves undone is its own size, times how far the last quadratic was out. After
-        # a wild step the next looks tiny beside it, however much is left.
-        misses, shifts = step.sizes, step.pulls - last_pulls
-        if isinstance(goal, Farthest):  # its step may be short by luck, while its multiplier shifts
-            misses = misses + shifts[:, 0] ** 2 * step.covariances[:, 0, 0]
-        rates = np.fmin(np.maximum(np.sqrt(misses / last_sizes), step.sizes), 1)
+        rates = _rates(goal, step, last_sizes, last_pulls)
         rates *= 1 if surface.information_is_exact else _INEXACT
         is_done = step.sizes * rates < step.tolerances
         is_done &= np.abs(step.values - climbs.points.values) < 1  # or the quadratic is a guess
@@ -168,19 +163,46 @@ def _climb(
         climbs.keep(goes_on)
         lengths, last_sizes = lengths[goes_on], last_sizes[goes_on]
         moves, sizes = step.moves[goes_on], step.sizes[goes_on]
-        here, far = (np.abs(each * surface.scales).max(axis=1) for each in (climbs.thetas, moves))
-        lengths = np.minimum(lengths, 10 * (1 + here) / far)
+        lengths = np.minimum(lengths, _longest(climbs.thetas, moves, surface.scales))
         moves *= lengths[:, None]
         found = look(climbs.thetas + moves, count)
         gains = found.values - climbs.points.values + np.vecdot(step.tilts[goes_on], moves)
-        is_better = gains >= 1e-4 * lengths * sizes - _BLURRED - 1e-13 * np.abs(found.values)
-        is_better &= np.isfinite(found.values)
+        is_better = _gains_enough(gains, lengths * sizes, found.values)
         climbs.advance(moves, found, is_better, surface.information_is_exact)
         last_sizes = np.where(is_better, sizes * lengths**2, last_sizes)
         last_pulls = np.where(is_better[:, None], step.pulls[goes_on], last_pulls[goes_on])
-        peaks = np.nan_to_num(lengths * sizes / (2 * (lengths * sizes - gains)))  # of a parabola
-        lengths = np.where(is_better, 1.0, lengths * np.clip(peaks, 0.1, 0.5))
+        lengths = np.where(is_better, 1.0, lengths * _shortening(gains, lengths * sizes))
     return ends
+
+
+def _rates(
+    goal: ClimbGoal, step: "_Step", last_sizes: np.ndarray, last_pulls: np.ndarray
+) -> np.ndarray:
+    """The share of its own size that a step leaves undone: how far the last quadratic was out.
+
+    After a wild step the next looks tiny beside it, however much is left, so size is a floor.
+    """
+    misses = step.sizes
+    if isinstance(goal, Farthest):  # its step may be short by luck, while its multiplier shifts
+        misses = misses + (step.pulls - last_pulls)[:, 0] ** 2 * step.covariances[:, 0, 0]
+    return np.asarray(np.fmin(np.maximum(np.sqrt(misses / last_sizes), step.sizes), 1))
+
+
+def _longest(thetas: np.ndarray, moves: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    """The multiple of each move that may be tried, since a flat quadratic aims absurdly far."""
+    here, far = (np.abs(each * scales).max(axis=1) for each in (thetas, moves))
+    return np.asarray(10 * (1 + here) / far)
+
+
+def _gains_enough(gains: np.ndarray, promised: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Armijo's rule, with room for rounding. `promised` is the gain at the first slope."""
+    least = 1e-4 * promised - _BLURRED - 1e-13 * np.abs(values)
+    return np.asarray((gains >= least) & np.isfinite(values))
+
+
+def _shortening(gains: np.ndarray, promised: np.ndarray) -> np.ndarray:
+    """To the peak of the parabola with that first slope and that gain, within safe bounds."""
+    return np.asarray(np.clip(np.nan_to_num(promised / (2 * (promised - gains))), 0.1, 0.5))
 
 
 class _Step(NamedTuple):

@@ -8,6 +8,7 @@ import numpy as np
 from lrstats.data.columns import Table
 from lrstats.data.labels import keys
 from lrstats.errors import DataError
+from lrstats.sample.grouping import Runs
 from lrstats.sample.roles import Roles
 
 
@@ -16,24 +17,22 @@ class Sets:
     codes: np.ndarray  # each row's set
     starts: np.ndarray  # each set's first row
     cases: np.ndarray
-    sizes: np.ndarray
+    sizes: np.ndarray  # unlike those of `Runs`, they count a row once for each copy
 
     @classmethod
     def of(cls, table: Table, name: str, y: np.ndarray, counts: np.ndarray | None) -> "Sets":
-        key = keys(table.columns[name], name)
-        first = np.append(True, key[1:] != key[:-1])
-        codes = np.cumsum(first) - 1
+        codes, starts, _ = Runs.of(keys(table.columns[name], name))
         cases = np.bincount(codes, y if counts is None else y * counts)
-        return cls(codes, np.flatnonzero(first), cases, np.bincount(codes, counts).astype(float))
+        return cls(codes, starts, cases, np.bincount(codes, counts).astype(float))
 
     def __len__(self) -> int:
         return len(self.starts)
 
     def take(self, rows: Any) -> "Sets":
         old = self.codes[rows]
-        first = np.append(True, old[1:] != old[:-1])
-        kept = old[first]
-        return Sets(np.cumsum(first) - 1, np.flatnonzero(first), self.cases[kept], self.sizes[kept])
+        codes, starts, _ = Runs.of(old)
+        kept = old[starts]
+        return Sets(codes, starts, self.cases[kept], self.sizes[kept])
 
     @property
     def informative(self) -> np.ndarray:

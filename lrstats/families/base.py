@@ -139,7 +139,7 @@ class Family(ABC):
     def evaluate(self, batch: Batch, theta: np.ndarray, information: bool) -> Evaluation: ...
 
     def evaluate_compactly(self, batch: Batch, theta: np.ndarray, information: bool) -> Evaluation:
-        """The same, but the information may be `Bordered`."""
+        """The same, for solvers, which can take a `Bordered` information. Others need an array."""
         return self.evaluate(batch, theta, information)
 
     @abstractmethod

@@ -18,7 +18,7 @@ from lrstats.data.files import FileOptions
 from lrstats.data.files.datafile import BINARY_ENDINGS
 from lrstats.data.opening import open_reader
 from lrstats.diagnostics.entries import NewRows
-from lrstats.effects.choices import Choices
+from lrstats.effects.choices import ChoicePrediction
 from lrstats.effects.group_prediction import prediction_of
 from lrstats.effects.prediction import Prediction
 from lrstats.effects.predictor import warn_of_doubts
@@ -64,13 +64,15 @@ def _csv_blocks(model: Model, arguments: Namespace) -> Iterator[bytes]:
     scale = arguments.scale or ("probability" if model.has("probabilities") else "log_odds")
     asked = (model, scale, arguments.interval, arguments.alpha, arguments.unseen)
     prediction = (
-        Choices.of(*asked) if scale == "choice" else prediction_of(*asked, arguments.random)
+        ChoicePrediction.of(*asked)
+        if scale == "choice"
+        else prediction_of(*asked, arguments.random)
     )
     results = list(_result_names(prediction))
     if clashes := [name for name in keep if name in results]:
         raise DataError(f"--keep {clashes[0]} has the name of a result. Rename that column.")
     reading = filled(FileOptions, vars(arguments))
-    if isinstance(prediction, Choices):
+    if isinstance(prediction, ChoicePrediction):
         choices, reader = prediction.opened(model, arguments.data, reading)
         tables = (table for table, _ in reader.chunks(choices.inputs, []))
         prediction = choices.among(lambda function: map(function, tables))

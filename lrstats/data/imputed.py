@@ -15,14 +15,14 @@ from lrstats.data.labels import bits
 RECORD = "lrstats.imputation"  # the key in `attrs`. As JSON, it costs nothing to copy.
 
 
-class Cells(NamedTuple):
-    """The filled cells of one column."""
+class FilledCells(NamedTuple):
+    """Of one column."""
 
     places: str  # a bit for each row
     checksum: int  # pandas keeps `attrs` when rows are sorted, chosen or changed
 
     @classmethod
-    def of(cls, column: Column, is_filled: np.ndarray) -> "Cells":
+    def of(cls, column: Column, is_filled: np.ndarray) -> "FilledCells":
         return cls(base64.b64encode(np.packbits(is_filled).tobytes()).decode(), _checksum(column))
 
 
@@ -39,18 +39,18 @@ class Imputation:
     rounds: int  # of the chain behind each copy
     seed: int
 
-    def record(self, cells: Mapping[str, Cells]) -> str:
+    def record(self, cells: Mapping[str, FilledCells]) -> str:
         return json.dumps([vars(self), cells])
 
 
-def read_record(attrs: Mapping[Any, Any]) -> tuple[Imputation | None, dict[str, Cells]]:
+def read_record(attrs: Mapping[Any, Any]) -> tuple[Imputation | None, dict[str, FilledCells]]:
     if RECORD not in attrs:
         return None, {}
     settings, cells = json.loads(attrs[RECORD])
-    return Imputation(**settings), {name: Cells(*each) for name, each in cells.items()}
+    return Imputation(**settings), {name: FilledCells(*each) for name, each in cells.items()}
 
 
-def filled_rows(cells: Mapping[str, Cells], table: Table) -> dict[str, np.ndarray]:
+def filled_rows(cells: Mapping[str, FilledCells], table: Table) -> dict[str, np.ndarray]:
     """For each column that is still as it was filled, whether each row's value is imputed."""
     return {
         name: np.unpackbits(np.frombuffer(base64.b64decode(each.places), np.uint8)).astype(bool)

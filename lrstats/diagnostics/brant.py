@@ -41,7 +41,7 @@ def proportional_odds_test(model: Model) -> pd.DataFrame:
     family = Binomial((0, 1), model.family.link)
     found = [_binary_fit(model, family, cut) for cut in track(range(cuts), "cutpoints")]
     thetas, breads = zip(*found, strict=True)
-    fits, bread = _Fits(family, np.array(thetas)), block_diag(*breads)
+    fits, bread = _BinaryFits(family, np.array(thetas)), block_diag(*breads)
     if replicated := model.uncertainty.replicated:
         moves = [_moves(model, family, cut, *each) for cut, each in enumerate(found)]
         uncertainty = replicated._replace(moves=np.hstack(moves)).uncertainty()
@@ -96,7 +96,7 @@ def _moves(
 
 
 @dataclass(frozen=True, eq=False)
-class _Fits:
+class _BinaryFits:
     """The binary fits' equations, side by side."""
 
     family: Binomial

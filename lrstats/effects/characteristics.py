@@ -46,7 +46,7 @@ class _Members(NamedTuple):
     weights: np.ndarray  # the same, times its sampling weight
 
 
-class _Summary(NamedTuple):
+class _Description(NamedTuple):
     known: float
     statistics: list[tuple[Level, str, float]]  # level, statistic and value
     mean: np.ndarray
@@ -96,7 +96,7 @@ def _of_one(
 
 
 def _records(
-    model: Model, name: str, summaries: dict[Level, _Summary]
+    model: Model, name: str, summaries: dict[Level, _Description]
 ) -> Iterator[tuple[Any, ...]]:
     for group, summary in summaries.items():
         yield from ((name, level, group, *rest) for level, *rest in summary.statistics)
@@ -130,7 +130,7 @@ class _Membership:
         return _Members(table, counts, counts if sampling is None else counts * sampling)
 
 
-def _of_factor(each: Variable, members: Parts[_Members]) -> _Summary:
+def _of_factor(each: Variable, members: Parts[_Members]) -> _Description:
     def totals(rows: _Members) -> np.ndarray:
         labels = as_labels(rows.table.columns[each.name])
         # The words that a formula does not name are its first level.
@@ -145,10 +145,10 @@ def _of_factor(each: Variable, members: Parts[_Members]) -> _Summary:
         for entry in ((level, "n", count), (level, "percent", 100 * share))
     ]
     p = shares[1:]
-    return _Summary(counts.sum(), statistics, p, np.diag(p) - np.outer(p, p))
+    return _Description(counts.sum(), statistics, p, np.diag(p) - np.outer(p, p))
 
 
-def _of_number(each: Variable, members: Parts[_Members]) -> _Summary:
+def _of_number(each: Variable, members: Parts[_Members]) -> _Description:
     def values(rows: _Members) -> np.ndarray:
         return np.asarray(numeric(rows.table.columns[each.name]))
 
@@ -161,10 +161,10 @@ def _of_number(each: Variable, members: Parts[_Members]) -> _Summary:
     statistics: list[tuple[Level, str, float]] = [
         ("", name, value) for name, value in zip(_OF_A_NUMBER, found, strict=True)
     ]
-    return _Summary(count, statistics, np.array(found[:1]), np.array([found[1:2]]) ** 2)
+    return _Description(count, statistics, np.array(found[:1]), np.array([found[1:2]]) ** 2)
 
 
-def _standardised_difference(a: _Summary, b: _Summary) -> float:
+def _standardised_difference(a: _Description, b: _Description) -> float:
     """Yang and Dalton's distance, which for one number is the gap over the pooled deviation."""
     gap, covariance = a.mean - b.mean, (a.covariance + b.covariance) / 2
     if not np.isfinite(covariance).all():

@@ -26,7 +26,7 @@ Pass = Callable[[Callable[[Table], pd.Series]], Iterable[pd.Series]]  # a functi
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Choices(Prediction):
+class ChoicePrediction(Prediction):
     roles: Roles  # the sets, and the copies that a row stands for
     totals: pd.Series | None = None  # the log of each set's odds, by sorted key; NaN with a gap
 
@@ -39,7 +39,7 @@ class Choices(Prediction):
         alpha: float,
         unseen: str,
         need: Need = "predictions",
-    ) -> "Choices":
+    ) -> "ChoicePrediction":
         if not model.roles.groups:
             raise LrstatsError('scale="choice" compares the rows of a set. Use it on a clogit fit.')
         if interval:
@@ -53,7 +53,9 @@ class Choices(Prediction):
         roles = Roles(groups=model.roles.groups, freq_weights=model.roles.freq_weights)
         return cls(**vars(link), roles=roles)
 
-    def opened(self, model: Model, new: Any, files: FileOptions) -> tuple["Choices", Reader]:
+    def opened(
+        self, model: Model, new: Any, files: FileOptions
+    ) -> tuple["ChoicePrediction", Reader]:
         """New rows need not have the column of copies."""
         sets = self.roles.identifiers
         reader = open_reader(new, [*model.design.inputs, *sets], files, sets)
@@ -65,7 +67,7 @@ class Choices(Prediction):
     def inputs(self) -> list[str]:
         return list(dict.fromkeys([*self.predictor.design.inputs, *self.roles.columns]))
 
-    def among(self, tables: Pass) -> "Choices":
+    def among(self, tables: Pass) -> "ChoicePrediction":
         none = _log_sums(np.zeros(0, np.int64), np.zeros(0))
         every = pd.concat([none, *tables(self._totals)])
         return replace(self, totals=_log_sums(every.index.to_numpy(), every.to_numpy()))
@@ -87,7 +89,7 @@ class Choices(Prediction):
 
 
 def choices(model: Model, new: Any, interval: bool, unseen: str, files: FileOptions) -> Any:
-    kind = Choices.of(model, "choice", interval, 0.05, unseen)
+    kind = ChoicePrediction.of(model, "choice", interval, 0.05, unseen)
     if new is None:
         model.require("Predicting without new=", "rows")
         kind = kind.among(model.sample.tables.collect)

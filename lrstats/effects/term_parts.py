@@ -23,14 +23,14 @@ _WHAT = 'predict(scale="terms")'
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class _Parts(Prediction):
+class _TermPrediction(Prediction):
     """Its predictor leaves rows in the design's own columns."""
 
     parts: LinearMap  # from those columns
     centres: np.ndarray
     columns: pd.Index
 
-    def for_new_rows(self, model: Model) -> "_Parts":
+    def for_new_rows(self, model: Model) -> "_TermPrediction":
         identity = Basis.identity(model.design.width)
         return replace(self, predictor=replace(Predictor.for_new_rows(model), basis=identity))
 
@@ -64,7 +64,9 @@ def term_parts(model: Model, new: Any, interval: bool, unseen: str, files: FileO
     if model.family.has_effects_by_class:
         columns = pd.MultiIndex.from_product([model.family.equation_names(), columns])
     link = Prediction.of(model, "link", False, 0.05, unseen)
-    kind = _Parts(**vars(link), parts=_parts(model), centres=term_centres(model), columns=columns)
+    kind = _TermPrediction(
+        **vars(link), parts=_parts(model), centres=term_centres(model), columns=columns
+    )
     return predict(model, kind.for_new_rows(model), new, files)
 
 

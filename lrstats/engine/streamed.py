@@ -52,7 +52,7 @@ class Partitions:
             yield dask.get(self.only([number]).graph, key)
 
 
-class _Result(NamedTuple):
+class _Checksummed(NamedTuple):
     checksums: Checksums
     value: Any
 
@@ -91,7 +91,7 @@ class Streamed(Parts[T]):
         results = _computed(graph, [task.key for task in merges], unit)
         return fold(map(self._checked, results), combine)
 
-    def _checked(self, result: _Result) -> Any:
+    def _checked(self, result: _Checksummed) -> Any:
         for (number, name), checksum in result.checksums.items():
             if self.checksums.setdefault((number, name), checksum) != checksum:
                 raise DataError(
@@ -103,20 +103,20 @@ class Streamed(Parts[T]):
 
 def _reduce_partition(
     split: Splitter, steps: Sequence[Step], combine: Combine, number: int, partition: Any
-) -> _Result:
+) -> _Checksummed:
     with working(None):
         checksums, pieces = split(partition)
         value = fold((through(steps, piece) for piece in pieces), combine)
-    return _Result({(number, name): each for name, each in checksums.items()}, value)
+    return _Checksummed({(number, name): each for name, each in checksums.items()}, value)
 
 
-def _merge(combine: Combine, *results: _Result) -> _Result:
+def _merge(combine: Combine, *results: _Checksummed) -> _Checksummed:
     checksums = {key: each for result in results for key, each in result.checksums.items()}
     with working(None):
-        return _Result(checksums, fold((result.value for result in results), combine))
+        return _Checksummed(checksums, fold((result.value for result in results), combine))
 
 
-def _computed(graph: dict[Any, Any], keys: list[Any], unit: str) -> Sequence[_Result]:
+def _computed(graph: dict[Any, Any], keys: list[Any], unit: str) -> Sequence[_Checksummed]:
     """The keys' values in order, from the open client if there is one."""
     scheduler = dask.base.get_scheduler() or dask.threaded.get
     with progress.counting(unit, len(keys)) as advance:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lrstats.data.columns import Column, Labels, Table
-from lrstats.data.imputed import RECORD, Cells, Imputation
+from lrstats.data.imputed import RECORD, FilledCells, Imputation
 from lrstats.errors import DataError
 
 Choices = dict[str, np.ndarray]  # by column: each row's place among the column's values
@@ -59,6 +59,6 @@ def copy_of(
         places, position = choices[each.name], names.index(each.name)
         rows = np.where(each.is_missing, each.donors[places], np.arange(len(frame)))
         copy[frame.columns[position]] = frame.iloc[:, position].take(rows).set_axis(frame.index)
-        cells[each.name] = Cells.of(each.values.take(places), each.is_missing)
+        cells[each.name] = FilledCells.of(each.values.take(places), each.is_missing)
     copy.attrs[RECORD] = settings.record(cells)
     return copy

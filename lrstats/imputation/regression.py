@@ -45,7 +45,7 @@ class Regression:
     def drawn(self, batch: Batch, rng: np.random.Generator) -> "Regression":
         """The last draw is the start, and its information serves again."""
         weights = batch.weighted(rng.standard_exponential(len(batch)))
-        objective = _Posterior(self.family, replace(batch, weights=weights), self.precision)
+        objective = _LogPosterior(self.family, replace(batch, weights=weights), self.precision)
         guess = self.curvature if self.draws >= _EARLY_DRAWS else None
         found = newton(objective, self.theta, guess, enough_gain=_ENOUGH * len(self.theta))
         if np.abs(found.step).max() > _LONG_STEP:  # where the likelihood is nearly flat
@@ -54,7 +54,7 @@ class Regression:
 
 
 @dataclass(frozen=True, eq=False)
-class _Posterior:
+class _LogPosterior:
     family: Family
     batch: Batch
     precision: np.ndarray

@@ -31,7 +31,7 @@ class _Levels(NamedTuple):
     shares: np.ndarray  # (levels, other columns and z)
 
 
-class _Root(NamedTuple):
+class _Triangulated(NamedTuple):
     """The R of some rows, with the working residuals z for a last column."""
 
     value: float  # their log-likelihood
@@ -61,7 +61,7 @@ class LeastSquares(Total):
         return Evaluation(value, score, Cholesky.from_root(root))
 
 
-def _root(family: Family, theta: np.ndarray, batch: Batch) -> _Root:
+def _root(family: Family, theta: np.ndarray, batch: Batch) -> _Triangulated:
     loss, residual, variance = as_binomial(family).rows(batch, batch.eta(theta))
     # A row far on the wrong side has a residual but no variance; the floor keeps z finite.
     roots = np.sqrt(batch.weighted(np.maximum(variance, 1e-16 * residual**2 + 1e-300)))
@@ -80,7 +80,7 @@ def _root(family: Family, theta: np.ndarray, batch: Batch) -> _Root:
         triangles.append(_triangle(problem.T))
         if len(triangles) * x.width > problem.shape[1]:  # or a wide model's would pile up
             triangles = [_triangle(np.vstack(triangles))]
-    return _Root(-batch.total(loss), _triangle(np.vstack(triangles)), levels)
+    return _Triangulated(-batch.total(loss), _triangle(np.vstack(triangles)), levels)
 
 
 def _on_levels(
@@ -100,7 +100,7 @@ def _on_levels(
     return levels, Matrix([explained], rest.rows, rest.width + 1)
 
 
-def _stacked(a: _Root, b: _Root) -> _Root:
+def _stacked(a: _Triangulated, b: _Triangulated) -> _Triangulated:
     """A rotation merges each level's two rows into one, and leaves a row without the level."""
     rows, levels = [a.triangle, b.triangle], None
     if a.levels and b.levels:
@@ -109,7 +109,7 @@ def _stacked(a: _Root, b: _Root) -> _Root:
         cos, sin = (a.levels.lengths / divisors)[:, None], (b.levels.lengths / divisors)[:, None]
         levels = _Levels(a.levels.columns, lengths, cos * a.levels.shares + sin * b.levels.shares)
         rows.append(cos * b.levels.shares - sin * a.levels.shares)
-    return _Root(a.value + b.value, _triangle(np.vstack(rows)), levels)
+    return _Triangulated(a.value + b.value, _triangle(np.vstack(rows)), levels)
 
 
 def _triangle(rows: np.ndarray) -> np.ndarray:

@@ -29,7 +29,7 @@ _RISKS = (0.5, 0.1, 0.9, 0.01, 0.99, 0.3, 0.7, 0.05, 0.95, 0.2, 0.8, 0.4, 0.6, 0
 _Mark = tuple[float, str]
 
 
-class _Scale(NamedTuple):
+class _Ruler(NamedTuple):
     name: str
     marks: list[_Mark]  # in order of importance
     is_of_levels: bool = False  # so that no mark may be left out
@@ -45,7 +45,7 @@ def draw(ax: Axes | None, naming: Naming) -> Axes:
     spots = [[at for scale in group for at, _ in scale.marks] for group in groups]
     if not (unit := max(map(np.ptp, spots), default=0) / 100):
         raise LrstatsError(f"{_WHAT} needs a predictor whose coefficient is not 0.")
-    scales = [_Scale("Points", [(at, str(at)) for at in range(0, 101, 10)])]
+    scales = [_Ruler("Points", [(at, str(at)) for at in range(0, 101, 10)])]
     for group, every in zip(groups, spots, strict=True):
         for scale in group if np.ptp(every) else ():
             marks = [((at - min(every)) / unit, text) for at, text in scale.marks]
@@ -81,7 +81,7 @@ def _additive_groups(model: Model) -> list[tuple[list[str], list[Term]]]:
     return sorted(groups, key=lambda group: min(term.rank for term in group[1]))
 
 
-def _scales(naming: Naming, names: list[str], terms: list[Term]) -> Iterator[_Scale]:
+def _scales(naming: Naming, names: list[str], terms: list[Term]) -> Iterator[_Ruler]:
     """Of one variable, at each combination of the factors that it interacts with."""
     model, known = naming.model, variables(naming.model)
     *others, main = sorted((known[name] for name in names), key=lambda v: v.kind != "factor")
@@ -103,7 +103,7 @@ def _scales(naming: Naming, names: list[str], terms: list[Term]) -> Iterator[_Sc
             yield from _runs(name, main, fine[is_known], parts[is_known], values)
         elif is_known.any():
             marks = zip(parts, (point_of(main, level).text for level in values), strict=True)
-            yield _Scale(name, list(itertools.compress(marks, is_known)), is_of_levels=True)
+            yield _Ruler(name, list(itertools.compress(marks, is_known)), is_of_levels=True)
 
 
 def _parts(
@@ -121,7 +121,7 @@ def _parts(
 
 def _runs(
     name: str, number: Variable, values: np.ndarray, parts: np.ndarray, ticks: np.ndarray
-) -> Iterator[_Scale]:
+) -> Iterator[_Ruler]:
     """A curve that turns back goes on along another scale."""
     steps = np.sign(np.diff(parts))
     moving = np.flatnonzero(steps)
@@ -134,10 +134,10 @@ def _runs(
             if abs(parts[stop] - parts[start]) > _WIDEST_GAP * np.ptp(parts):
                 extra = (at for at in _log_ticks(number) if values[start] < at < values[stop])
                 marks += [(int(np.searchsorted(values, at)), at) for at in extra]
-        yield _Scale(name, [(parts[k], point_of(number, at).text) for k, at in marks])
+        yield _Ruler(name, [(parts[k], point_of(number, at).text) for k, at in marks])
 
 
-def _totals(naming: Naming, lowest: float, unit: float, span: float) -> list[_Scale]:
+def _totals(naming: Naming, lowest: float, unit: float, span: float) -> list[_Ruler]:
     total, risks = span / unit, np.array(_RISKS)
     points = [(100 * at / total, f"{at:g}") for at in _ticks(0, total)]
     spots = 100 * (naming.model.family.link.link(risks, 1 - risks) - lowest) / span
@@ -147,8 +147,8 @@ def _totals(naming: Naming, lowest: float, unit: float, span: float) -> list[_Sc
         (at, f"{p:.2g}" if 0.001 < p < 0.99 else "") for at, p in zip((0, 100), ends, strict=True)
     ]
     return [
-        _Scale("Total points", [*points, (100, "")]),
-        _Scale(f"Risk of {naming.event()}", marks),
+        _Ruler("Total points", [*points, (100, "")]),
+        _Ruler(f"Risk of {naming.event()}", marks),
     ]
 
 
@@ -166,7 +166,7 @@ def _log_ticks(number: Variable) -> list[float]:
     return [at for at in ticks if number.low < at < number.high]
 
 
-def _laid_out(scale: _Scale) -> list[_Scale]:
+def _laid_out(scale: _Ruler) -> list[_Ruler]:
     """Levels go above and below the line, and onto further lines if there is no room."""
     if not scale.is_of_levels:
         return [scale]
@@ -184,7 +184,7 @@ def _has_room(lane: list[_Mark], mark: _Mark) -> bool:
     return all(abs(at - mark[0]) > _LETTER * (len(text + mark[1]) / 2 + 0.7) for at, text in lane)
 
 
-def _draw_scale(ax: Axes, row: int, scale: _Scale) -> None:
+def _draw_scale(ax: Axes, row: int, scale: _Ruler) -> None:
     spots = [at for at, _ in scale.marks]
     ax.hlines(row, min(spots), max(spots), color="black", linewidth=0.8)
     above: list[_Mark] = []

@@ -12,8 +12,8 @@ import pandas as pd
 
 from lrstats.data.columns import Level, Table
 from lrstats.data.labels import as_labels
-from lrstats.effects.scenarios import Scenario, Sums
-from lrstats.effects.sharing import summed
+from lrstats.effects.scenarios import Scenario, ScenarioSetup
+from lrstats.effects.shared_passes import summed
 from lrstats.effects.splitting import rows_by_group, tables_by
 from lrstats.errors import DataError, warn
 from lrstats.model import Model
@@ -39,8 +39,8 @@ class Averages:
         self, model: Model, scenarios: Sequence[Scenario], by: str | None, at: Mapping[str, Level]
     ) -> None:
         self.model, self.by, self.tables = model, by, tables_by(model, by)
-        self.sums = Sums.of(model, scenarios, at)
-        sums, roles, response = self.sums, model.roles, model.outcome.response
+        self.setup = ScenarioSetup.of(model, scenarios, at)
+        setup, roles, response = self.setup, model.roles, model.outcome.response
 
         def of_table(table: Table) -> tuple[dict[Any, Any], Seen | None]:
             found = {}
@@ -49,7 +49,7 @@ class Averages:
                 total, trials = RowWeights.of(rows, roles).total, response.read(rows)[1]
                 weights = np.ones(len(rows)) if total is None else total
                 weights = weights if trials is None else weights * trials.values
-                found[group] = (*summed(sums, rows, weights), weights.sum())
+                found[group] = (*summed(setup, rows, weights), weights.sum())
             return found, None if by is None else Seen.of(by, as_labels(table.columns[by]))
 
         found, seen = self.tables.reduce(of_table)
@@ -64,8 +64,8 @@ class Averages:
 
 def at_one_row(model: Model, scenarios: Sequence[Scenario], row: Mapping[str, Level]) -> Means:
     """With every variable given, which needs none of the fitted rows."""
-    sums = replace(Sums.of(model, scenarios, {}), fixed=row)
-    return _means(model, *summed(sums, Table({}, pd.RangeIndex(1)), np.ones(1)), 1.0)
+    setup = replace(ScenarioSetup.of(model, scenarios, {}), fixed=row)
+    return _means(model, *summed(setup, Table({}, pd.RangeIndex(1)), np.ones(1)), 1.0)
 
 
 def _means(

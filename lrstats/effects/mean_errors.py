@@ -13,7 +13,7 @@ import numpy as np
 
 from lrstats.data.columns import Level, Table
 from lrstats.effects.averages import Averages, Means
-from lrstats.effects.scenarios import Sums
+from lrstats.effects.scenarios import ScenarioSetup
 from lrstats.effects.slack import of_weighted_sum
 from lrstats.effects.splitting import rows_by_group
 from lrstats.engine.progress import track
@@ -120,7 +120,7 @@ def _by_replicates(
 
 def _replicated_means(averages: Averages, moves: np.ndarray) -> dict[Level | None, np.ndarray]:
     """By subgroup, under each replicate's own fit: (scenarios, classes, replicates)."""
-    sums, by, model = averages.sums, averages.by, averages.model
+    setup, by, model = averages.setup, averages.by, averages.model
     roles, response, shown = model.roles, model.outcome.response, model.family.reported_classes
     classes = len(model.outcome.classes[shown])
 
@@ -128,9 +128,9 @@ def _replicated_means(averages: Averages, moves: np.ndarray) -> dict[Level | Non
         counts, trials = RowWeights.of(table, roles).counts, response.read(table)[1]
         copies = (1.0 if counts is None else counts) * (1.0 if trials is None else trials.values)
         columns = [replicate_values(table, name) for name in roles.replicate_weights]
-        found = np.full((len(sums.scenarios), classes, len(moves)), np.nan)
+        found = np.full((len(setup.scenarios), classes, len(moves)), np.nan)
         for place, totals in enumerate(found):
-            for k, values in enumerate(sums.by_row(table, place, moves)):
+            for k, values in enumerate(setup.by_row(table, place, moves)):
                 totals[:, k] = values @ (columns[k] * copies)
         return found, np.array([(column * copies).sum() for column in columns])
 
@@ -155,7 +155,7 @@ def _unconditional(
         chosen = wanted[some]
         means = {group: averages.means[group].values for group, _ in chosen}
         weights = {group: averages.weights[group] * sample.batcher.weight_scale for group in means}
-        parts = _OwnParts(averages.sums, averages.by, means, weights, estimands, chosen)
+        parts = _OwnParts(averages.setup, averages.by, means, weights, estimands, chosen)
         stacked = replace(equations, own=parts, own_count=len(chosen) * classes)
         gradients = np.vstack([combined[group].gradients[k] for group, k in chosen])
         gradients = np.hstack([gradients, np.eye(len(gradients))])
@@ -172,7 +172,7 @@ class _OwnParts:
     It travels to Dask's workers, so it keeps nothing of `Averages` that holds rows.
     """
 
-    sums: Sums
+    setup: ScenarioSetup
     by: str | None
     means: Mapping[Level | None, np.ndarray]
     weights: Mapping[Level | None, float]
@@ -189,7 +189,7 @@ class _OwnParts:
                 terms = self.estimands.places[k].tolist()
                 for scenario in set(terms).difference(gaps):
                     mean = self.means[group][scenario][:, None]
-                    gap = next(self.sums.by_row(table, scenario), mean) - mean
+                    gap = next(self.setup.by_row(table, scenario), mean) - mean
                     gaps[scenario] = gap / mean if self.estimands.in_logs else gap
                 signed = zip(self.estimands.signs, terms, strict=True)
                 found[place][:, rows] = sum(s * gaps[t] for s, t in signed) / self.weights[group]

@@ -86,7 +86,9 @@ class _Slope:
 
 
 @dataclass(frozen=True, eq=False)
-class Sums:
+class ScenarioSetup:
+    """What the scenarios need of a model. It holds no rows, so it can travel."""
+
     predictors: dict[str, Predictor]  # by variable: they differ in the aliasing that matters
     parts: dict[str, Design]  # by variable: the terms that its scenarios change, and the offsets
     known: dict[str, Variable]
@@ -97,7 +99,9 @@ class Sums:
     spread: Spread | None  # of random effects, which are averaged over
 
     @classmethod
-    def of(cls, model: Model, scenarios: Sequence[Scenario], fixed: Mapping[str, Level]) -> "Sums":
+    def of(
+        cls, model: Model, scenarios: Sequence[Scenario], fixed: Mapping[str, Level]
+    ) -> "ScenarioSetup":
         design, predictors, parts = variable_design(model), {}, {}
         plain = replace(Predictor.of(model), design=design)
         by_relations: dict[tuple[int, ...], Predictor] = {}
@@ -137,19 +141,19 @@ class Sums:
 class Summation:
     """Of any scenario, over one table's rows."""
 
-    def __init__(self, sums: Sums, table: Table, weights: np.ndarray) -> None:
-        self.sums, self.fitted, self.weights = sums, table, weights
-        self.table = assigned(table, sums.fixed, sums.known)
-        self._predictor = next(iter(sums.predictors.values()))
+    def __init__(self, setup: ScenarioSetup, table: Table, weights: np.ndarray) -> None:
+        self.setup, self.fitted, self.weights = setup, table, weights
+        self.table = assigned(table, setup.fixed, setup.known)
+        self._predictor = next(iter(setup.predictors.values()))
         self.family, self.shown = self._predictor.family, self._predictor.family.reported_classes
         self._unchanged: dict[Predictor, tuple[DesignRows, np.ndarray]] = {}
 
     def alone(self, scenario: Scenario) -> Summed:
         rows, state = self.evaluated(scenario)
-        predictor, change, pushed = self.sums.predictors[scenario.variable], None, _UNPUSHED
+        predictor, change, pushed = self.setup.predictors[scenario.variable], None, _UNPUSHED
         is_open = rows.kept is not None
         if scenario.value is None:
-            change, pushed = self.sums.slopes[scenario.variable].change(self.table, predictor)
+            change, pushed = self.setup.slopes[scenario.variable].change(self.table, predictor)
             # A row on the edge of separation would jump, and a jump has no slope.
             is_open |= bool(pushed.any() and np.isfinite(predictor.eta(rows))[pushed].any())
         values, gradients = (a[self.shown] for a in self.totals(scenario, rows, state, change))
@@ -163,28 +167,28 @@ class Summation:
 
     def evaluated(self, scenario: Scenario) -> tuple[DesignRows, np.ndarray]:
         name, value, may_be_undefined, _ = scenario
-        predictor = self.sums.predictors[name]
+        predictor = self.setup.predictors[name]
         if value is None:
             if predictor not in self._unchanged:
                 self._unchanged[predictor] = _evaluated(predictor, self.table, may_be_undefined)
             return self._unchanged[predictor]
         if self.fitted.columns:
-            predictor = predictor.changing(self.sums.parts[name], self._fitted_matrix)
-        changed = assigned(self.table, scenario.settings, self.sums.known)
+            predictor = predictor.changing(self.setup.parts[name], self._fitted_matrix)
+        changed = assigned(self.table, scenario.settings, self.setup.known)
         return _evaluated(predictor, changed, may_be_undefined)
 
     def totals(
         self, scenario: Scenario, rows: DesignRows, state: np.ndarray, change: Change | None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Of every class, with their gradients."""
-        name, spread = scenario.variable, self.sums.spread
+        name, spread = scenario.variable, self.setup.spread
         weights = self.weights if rows.kept is None else self.weights[rows.kept]
         if spread is None:
             return self.family.sums(rows.x, state, weights, change)
-        table = assigned(self.table, scenario.settings, self.sums.known)  # Z changes too
+        table = assigned(self.table, scenario.settings, self.setup.known)  # Z changes too
         table = table if rows.kept is None else table.take(rows.kept)
         z = spread.z(table, scenario.may_be_undefined)
-        slopes = spread.slopes(table, name, STEP * self.sums.slopes[name].span) if change else None
+        slopes = spread.slopes(table, name, STEP * self.setup.slopes[name].span) if change else None
         return spread.sums(rows.x, z, state, weights, change, slopes)
 
     def slack(
@@ -194,7 +198,7 @@ class Summation:
         change: Change | None = None,
         pushed: np.ndarray = _UNPUSHED,
     ) -> np.ndarray:
-        slack, predictor = self.sums.slack, self.sums.predictors[scenario.variable]
+        slack, predictor = self.setup.slack, self.setup.predictors[scenario.variable]
         if slack is None:
             return np.zeros((len(self.family.classes), PARTS))[self.shown]
         weights = self.weights if rows.kept is None else self.weights[rows.kept]

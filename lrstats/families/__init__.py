@@ -1,4 +1,4 @@
-"""One likelihood a file, and the links that they share."""
+"""One likelihood a file, the links that they share, and the ways to sum them over the rows."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import lrstats
-from lrstats.effects import sharing
-from lrstats.effects.shifts import interpolated
+from lrstats.effects import shared_passes
+from lrstats.effects.interpolation import interpolated
 from lrstats.families.binomial import Binomial
 from lrstats.families.links import LINKS
 
@@ -58,7 +58,7 @@ def test_shared_work_changes_no_result(model, formula, options, monkeypatch):
         return np.vstack([table[NUMBERS] for table in tables])
 
     shared = results()
-    monkeypatch.setattr(sharing, "_alike", lambda sums: [])
+    monkeypatch.setattr(shared_passes, "_alike", lambda setup: [])
     assert_allclose(shared, results(), rtol=1e-9, atol=1e-13)
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from lrstats.data.columns import Table
 from lrstats.data.labels import as_labels
 from lrstats.effects.chosen_values import part_of
+from lrstats.effects.interpolation import NODES, interpolated
 from lrstats.effects.predictor import Predictor
-from lrstats.effects.scenarios import Scenario, Summation, Summed, Sums
-from lrstats.effects.shifts import NODES, interpolated
+from lrstats.effects.scenarios import Scenario, ScenarioSetup, Summation, Summed
 from lrstats.engine.progress import track
 from lrstats.families.base import Change, Family
 from lrstats.numerics.matrix import Matrix
@@ -17,50 +17,50 @@ from lrstats.numerics.matrix import Matrix
 Shared = Iterator[tuple[Scenario, Summed]]  # what it leaves out is summed alone
 
 
-def summed(sums: Sums, table: Table, weights: np.ndarray) -> Summed:
+def summed(setup: ScenarioSetup, table: Table, weights: np.ndarray) -> Summed:
     """For each scenario, and each class that is reported."""
-    rows, shared = Summation(sums, table, weights), dict[Scenario, Summed]()
-    for group in _alike(sums) if len(table) else ():
-        shared.update(_straight(rows, group) if group[0].value is None else _shifted(rows, group))
-    found = [shared.get(each) or rows.alone(each) for each in track(sums.scenarios, "effects")]
+    over, shared = Summation(setup, table, weights), dict[Scenario, Summed]()
+    for group in _alike(setup) if len(table) else ():
+        shared.update(_straight(over, group) if group[0].value is None else _shifted(over, group))
+    found = [shared.get(each) or over.alone(each) for each in track(setup.scenarios, "effects")]
     values, gradients, slack = map(np.array, zip(*found, strict=True))
     return values, gradients, slack
 
 
-def _alike(sums: Sums) -> list[list[Scenario]]:
+def _alike(setup: ScenarioSetup) -> list[list[Scenario]]:
     """The slopes of plain numbers; and the values of each variable that interacts with none."""
     slopes, values = dict[Predictor, list[Scenario]](), dict[str, list[Scenario]]()
-    for each in sums.scenarios:
+    for each in setup.scenarios:
         name = each.variable
-        if each.also or not _has_one_effect(sums, name):
+        if each.also or not _has_one_effect(setup, name):
             continue
         if each.value is not None:
             values.setdefault(name, []).append(each)
-        elif sums.slopes[name].is_straight:
-            slopes.setdefault(sums.predictors[name], []).append(each)
+        elif setup.slopes[name].is_straight:
+            slopes.setdefault(setup.predictors[name], []).append(each)
 
     def only_shifts(name: str) -> bool:
-        predictor = sums.predictors[name]
-        is_alone = {name, *sums.fixed}.issuperset(part_of(predictor.design, name).inputs)
+        predictor = setup.predictors[name]
+        is_alone = {name, *setup.fixed}.issuperset(part_of(predictor.design, name).inputs)
         return is_alone and not predictor.family.has_effects_by_class
 
     many = [group for name, group in values.items() if len(group) > NODES and only_shifts(name)]
     return [*slopes.values(), *many]
 
 
-def _has_one_effect(sums: Sums, name: str) -> bool:
+def _has_one_effect(setup: ScenarioSetup, name: str) -> bool:
     """The same at every cutpoint, and in every group of a random effect."""
-    predictor = sums.predictors[name]
+    predictor = setup.predictors[name]
     is_unequal = {*predictor.design.terms_with(name)} & {*predictor.family.unequal_terms}
-    return not is_unequal and not (sums.spread and name in sums.spread.inputs)
+    return not is_unequal and not (setup.spread and name in setup.spread.inputs)
 
 
 def _straight(over: Summation, group: list[Scenario]) -> Shared:
     """Slopes that are the same in every row: multiples of the sums for a slope of 1."""
-    first, predictor = over.table.take(slice(1)), over.sums.predictors[group[0].variable]
+    first, predictor = over.table.take(slice(1)), over.setup.predictors[group[0].variable]
     family, changes = over.family, {}
     for each in group:
-        change, pushed = over.sums.slopes[each.variable].change(first, predictor)
+        change, pushed = over.setup.slopes[each.variable].change(first, predictor)
         if not pushed.any():
             changes[each] = change
     equations = len(family.classes) - 1
@@ -85,9 +85,9 @@ def _straight(over: Summation, group: list[Scenario]) -> Shared:
 
 def _shifted(over: Summation, group: list[Scenario]) -> Shared:
     """Values that only add a constant to eta, so that their sums lie on one smooth curve."""
-    name, predictor = group[0].variable, over.sums.predictors[group[0].variable]
+    name, predictor = group[0].variable, over.setup.predictors[group[0].variable]
     copies = over.table.take(np.zeros(len(group), np.intp))  # one row tells all the constants
-    copies.columns[name] = over.sums.known[name].column([each.settings[name] for each in group])
+    copies.columns[name] = over.setup.known[name].column([each.settings[name] for each in group])
     probe = predictor.rows(copies, unseen_is_missing=True)
     group = group if probe.kept is None else [group[place] for place in probe.kept]
     eta = predictor.eta(probe)
@@ -120,7 +120,7 @@ def _by_level(over: Summation, name: str) -> Summation:
         return over
     codes = as_labels(over.fitted.columns[name]).codes
     _, firsts, level = np.unique(codes, return_index=True, return_inverse=True)
-    return Summation(over.sums, over.fitted.take(firsts), np.bincount(level, over.weights))
+    return Summation(over.setup, over.fitted.take(firsts), np.bincount(level, over.weights))
 
 
 def _eta_gradients(family: Family, x: Matrix, origin: int, equations: int) -> np.ndarray:

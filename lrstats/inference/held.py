@@ -13,7 +13,7 @@ from lrstats.families.total import Total
 from lrstats.model import Model
 from lrstats.numerics.cholesky import inverse_within
 from lrstats.numerics.chunks import slices
-from lrstats.numerics.linalg import solutions
+from lrstats.numerics.linalg import pivots, solutions
 from lrstats.numerics.lockstep import Ends, Held, Readings, Surface, from_peak, from_points, stepped
 from lrstats.numerics.restriction import Supremum
 
@@ -37,12 +37,25 @@ def held_at_zero(
     for some in groups(model, np.array(usual, int), "groups of tests"):
         rows = np.zeros((len(some), len(constraints[some[-1]]), len(model.estimate.theta)))
         for padded, k in zip(rows, some, strict=True):
-            padded[: len(constraints[k])] = constraints[k]
+            padded[: len(constraints[k])] = _reduced(constraints[k], model.objective.scales)
         ends = highest(model, Held(rows, np.zeros(rows.shape[:2]), tolerance))
         found |= {k: Supremum(v, t) for k, v, t in zip(some, *ends, strict=True) if np.isfinite(v)}
     for k in track([k for k in range(len(constraints)) if k not in found], "tests"):
         found[k] = model.held(constraints[k])
     return [found[k] for k in range(len(constraints))]
+
+
+def _reduced(rows: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    """Rows that are zero at the same thetas, each with a column to itself.
+
+    Those of a timestamp's or a raw polynomial's terms are nearly parallel. A climb solves with
+    their covariance, which would lose twice as many digits as this does.
+    """
+    if np.count_nonzero(rows) == len(rows) or len(rows) == 1:
+        return rows
+    scaled = rows / scales
+    scaled /= np.linalg.norm(scaled, axis=1, keepdims=True)
+    return np.asarray(np.linalg.solve(scaled[:, pivots(scaled)], scaled) * scales)
 
 
 def highest(model: Model, goal: Held) -> Ends:

@@ -56,6 +56,19 @@ def test_they_agree_with_one_held_fit_at_a_time(function, outcome, keywords, row
             assert tests.statistic[term.name] == expected
 
 
+@pytest.mark.parametrize(("function", "outcome"), [("logit", "y"), ("ologit", "k")])
+@pytest.mark.parametrize("terms", ["x0 * time * f", "x0 + year + I(year**2) + I(year**3)"])
+def test_tests_do_not_depend_on_a_variables_origin(function, outcome, terms):
+    _, data = table(400, 2)
+    near = data.assign(time=data.x1 * 3_000, year=(data.x1 * 6).round())
+    far = near.assign(time=near.time + 1.7e9, year=near.year + 2_000)
+    expected, found = (
+        getattr(lrstats, function)(f"{outcome} ~ {terms}", each).anova(type=1).statistic.tolist()
+        for each in (near, far)
+    )
+    assert found == pytest.approx(expected, abs=1e-7)
+
+
 def test_many_rows_take_one_look_at_each_limit(monkeypatch):
     terms, data = table(20_000, 8)
     fit, counts = lrstats.logit(f"y ~ {terms}", data), counted(monkeypatch, several, "at_each")

@@ -15,6 +15,7 @@ from lrstats.numerics.restriction import Supremum, supremum
 _HIGHER = 1e-5  # than the floor, for a fit at a limit to show that the interval goes on
 _BEYOND = 1e-4  # standard errors, for a point to lie outside an interval
 _OTHER_ENDS = 3
+_DEPTHS = (2, 4, 8, 16)  # below the floor: the limits of much wider intervals
 _MOST_ROUNDS = 100  # each of which finds a new ridge
 _ROUGH = 1e-3  # the doubt that may be left in that fit's value, over its distance from the floor
 
@@ -75,13 +76,7 @@ def _past_other_peaks(
 
     high = np.array([peak.theta for peak in model.estimate.peaks if peak.value >= floor - _HIGHER])
     known, is_doubted = np.vstack([high, ends]), np.isfinite(limits)
-    # Each limit is also sought from the ends of the other climbs that went farthest its way.
-    reached = np.nan_to_num(rows @ ends.T, nan=-np.inf)
-    np.fill_diagonal(reached, -np.inf)
-    others = reached.argsort(axis=1)[:, -_OTHER_ENDS:]
-    goal = Farthest(rows.repeat(others.shape[1], axis=0)[:, None], floor)
-    starts = np.nan_to_num(ends[others.ravel()])
-    known = np.vstack([known, from_points(surface, goal, starts, steps).thetas])
+    known = np.vstack([known, _from_afar(model, rows, floor, ends)])
     for _ in range(_MOST_ROUNDS):
         reached = np.nan_to_num(rows @ known.T, nan=-np.inf)
         which = np.flatnonzero(reached.max(axis=1) > limits + _BEYOND * errors)
@@ -95,6 +90,25 @@ def _past_other_peaks(
         if len(which):
             known, is_doubted[which] = push_out(which, starts), True
     return limits
+
+
+def _from_afar(model: Model, rows: np.ndarray, floor: float, ends: np.ndarray) -> np.ndarray:
+    """More ends for each limit, some of which may lie on other ridges.
+
+    They start from the ends of the other climbs that went farthest its way, and from far beyond it,
+    where a ridge that falls more slowly has taken over.
+    """
+    surface, steps, estimate = surface_of(model), most_steps(model), model.estimate
+    reached = np.nan_to_num(rows @ ends.T, nan=-np.inf)
+    np.fill_diagonal(reached, -np.inf)
+    starts = list(ends[reached.argsort(axis=1)[:, -_OTHER_ENDS:].T])
+    top = estimate.point, model.maximum, estimate.bread
+    for depth in _DEPTHS:
+        starts.append(
+            from_peak(surface, Farthest(rows[:, None], floor - depth), *top, steps).thetas
+        )
+    goal = Farthest(np.vstack([rows] * len(starts))[:, None], floor)
+    return from_points(surface, goal, np.nan_to_num(np.vstack(starts)), steps).thetas
 
 
 def _best_at(model: Model, rows: np.ndarray, limits: np.ndarray, floor: float) -> Ends:

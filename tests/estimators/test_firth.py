@@ -44,3 +44,10 @@ def test_many_measures_of_two_things_in_raw_units(seed):
     q, r = np.linalg.qr(basis * np.sqrt(p * (1 - p))[:, None])
     score = basis.T @ (y - p + (q**2).sum(axis=1) * (0.5 - p))
     assert np.linalg.norm(np.linalg.solve(r.T, score)) < 1e-5
+
+
+def test_a_limit_is_found_on_a_ridge_that_no_peak_leads_to():
+    datasets = pytest.importorskip("sklearn.datasets")
+    data = datasets.load_breast_cancer(as_frame=True).frame
+    limits = lrstats.logit("target ~ .", data, firth=True).conf_int()
+    assert limits.upper["radius error"] > -3.4  # nearer ridges end at -10.3, -8.5 and -5.4

@@ -108,7 +108,7 @@ def _from_arrow_text(text: pyarrow.ChunkedArray) -> Labels:
 def _from_objects(series: pd.Series, name: str) -> Column:
     try:
         # As an array, so that pandas infers no other type for the distinct values.
-        codes, uniques = pd.factorize(series.to_numpy() if series.dtype == object else series.array)
+        codes, uniques = pd.factorize(series.to_numpy() if series.dtype == object else series)
     except (TypeError, ValueError, NotImplementedError):
         raise _unreadable(name, "holds lists or other containers") from None
     found = np.asarray(uniques, dtype=object)

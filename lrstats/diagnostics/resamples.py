@@ -8,15 +8,13 @@ import pandas as pd
 from lrstats.data.columns import Column, Numbers, Table
 from lrstats.diagnostics.refits import relearned
 from lrstats.engine.parts import InMemory
-from lrstats.formula.tree import Ref
 from lrstats.model import Model
 from lrstats.sample.batch import Batch
+from lrstats.sample.recounting import DRAWN_FROM, one_trial_each, reading_recounted, recounted
 from lrstats.sample.survey import stratum_keys, unit_keys
 
 # Columns that a resample adds, under names that no data have.
-_COPIES, _CLUSTER, _WEIGHT, _SUCCESSES, _TRIALS = (
-    f"\0{name}" for name in ("copies", "cluster", "weight", "successes", "trials")
-)
+_CLUSTER, _WEIGHT = "\0cluster", "\0weight"
 
 
 class Resamples:
@@ -28,7 +26,7 @@ class Resamples:
     def __init__(self, model: Model, rng: np.random.Generator) -> None:
         self._model, self._rng, roles = model, rng, model.roles
         self._tables = model.sample.batches.collect(lambda batch: batch.table)
-        self.batches, self._rows = zip(*model.sample.batches.collect(_entries), strict=True)
+        self.batches, self._rows = zip(*model.sample.batches.collect(one_trial_each), strict=True)
         self.y = np.concatenate([batch.y for batch in self.batches])
         self.weights = np.concatenate([b.weighted(np.ones(len(b))) for b in self.batches])
         self._ends = np.cumsum(list(map(len, self.batches)))[:-1]
@@ -69,17 +67,14 @@ class Resamples:
         return InMemory([replace(batch, weights=each) for batch, each in pairs])
 
     def refit(self, times: np.ndarray) -> Model:
-        """A row's copies keep its index, so no inner cross-validation parts them."""
+        """The rows say whose copies they are, so no inner cross-validation parts those."""
         model, roles, spec = self._model, self._model.roles, self._model.sample.spec
         by_batch = (np.split(each, self._ends) for each in (times, self._unit_of))
         tables = map(self._drawn, self._tables, self.batches, self._rows, *by_batch)
         if roles.cluster:
             roles = replace(roles, cluster=(_CLUSTER,))
-        elif model.outcome.response.is_count:
-            roles = replace(roles, trials=_TRIALS, freq_weights=None)
-            spec = replace(spec, response=Ref(_SUCCESSES), failures=None)
         else:
-            roles = replace(roles, freq_weights=_COPIES)
+            roles, spec, _ = reading_recounted(model.sample)
         if roles.strata:
             roles = replace(roles, sampling_weights=_WEIGHT)
         return relearned(model, InMemory([table for table in tables if len(table)]), roles, spec)
@@ -90,34 +85,20 @@ class Resamples:
         roles, size = self._model.roles, len(table)
         unit, drawn = np.empty(size, np.intp), np.bincount(rows, times, size)
         unit[rows] = units
-        added: dict[str, Column] = {
-            _COPIES: Numbers(drawn),
-            _TRIALS: Numbers(drawn),
-            _SUCCESSES: Numbers(np.bincount(rows, times * entries.y, size)),
-        }
+        added: dict[str, Column] = {}
         if roles.strata:
             own, weight = entries.per_copy(), np.empty(size)
             weight[rows] = self._factors[units] * (1 if own is None else own)
             added[_WEIGHT] = Numbers(weight)
-        table = Table(table.columns | added, table.index)
         if not roles.cluster:
-            return table.take(np.flatnonzero(drawn))
+            for name, each in zip(DRAWN_FROM, (1, entries.y), strict=True):
+                added[name] = Numbers(np.bincount(rows, self._sizes[units] * each, size))
+            successes = np.bincount(rows, times * entries.y, size)
+            return recounted(Table(table.columns | added, table.index), drawn, successes)
         repeats = np.empty(size, np.intp)
         repeats[rows] = times
         chosen = np.repeat(np.arange(size), repeats)
         copy = np.arange(len(chosen)) - np.repeat(np.cumsum(repeats) - repeats, repeats)
-        table = table.take(chosen)
+        table = Table(table.columns | added, table.index).take(chosen)
         table.columns[_CLUSTER] = Numbers(copy * len(self._sizes) + unit[chosen], "whole")
         return table
-
-
-def _entries(batch: Batch) -> tuple[Batch, np.ndarray]:
-    """The batch with one trial a row, and where each of those rows came from."""
-    if batch.trials is None:
-        return batch, np.arange(len(batch))
-    counts = np.append(batch.trials - batch.y, batch.y)
-    y, rows = np.divmod(np.flatnonzero(counts), len(batch))
-    split, counts = batch.take(rows), counts[counts > 0]
-    copies = counts if split.counts is None else counts * split.counts
-    weights, table = split.weighted(counts), batch.table.take(rows)
-    return replace(split, y=y, trials=None, weights=weights, counts=copies, table=table), rows

@@ -1,7 +1,7 @@
 """A batch: some complete rows, ready for a likelihood."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -82,6 +82,11 @@ class Batch:
             self.sets and self.sets.take(rows),
             groups={name: key[rows] for name, key in self.groups.items()},
         )
+
+    def part(self, shares: np.ndarray) -> "Batch":
+        """For sums over this share of each row's weight."""
+        rows = np.flatnonzero(shares)
+        return replace(self.take(rows), weights=self.weighted(shares)[rows], counts=None)
 
 
 def joined_rows(batches: Sequence[Batch]) -> Batch:

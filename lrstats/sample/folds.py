@@ -10,14 +10,21 @@ import pandas as pd
 from lrstats.data.columns import Level, Table, code_type, sort_key
 from lrstats.data.labels import as_labels, keys
 from lrstats.errors import DataError, LrstatsError
+from lrstats.formula.functions import numeric
+from lrstats.sample.batch import Batch
+from lrstats.sample.recounting import DRAWN_FROM, one_trial_each
 from lrstats.sample.replicates import refuse_resampling
 from lrstats.sample.sample import Sample
 from lrstats.sample.survey import unit_keys
 from lrstats.sample.weights import RowWeights
 
+_MOST_IN_AN_URN = 10**9  # NumPy's limit for hypergeometric draws
+
 
 @dataclass(frozen=True, eq=False)
 class Folds:
+    """Each row lies whole in one fold."""
+
     labels: tuple[Level, ...]  # 1, 2, ..., or a column's values
     rows: pd.Index  # as the sample's tables index them
     codes: np.ndarray  # each row's place among the labels
@@ -30,6 +37,33 @@ class Folds:
         return self.codes.take(self.rows.get_indexer(table.index))
 
 
+@dataclass(frozen=True, eq=False)
+class SharedFolds:
+    """The people that each row counts are shared among the folds."""
+
+    labels: tuple[Level, ...]
+    rows: pd.Index
+    counts: np.ndarray  # (folds, 1, rows); with trials (folds, 2, rows), of failures and successes
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def of(self, table: Table) -> np.ndarray:
+        """The `counts` of one of the sample's tables."""
+        return self.counts.take(self.rows.get_indexer(table.index), axis=-1)
+
+    def shares(self, batch: Batch) -> tuple[Batch, np.ndarray]:
+        """The batch with one outcome a row, and the share of each in each fold: (folds, rows)."""
+        counts = self.of(batch.table)
+        if counts.shape[1] == 1:
+            return batch, counts[:, 0] / counts[:, 0].sum(axis=0)
+        batch, rows = one_trial_each(batch)
+        return batch, counts[:, batch.y, rows] / batch.counts
+
+
+AnyFolds = Folds | SharedFolds
+
+
 class _Rows(NamedTuple):
     row: np.ndarray  # its index
     unit: np.ndarray  # rows with one key stay together
@@ -37,11 +71,12 @@ class _Rows(NamedTuple):
     outcome: np.ndarray  # the class or the successes, times copies
 
 
-def deal(sample: Sample, folds: int | str, seed: int | None = None) -> Folds:
+def deal(sample: Sample, folds: int | str, seed: int | None = None) -> AnyFolds:
     """A number of random folds, or one for each value of a column.
 
-    Random folds are stratified by outcome, and keep clusters and matched sets whole. A row stays
-    with its copies: those that its frequency weight counts, and those that share its index.
+    Random folds are stratified by outcome, and keep clusters and matched sets whole. Without those,
+    the people that a row counts, by frequency weight or trials, are dealt one by one. The copies
+    that a bootstrap made of a row or a person stay together.
     """
     if isinstance(folds, str):
         return _by_column(sample, folds)
@@ -58,15 +93,14 @@ def deal(sample: Sample, folds: int | str, seed: int | None = None) -> Folds:
     rng = generator(seed)
     rows = _Rows(*_in_order(sample.tables.collect(lambda table: _rows(sample, table))))
     is_alone = not sample.roles.unit_columns and (np.diff(rows.row) > 0).all()
+    if is_alone and rows.size.max() > 1 and (shared := _shared(sample, rows, int(folds), rng)):
+        return shared
     unit = np.arange(len(rows.row))
     if not is_alone:  # a cluster that a bootstrap drew twice has two keys, but one set of indexes
         unit = pd.factorize(rows.unit[rows.row.searchsorted(rows.row)])[0]
     sizes, outcomes = np.bincount(unit, rows.size), np.bincount(unit, rows.outcome)
-    if folds > len(sizes):
-        what = "clusters" if sample.roles.cluster else "sets" if sample.roles.groups else "rows"
-        raise LrstatsError(
-            f"{folds:,} folds cannot be made of {len(sizes):,} {what}. Lower folds=."
-        )
+    what = "clusters" if sample.roles.cluster else "sets" if sample.roles.groups else "rows"
+    _check_enough(folds, len(sizes), what)
     codes = np.empty(len(sizes), code_type(folds))
     codes[_shuffled(sizes, outcomes, folds, rng)] = np.arange(len(sizes)) % folds
     return _folds(tuple(range(1, folds + 1)), rows.row, codes.take(unit))
@@ -84,6 +118,67 @@ def _rows(sample: Sample, table: Table) -> _Rows:
     copies = np.ones(len(table)) if copies is None else copies
     unit = unit_keys(table, roles) if roles.unit_columns else index
     return _Rows(index, unit, copies if trials is None else copies * trials, copies * y)
+
+
+def _check_enough(folds: int, units: int, what: str) -> None:
+    if folds > units:
+        raise LrstatsError(f"{folds:,} folds cannot be made of {units:,} {what}. Lower folds=.")
+
+
+def _shared(
+    sample: Sample, rows: _Rows, folds: int, rng: np.random.Generator
+) -> SharedFolds | None:
+    """None if each row is one person, however often a bootstrap drew them."""
+    origins = [each for each in sample.tables.collect(_drawn_from) if each]
+    sizes, successes = _in_order(origins)[1:] if origins else (rows.size, rows.outcome)
+    if sizes.max() == 1:
+        return None
+    _check_enough(folds, int(sizes.sum()), "people")
+    if sample.batcher.outcome.response.is_count:
+        people = np.array([sizes - successes, successes], np.int64)
+        drawn = np.array([rows.size - rows.outcome, rows.outcome], np.int64)
+        strata = np.indices(people.shape)[0]
+    else:
+        people, drawn = sizes[None].astype(np.int64), rows.size[None].astype(np.int64)
+        strata = np.ceil(rows.outcome / rows.size)[None]
+    counts, dealt = np.empty((folds, *people.shape)), 0
+    for stratum in np.unique(strata):
+        members = strata == stratum
+        counts[:, members] = _dealt_round(people[members], folds, dealt, rng)
+        dealt += int(people[members].sum())
+    if origins:  # each draw fell on one of the row's people, and goes where that person went
+        chances = np.moveaxis(counts / np.maximum(people, 1), 0, -1)
+        counts = np.moveaxis(rng.multinomial(drawn, chances), -1, 0).astype(float)
+        counts = counts[counts.any(axis=(1, 2))]
+    return SharedFolds(tuple(range(1, len(counts) + 1)), _indexed(rows.row), counts)
+
+
+def _drawn_from(table: Table) -> list[np.ndarray]:
+    """Empty unless the table is a resample's."""
+    if DRAWN_FROM[0] not in table.columns:
+        return []
+    return [table.index.to_numpy(), *(numeric(table.columns[name]) for name in DRAWN_FROM)]
+
+
+def _dealt_round(
+    people: np.ndarray, folds: int, dealt: int, rng: np.random.Generator
+) -> np.ndarray:
+    """(folds, rows), as if the people were shuffled and dealt round, after `dealt` others.
+
+    An even split of each row would make every fold a copy of the whole, and hide all overfitting.
+    """
+    each, spare = divmod(int(people.sum()), folds)
+    counts, left = np.empty((folds, len(people))), people.copy()
+    for fold in range(folds):
+        if left.sum() < _MOST_IN_AN_URN:
+            size = each + ((fold - dealt) % folds < spare)
+            size = left.sum() if fold == folds - 1 else min(size, left.sum())
+            taken = rng.multivariate_hypergeometric(left, size)
+        else:  # among so many, chance alone makes the folds equal
+            taken = rng.binomial(left, 1 / (folds - fold))
+        counts[fold] = taken
+        left -= taken
+    return counts
 
 
 def _shuffled(
@@ -140,6 +235,9 @@ def _in_order(pieces: list[Any]) -> list[np.ndarray]:
 
 def _folds(labels: tuple[Level, ...], index: np.ndarray, codes: np.ndarray) -> Folds:
     is_first = np.append(True, np.diff(index) > 0)
-    index, codes = index[is_first], codes[is_first]
+    return Folds(labels, _indexed(index[is_first]), codes[is_first])
+
+
+def _indexed(index: np.ndarray) -> pd.Index:
     is_unbroken = index[-1] == len(index) - 1  # a range finds its rows without a hash table
-    return Folds(labels, pd.RangeIndex(len(index)) if is_unbroken else pd.Index(index), codes)
+    return pd.RangeIndex(len(index)) if is_unbroken else pd.Index(index)

@@ -6,12 +6,14 @@ from numpy.testing import assert_allclose
 import lrstats
 
 
-@pytest.mark.filterwarnings("ignore:.*goes into the same fold")
 @pytest.mark.parametrize("terms", ["x + g", "ns(x, df=3) + v"])
 @pytest.mark.parametrize(("outcome", "keywords"), [*DESIGNS, GEE])
 def test_each_fold_is_predicted_by_a_fit_to_the_others(terms, outcome, keywords, study):
     formula = f"{outcome} ~ {terms}"
-    found = lrstats.logit(formula, study, **keywords).cross_validate(3, seed=1)
+    is_counted = "freq_weights" in keywords or "trials" in keywords  # then random folds part rows
+    found = lrstats.logit(formula, study, **keywords).cross_validate(
+        "visit" if is_counted else 3, 1
+    )
     inside = found.folds == 2
     others = lrstats.logit(formula, study[~inside], **keywords)
     assert_allclose(found.predictions[inside], others.predict(study[inside]), rtol=1e-5)

@@ -12,13 +12,13 @@ import numpy as np
 from lrstats.estimators.basis import Basis, condition
 from lrstats.estimators.penalised.empty_cells import extended
 from lrstats.estimators.penalised.moments import Stack
-from lrstats.estimators.penalised.rows import Folded, FoldedRows, by_fold
+from lrstats.estimators.penalised.rows import Folded, FoldedRows, Shared, by_fold
 from lrstats.families.base import Family
 from lrstats.numerics.blocks import Dense
 from lrstats.numerics.linalg import LinearMap, linear_map
 from lrstats.numerics.matrix import Matrix
 from lrstats.sample.batch import Batch
-from lrstats.sample.folds import Folds
+from lrstats.sample.folds import AnyFolds, SharedFolds
 from lrstats.sample.sample import Sample
 
 _COLUMNS_PER_CODE = 16  # with stacked vectors, so many plain columns cost as much as one of codes
@@ -71,7 +71,7 @@ class WorkingColumns:
         basis = replace(self.basis, recipes=recipes)
         return replace(self, basis=basis, origins=origins, extensions=extensions)
 
-    def rows(self, sample: Sample, folds: Folds | None) -> FoldedRows:
+    def rows(self, sample: Sample, folds: AnyFolds | None) -> FoldedRows:
         batches = sample.sums if folds is None else sample.batches  # counted rows have no one fold
         folded = batches.map(partial(self._folded, folds)).cached()
         return FoldedRows(self.family, folded, sample.rows, len(self.basis.kept))
@@ -88,7 +88,10 @@ class WorkingColumns:
         basis = replace(self.basis, recipes=self.basis.recipes | self.extensions)
         return self.family.reported(basis.map - linear_map(*entries, (width, len(kept))))
 
-    def _folded(self, folds: Folds | None, batch: Batch) -> list[Folded]:
+    def _folded(self, folds: AnyFolds | None, batch: Batch) -> list[Folded]:
+        if isinstance(folds, SharedFolds):
+            batch, shares = folds.shares(batch)
+            return [Shared.of(replace(batch, x=self._matrix(batch)), shares)]
         pieces = by_fold(batch, None if folds is None else folds.of(batch.table))
         return [Folded(replace(p.batch, x=self._matrix(p.batch)), p.spans) for p in pieces]
 

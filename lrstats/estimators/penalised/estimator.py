@@ -24,7 +24,7 @@ from lrstats.families.total import Total
 from lrstats.formula.design import Design
 from lrstats.needs import EstimatorNeed
 from lrstats.numerics.newton import MAX_ITER, TOLERANCE
-from lrstats.sample.folds import Folds, deal
+from lrstats.sample.folds import AnyFolds, deal
 from lrstats.sample.sample import Sample
 
 _APPROACH = 0.7  # with many columns, a given strength is reached by steps of this ratio
@@ -112,7 +112,7 @@ class Penalised(Estimator):
             is_free[places] = True
         return is_free
 
-    def _folds(self, sample: Sample) -> Folds | None:
+    def _folds(self, sample: Sample) -> AnyFolds | None:
         if not isinstance(self.strength, str):
             return None
         if sample.tables.streamed:

@@ -12,6 +12,7 @@ from lrstats.estimators.penalised.rows import NO_FOLD
 from lrstats.estimators.penalised.solver import Precision, ProximalNewton
 from lrstats.estimators.penalised.team import WIDEST_MATRIX
 from lrstats.numerics.chunks import row_chunks, slices
+from lrstats.sample.folds import SharedFolds
 
 STRENGTHS = 100
 _LEAST_SHARE = 1e-3  # no strength leaves a ridge without terms, so its grid starts as this one's
@@ -63,11 +64,14 @@ def cross_validated(problem: PenalisedProblem, share: float, iterations: int) ->
     deviances = 2 * (np.array([[fold.saturated] for fold in folds]) - values[1:])
     gaps = deviances / weights[:, None] - deviances.sum(axis=0) / whole.weight
     coefficients = (problem.columns.coefficients(to_working @ point) for point in points)
+    # Trials that were dealt one by one still have their deviance from the rows' saturated model.
+    is_shared = isinstance(problem.folds, SharedFolds)
+    saturated = problem.sample.tally.saturated if is_shared else whole.saturated
     table = {
         "strength": grid,
         "terms": np.array([problem.is_selected(each).sum() for each in coefficients]),
-        "deviance": 2 * (whole.saturated - values[0]),
-        "cv_deviance": deviances.sum(axis=0),
+        "deviance": 2 * (saturated - values[0]),
+        "cv_deviance": deviances.sum(axis=0) + 2 * (saturated - whole.saturated),
         "cv_std_error": np.sqrt(weights @ gaps**2 * whole.weight / (len(folds) - 1)),
     }
     return Path(table, points)

@@ -15,7 +15,7 @@ from lrstats.estimators.penalised.solver import Precision, ProximalNewton
 from lrstats.estimators.penalised.team import Team
 from lrstats.estimators.penalised.whitening import Coordinates, Whitening
 from lrstats.families.base import Family
-from lrstats.sample.folds import Folds
+from lrstats.sample.folds import AnyFolds
 from lrstats.sample.sample import Sample
 
 # Under separation Newton's steps never shrink, and the score takes longer than this to vanish.
@@ -25,7 +25,7 @@ _INTERCEPTS = Precision(1e-7, 1e-6, iterations=200)
 
 class PenalisedProblem:
     def __init__(
-        self, sample: Sample, family: Family, is_free: np.ndarray, folds: Folds | None
+        self, sample: Sample, family: Family, is_free: np.ndarray, folds: AnyFolds | None
     ) -> None:
         """`is_free` says which of the design's terms are not penalised. The intercept is one."""
         self.sample, self.family, self.is_free, self.folds = sample, family, is_free, folds

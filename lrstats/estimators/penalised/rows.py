@@ -44,8 +44,31 @@ class Folded:
         if fold not in self.spans:
             return self.batch
         kept = np.ones(len(self.batch))
-        kept[self.spans[fold]] = 0
+        self.leave_out(fold, kept)
         return replace(self.batch, weights=self.batch.weighted(kept))
+
+    def leave_out(self, fold: int, by_row: np.ndarray) -> None:
+        """Takes the fold's part out of these values, in place."""
+        by_row[self.spans[fold]] = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Shared(Folded):
+    """Rows that count people of several folds. Every fold spans them all."""
+
+    shares: np.ndarray  # (folds, rows)
+
+    @classmethod
+    def of(cls, batch: Batch, shares: np.ndarray) -> "Shared":
+        folds = np.flatnonzero(shares.any(axis=1)).tolist()
+        return cls(batch, dict.fromkeys(folds, slice(None)), shares)
+
+    @cached_property
+    def _views(self) -> dict[int, Batch]:
+        return {fold: self.batch.part(self.shares[fold]) for fold in self.spans}
+
+    def leave_out(self, fold: int, by_row: np.ndarray) -> None:
+        by_row *= 1 - self.shares[fold]
 
 
 def by_fold(batch: Batch, folds: np.ndarray | None) -> list[Folded]:
@@ -99,18 +122,19 @@ def _evaluated(
         pairs = zip(held, thetas, strict=True)
         found = [family.evaluate(rows.without(fold), theta, False) for fold, theta in pairs]
         return np.array([each.value for each in found]), np.array([each.score for each in found])
-    left_out = [(fit, rows.spans[fold]) for fit, fold in enumerate(held) if fold in rows.spans]
-    if _is_plain_logit(family, batch):
+    left_out = [(fit, fold) for fit, fold in enumerate(held) if fold in rows.spans]
+    if _is_plain_logit(family, batch) and not isinstance(rows, Shared):
         odds = _odds_against(batch, thetas)
-        for cells in left_out:
-            odds[cells] = 0
+        for fit, fold in left_out:
+            rows.leave_out(fold, odds[fit])
         total = odds + 1
         odds /= total
         if np.isfinite(values := -_summed_logs(batch, total)).all():
             return values, batch.x.tdot(np.multiply(odds, batch.weighted(batch.sign), out=odds))
     loss, residual, *_ = family.rows(batch, batch.eta(thetas), 1)
-    for cells in left_out:
-        loss[cells] = residual[cells] = 0
+    for fit, fold in left_out:
+        rows.leave_out(fold, loss[fit])
+        rows.leave_out(fold, residual[fit])
     return -batch.total(loss), batch.x.tdot(batch.weighted(residual))
 
 

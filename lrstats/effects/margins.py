@@ -153,6 +153,9 @@ def probability_columns(models: Models, means: Estimated, alpha: float) -> dict[
     if len(models) == 1:  # exact, also at 0 and 1
         return {"estimate": p[0], "std_error": errors[0], **ends}
     mean = expit(wald["estimate"])
+    if not models[0].family.has_one_prediction:  # means of log-odds leave a sum a little off 1
+        mean /= mean.sum(axis=-1, keepdims=True)
+        ends = {"lower": np.minimum(ends["lower"], mean), "upper": np.maximum(ends["upper"], mean)}
     return {"estimate": mean, "std_error": wald["std_error"] * mean * (1 - mean), **ends}
 
 

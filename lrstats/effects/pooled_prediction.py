@@ -49,7 +49,16 @@ class _Pooling(Prediction):
             columns = rubins_rules(self.df, estimates, estimates - values[:, 1::3], self.alpha)
             ends = np.stack([columns[name] for name in ("estimate", "lower", "upper")], axis=1)
             found = ends.reshape(values.shape[1:])
-        return link.inverse(found) if self.scale == "probability" else found
+        if self.scale != "probability":
+            return found
+        found = link.inverse(found)
+        if is_by_class:  # means of log-odds leave a sum a little off 1
+            estimates = found if self.uncertainty is None else found[::3]
+            estimates /= estimates.sum(axis=0)
+            if self.uncertainty is not None:
+                found[1::3] = np.minimum(found[1::3], estimates)
+                found[2::3] = np.maximum(found[2::3], estimates)
+        return found
 
 
 def pooled_predictions(

@@ -28,7 +28,7 @@ def test_every_fit_has_the_paper_or_a_refusal(case, ax, patients):
     for call in (
         fit.describe,
         lambda: fit.describe("code"),
-        lambda: fit.trend_test("group"),
+        lambda: fit.trend_test("group", [1, 2, 3]),
         lambda: fit.subgroups("group", "smoke"),
         lambda: fit.plot.subgroups("age", "code", ax=ax),
         lambda: fit.plot.effect("age", scale="odds_ratio", ax=Figure().subplots()),

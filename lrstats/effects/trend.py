@@ -7,14 +7,15 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from lrstats.data.columns import Level
+from lrstats.data.columns import Level, sort_key
 from lrstats.data.labels import as_labels, places
 from lrstats.effects.chosen_values import part_with
 from lrstats.effects.comparisons import Models, outcomes_of
+from lrstats.effects.level_order import shown_order
 from lrstats.effects.subjects import subject_named
-from lrstats.errors import LrstatsError, listed
+from lrstats.errors import LrstatsError, listed, quoted
 from lrstats.formula.factors import Factor
-from lrstats.formula.interpreter import evaluate
+from lrstats.formula.interpreter import evaluate, states_levels
 from lrstats.formula.specification import CodedAtom
 from lrstats.formula.tree import call
 from lrstats.inference.arguments import as_list
@@ -59,7 +60,16 @@ def trend_test(models: Models, name: str, scores: Any = None) -> Trend:
         raise LrstatsError(
             f"{subject.name} is in an interaction, so it has no one trend. Leave that out."
         )
-    given = _scores(subject.name, _in_order(first, factor), scores)
+    levels, is_known = _in_order(first, factor)
+    if scores is None and not is_known:
+        column = quoted(subject.columns[0])
+        raise LrstatsError(
+            f"A trend needs the order of {subject.name}, but its levels are only sorted by the "
+            f"alphabet: {listed(map(repr, levels), 12)}. List them from lowest to highest, with "
+            f"C({column}, levels=[...]) in the formula or in an ordered categorical; or give "
+            "trend_test() a dict of scores= by level."
+        )
+    given = _scores(subject.name, levels, scores)
     fits = [_scored(model, factor.name, given) for model in models]
     (term,) = (each for each in fits[0].design.effects if each.factors == (factor.name,))
     if term.start in fits[0].basis.relations:
@@ -72,13 +82,22 @@ def trend_test(models: Models, name: str, scores: Any = None) -> Trend:
     return Trend(**vars(test), estimate=estimate, scores=given, is_log_odds=first.has("odds"))
 
 
-def _in_order(model: Model, factor: Factor) -> tuple[Level, ...]:
-    """The factor's own list has a level that relevel() names first."""
+def _in_order(model: Model, factor: Factor) -> tuple[tuple[Level, ...], bool]:
+    """The levels, and whether more than the alphabet orders them.
+
+    The factor's own list has a level that relevel() names first.
+    """
     own = model.design.own
     seen = model.sample.tables.reduce(
         lambda t: Seen.of(factor.name, as_labels(evaluate(factor.name, factor.expression, t, own)))
     )
-    return seen.levels
+    levels, labels = seen.levels, seen.labels
+    is_stated = labels.ordered or labels.numbers or states_levels(factor.expression)
+    is_text = any(isinstance(level, str) for level in levels)
+    if is_stated or not is_text or list(labels.levels) != sorted(labels.levels, key=sort_key):
+        return levels, True
+    shown = shown_order(levels)
+    return shown or levels, shown is not None
 
 
 def _scores(name: str, levels: tuple[Level, ...], scores: Any) -> dict[Level, float]:
@@ -97,6 +116,7 @@ def _scores(name: str, levels: tuple[Level, ...], scores: Any) -> dict[Level, fl
 
 def _scored(model: Model, name: str, scores: Mapping[Level, float]) -> Model:
     spec = model.sample.spec
-    scored = CodedAtom(call(".map", spec.predictors[name].expression, dict(scores)))
+    mapped = call(".map", spec.predictors[name].expression, dict(scores))
+    scored = CodedAtom(call("float", mapped))  # as in pandas, a mapped categorical may still be one
     spec = replace(spec, predictors=spec.predictors | {name: scored})
     return with_terms(replace(model, fitted=replace(model.sample, spec=spec)), model.design.effects)

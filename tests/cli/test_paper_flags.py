@@ -7,7 +7,8 @@ def test_the_shell_makes_the_whole_paper(tmp_path, patients):
     flags = "--subgroups smoke sex --describe-by smoke --trend group --pairwise group --tests"
     flags += " --label sex=Sex --level group b East --scale risk_ratio --variables group"
     files = [str(each) for pair in paths.items() for each in pair]
-    assert main(["fit", str(data), "y ~ smoke + group + age * dose", *files, *flags.split()]) == 0
+    formula = "y ~ smoke + C(group, levels=['a', 'b', 'c']) + age * dose"
+    assert main(["fit", str(data), formula, *files, *flags.split()]) == 0
     report, table, one = (path.read_text(encoding="utf-8") for path in paths.values())
     for words in ("interaction with Sex", "for trend", "East vs a", "Risk ratios", "Caution"):
         assert words in report

@@ -27,7 +27,9 @@ def test_other_forms_of_the_same_rows_give_the_same_paper(form, patients):
         lambda fit: fit.interaction("smoke", "sex"),
     ):
         pd.testing.assert_frame_equal(call(other), call(plain), rtol=1e-6)
-    assert other.trend_test("group").statistic == pytest.approx(plain.trend_test("group").statistic)
+    assert other.trend_test("group", [1, 2, 3]).statistic == pytest.approx(
+        plain.trend_test("group", [1, 2, 3]).statistic
+    )
 
 
 @pytest.mark.parametrize("has", ["", "+ area", "+ C(area)"])

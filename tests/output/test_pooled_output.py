@@ -79,7 +79,7 @@ def test_the_papers_additions_are_those_of_pooled_refits(data):
     product = crossed.interaction("a", "b").loc["multiplicative"]
     assert_allclose(product, crossed.odds_ratios().loc["a:b", ends], rtol=1e-6)
     scored = pooled("y ~ a + b + I((g == 'b') + 2 * (g == 'c'))", copies)
-    assert plain.trend_test("g").p_value == pytest.approx(scored.pvalues.iloc[-1])
+    assert plain.trend_test("g", [1, 2, 3]).p_value == pytest.approx(scored.pvalues.iloc[-1])
     assert f"imputed for b ({data['b'].isna().sum()}," in " ".join(str(plain.describe()).split())
     ratio = plain.margins("b", scale="ratio")["estimate"].item()
     assert f"{ratio:.2f}" in str(lrstats.table(plain, scale="risk_ratio"))
@@ -95,7 +95,7 @@ def test_identical_copies_pool_to_the_fit(patients):
         lambda f: f.interaction("smoke", "sex"),
     ):
         np.testing.assert_allclose(call(pooled), call(fit), atol=0.02)
-    assert pooled.trend_test("group").odds_ratio == pytest.approx(
-        fit.trend_test("group").odds_ratio
+    assert pooled.trend_test("group", [1, 2, 3]).odds_ratio == pytest.approx(
+        fit.trend_test("group", [1, 2, 3]).odds_ratio
     )
     pd.testing.assert_frame_equal(pooled.describe().data, fit.describe().data)

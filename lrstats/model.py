@@ -16,6 +16,7 @@ from lrstats.families.base import Family
 from lrstats.families.total import Total
 from lrstats.formula.design import Design
 from lrstats.formula.factors import Term
+from lrstats.formula.tree import Node
 from lrstats.needs import NOT_CONVERGED, REFUSALS, EstimatorNeed, Need
 from lrstats.numerics.bordered import with_exact_zeros
 from lrstats.numerics.cholesky import inverse_within
@@ -61,6 +62,7 @@ class Model:
     # What summaries need of the rows, computed when first wanted. A saved model keeps it.
     remembered: dict[str, Any] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)  # of its columns, as the data had them
+    subpop: Node | None = None  # if that is an expression, with what it learned from the rows
 
     def __deepcopy__(self, memo: object) -> "Model":
         return self  # it never changes

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple, Self, get_args
 
 import numpy as np
@@ -15,12 +16,14 @@ from lrstats.data.opening import open_reader
 from lrstats.data.readers import Reader
 from lrstats.effects.predictor import DesignRows, Predictor, warn_of_doubts
 from lrstats.engine.parts import Parts
-from lrstats.errors import DataError, LrstatsError, check_choice, warn
+from lrstats.errors import DataError, LrstatsError, check_choice, listed, warn
+from lrstats.formula.tree import columns_of
 from lrstats.literals import Unseen
 from lrstats.model import Model
 from lrstats.sample.outcome import Outcome
 from lrstats.sample.replicates import replicate_values
 from lrstats.sample.roles import Roles
+from lrstats.sample.subpopulation import inputs, with_subpop_column
 from lrstats.sample.survey import Survey, survey_of
 from lrstats.sample.weights import RowWeights
 from lrstats.variance.base import Information, Variance
@@ -109,6 +112,8 @@ def entries_of(model: Model, new: NewRows | None, what: str) -> Entries:
         (tables, roles, reader), is_lenient = open_rows(model, new), new.unseen_is_missing
         predictor = Predictor.for_new_rows(model)
         survey = survey_of(tables, roles, reader) if roles.is_survey else None
+        if roles.subpop:  # the others may have levels that the fit never saw
+            tables = tables.map(partial(_not_outside, roles))
         portions = tables.collect(
             lambda t: portion_of(t, predictor.rows(t, is_lenient), predictor, outcome, roles)
         )
@@ -129,14 +134,39 @@ def _check_room(model: Model, what: str) -> None:
         )
 
 
+def _not_outside(roles: Roles, table: Table) -> Table | None:
+    rows = np.flatnonzero(RowWeights.of(table, roles).inside != 0)
+    return table.take(rows) if len(rows) else None
+
+
 def open_rows(model: Model, new: NewRows) -> tuple[Parts[Table], Roles, Reader]:
     """The columns that the model needs, and those of its roles that the rows have."""
-    needed = [*model.design.inputs, *model.outcome.response.columns]
-    reader = open_reader(new.data, needed, new.files, model.roles.identifiers)
-    roles = applicable(model.roles, reader.names)
-    if (subpop := model.roles.subpop) and not (roles.subpop or subpop.isidentifier()):
-        warn(f"All the new rows are used, and not only those where {subpop}. Choose them first.")
-    return reader.tables(list(dict.fromkeys([*needed, *roles.columns]))), roles, reader
+    reader, roles = reader_and_roles(model, new)
+    names = list(dict.fromkeys([*_needed(model), *roles.columns]))
+    if not (roles.subpop and model.subpop):
+        return reader.tables(names), roles, reader
+    tables = reader.tables(inputs(names, roles.subpop, model.subpop))
+    return with_subpop_column(tables, roles.subpop, model.subpop, model.design.own), roles, reader
+
+
+def reader_and_roles(model: Model, new: NewRows) -> tuple[Reader, Roles]:
+    """The roles are those of the fit's that the new rows can fill."""
+    chosen_by = columns_of(model.subpop) if model.subpop else []
+    reader = open_reader(
+        new.data, [*_needed(model), *chosen_by], new.files, model.roles.identifiers
+    )
+    roles = _applicable(model.roles, reader.names)
+    if lacking := [name for name in chosen_by if name not in reader.names]:
+        warn(
+            f"The new rows lack {listed(lacking)}, so all are taken to be of the subpopulation "
+            f"{model.roles.subpop}."
+        )
+        return reader, replace(roles, subpop=None)
+    return reader, replace(roles, subpop=model.roles.subpop) if chosen_by else roles
+
+
+def _needed(model: Model) -> list[str]:
+    return [*model.design.inputs, *model.outcome.response.columns]
 
 
 def joined(
@@ -194,7 +224,7 @@ def _weight_columns(roles: Roles) -> list[str]:
     return [roles.sampling_weights, *roles.replicate_weights] if roles.sampling_weights else []
 
 
-def applicable(roles: Roles, names: Sequence[str]) -> Roles:
+def _applicable(roles: Roles, names: Sequence[str]) -> Roles:
     """Without the roles whose columns new rows lack."""
     keywords = ("freq_weights", "sampling_weights", "strata", "subpop")
     absent: dict[str, Any] = {key: None for key in keywords if getattr(roles, key) not in names}

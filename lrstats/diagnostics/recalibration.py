@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lrstats.data.opening import open_reader
-from lrstats.diagnostics.entries import NewRows, applicable, variance_for
+from lrstats.diagnostics.entries import NewRows, reader_and_roles, variance_for
 from lrstats.errors import LrstatsError, check_choice, listed
 from lrstats.estimators.likelihood.culprits import remedy
 from lrstats.estimators.likelihood.estimator import MaximumLikelihood
@@ -25,9 +24,8 @@ def recalibrate(model: Model, new: NewRows | None, slope: bool) -> Model:
     _check(model, new, slope)
     assert new is not None
     response, design = model.outcome.response, model.design
-    needed = [*design.inputs, *response.columns]
-    reader = open_reader(new.data, needed, new.files, model.roles.identifiers)
-    roles = replace(applicable(model.roles, reader.names), offset=None)
+    reader, roles = reader_and_roles(model, new)
+    roles = replace(roles, offset=None)
     choice = ClassChoice(event=None if response.is_count else model.outcome.classes[1])
     family = replace(model.family, classes=())
     plan = Plan(family, MaximumLikelihood(), variance_for(roles, model.variance), roles, choice)
@@ -41,7 +39,7 @@ def recalibrate(model: Model, new: NewRows | None, slope: bool) -> Model:
     syntax = Syntax(f"{response.name} ~ {name}", outcome, True, tuple(terms), tuple(offsets), atoms)
     own = {**design.own, **response.own}
     spec = Specification(syntax, response.expression, response.failures, predictors, offsets, own)
-    return fit(spec, plan, reader)
+    return fit(replace(spec, subpop=model.subpop), plan, reader)
 
 
 def _check(model: Model, new: NewRows | None, slope: bool) -> None:

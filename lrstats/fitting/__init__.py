@@ -50,6 +50,7 @@ def fit(spec: Specification, plan: Plan, reader: Reader, parent: Sample | None =
         fitted=found.sample,
         fitted_objective=found.objective,
         labels={name: text for name, text in reader.labels.items() if name in sample.held},
+        subpop=sample.spec.subpop,
     )
     return replace(model, notices=notices_of(model))
 

@@ -30,7 +30,7 @@ from lrstats.sample.sample import Sample, Tally
 from lrstats.sample.screening import Findings, Screen, Screened, Seen, Width
 from lrstats.sample.sets import Sets
 from lrstats.sample.subpopulation import read_tables
-from lrstats.sample.survey import survey_of
+from lrstats.sample.survey import check_weighted, survey_of
 from lrstats.sample.weights import RowWeights
 
 _FEWEST_IDENTIFIERS = 50  # fewer rows may be a small table, fitted in full on purpose
@@ -69,15 +69,16 @@ def prepare(
     together = roles.groups or grouping.together or (None if parent else grouping.holder(reader))
     if parent:
         tables, mentions = parent.tables_with(names), list[Mention]()
+        subpop = parent.spec.subpop
     else:
-        tables, mentions = read_tables(reader, names, together, spec, roles.subpop)
+        tables, subpop, mentions = read_tables(reader, names, together, spec, roles.subpop)
     if parent and together and together != parent.together:
         tables = regrouped(tables, together)
     known = tables.map(partial(as_observed, reader.filled)) if reader.filled else tables
     teacher = Teacher(
         known, lambda table: RowWeights.of(table, roles).for_learning(), spec.own, mentions
     )
-    spec = spec.settled(teacher, parent.spec if parent else None)
+    spec = replace(spec, subpop=subpop).settled(teacher, parent.spec if parent else None)
     response = Response(
         spec.syntax.response.name,
         spec.response,
@@ -108,6 +109,8 @@ def prepare(
     survey = None
     if roles.is_survey:
         survey = parent.survey if parent else survey_of(tables, roles, reader)
+    if survey and not parent:
+        check_weighted(survey, roles)
     # Streamed data would be screened again on every pass, and mostly for nothing.
     is_whole = tables.streamed and found.kept == found.rows
     complete = tables if is_whole else screened.map(Screened.complete)

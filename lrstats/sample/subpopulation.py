@@ -18,15 +18,25 @@ def read_tables(
     together: str | None,
     spec: Specification,
     text: str | None,
-) -> tuple[Parts[Table], list[Mention]]:
-    """These columns of the data, and the levels that the expression names, to be checked."""
+) -> tuple[Parts[Table], Node | None, list[Mention]]:
+    """These columns of the data, the settled expression, and the levels in it, to be checked."""
     if text is None or spec.subpop is None or text in reader.names:
-        return reader.tables(names, together), []
-    wanted = dict.fromkeys([*(name for name in names if name != text), *columns_of(spec.subpop)])
-    tables = reader.tables(list(wanted), together)
+        return reader.tables(names, together), None, []
+    tables = reader.tables(inputs(names, text, spec.subpop), together)
     teacher = Teacher(tables, lambda _: None, spec.own)
     node = teacher.settle(text, spec.subpop)
-    return tables.map(partial(_with_column, text, node, spec.own)).cached(), teacher.mentions
+    return with_subpop_column(tables, text, node, spec.own), node, teacher.mentions
+
+
+def inputs(names: Sequence[str], text: str, node: Node) -> list[str]:
+    """These names, with the expression's columns in place of its text."""
+    return list(dict.fromkeys([*(name for name in names if name != text), *columns_of(node)]))
+
+
+def with_subpop_column(
+    tables: Parts[Table], text: str, node: Node, own: OwnFunctions
+) -> Parts[Table]:
+    return tables.map(partial(_with_column, text, node, own)).cached()
 
 
 def _with_column(name: str, node: Node, own: OwnFunctions, table: Table) -> Table:

@@ -24,6 +24,7 @@ class Survey:
     strata: pd.Index  # of keys
     units: np.ndarray  # in each stratum
     unsampled: np.ndarray  # the fraction of each stratum's population; 1 without fpc=
+    fractions: np.ndarray  # sampled, of the strata that fpc= gives one
     lonely: dict[int, Level]  # the labels of the strata that have one unit of several, by key
 
 
@@ -65,10 +66,11 @@ def survey_of(tables: Parts[Table], roles: Roles, reader: Reader) -> Survey | No
         counts = np.bincount(codes[grouped(every.keys)[2]]).astype(float)
     else:
         counts = np.bincount(codes, every.counts)
-    labels, unsampled = every.labels[examples], np.ones(len(strata))
+    labels, fractions = every.labels[examples], np.full(len(strata), np.nan)
     if roles.fpc:
         lows, highs = _ranges(codes, len(strata), every.lows, every.highs)
-        unsampled = _unsampled(lows, highs, labels, counts, roles)
+        fractions = _fractions(lows, highs, labels, counts, roles)
+    unsampled = 1 - np.nan_to_num(fractions)
     if counts.max() < 2:
         raise DataError(
             "No stratum has more than one sampling unit, so there is no variance to estimate. "
@@ -76,7 +78,20 @@ def survey_of(tables: Parts[Table], roles: Roles, reader: Reader) -> Survey | No
         )
     is_lonely = (counts == 1) & (unsampled > 0)
     lonely = dict(zip(strata[is_lonely].tolist(), labels[is_lonely], strict=True))
-    return Survey(indexed(strata), counts, unsampled, lonely)
+    return Survey(indexed(strata), counts, unsampled, fractions[~np.isnan(fractions)], lonely)
+
+
+def check_weighted(survey: Survey, roles: Roles) -> None:
+    """Without weights, the strata that were sampled most would count for too much."""
+    fractions = survey.fractions
+    if roles.sampling_weights or np.allclose(fractions, fractions[:1], rtol=1e-6, atol=0):
+        return
+    raise DataError(
+        f"Column {roles.fpc!r} says that the strata were sampled at different rates, from "
+        f"{fractions.min():.4g} to {fractions.max():.4g}, so the rows need weights. Pass "
+        "sampling_weights=: for a sample in one stage, 1 over the fraction sampled, which is the "
+        "stratum's population over its sampled units. For an unweighted fit, pass a column of 1s."
+    )
 
 
 class _Groups(NamedTuple):
@@ -122,7 +137,7 @@ def _ranges(
     return lowest, highest
 
 
-def _unsampled(
+def _fractions(
     lows: np.ndarray, highs: np.ndarray, labels: np.ndarray, counts: np.ndarray, roles: Roles
 ) -> np.ndarray:
     """As in R, the column holds sizes if any value is above 1, and otherwise fractions."""
@@ -140,10 +155,10 @@ def _unsampled(
                 "sampled. For fpc=, give every stratum the number of units in its population, or "
                 "every stratum the fraction sampled."
             )
-    unsampled = 1 - np.nan_to_num(counts / lows if are_sizes else lows)
-    if not unsampled.any():
+    fractions = counts / lows if are_sizes else lows
+    if (fractions == 1).all():
         raise DataError(
             f"Column {roles.fpc!r} says that the whole population was taken, which leaves no "
             "sampling error. For errors about the process behind it, leave out fpc=."
         )
-    return np.asarray(unsampled)
+    return np.asarray(fractions)

@@ -32,7 +32,7 @@ def own_names(model: Model) -> set[str]:
     design, response = model.design, model.outcome.response
     trees = [*(factor.expression for factor in design.factors.values()), *design.offsets.values()]
     trees += [f.expression for term in design.random for f in term.design.factors.values()]
-    calls = calls_in(*trees, *filter(None, (response.expression, response.failures)))
+    calls = calls_in(*trees, *filter(None, (response.expression, response.failures, model.subpop)))
     return {call.function for call in calls if call.own}
 
 
@@ -57,6 +57,7 @@ def read_model(content: dict[str, Any], own: OwnFunctions) -> Model:
         tally=_tally(content["tally"]),
         notices=tuple(Notice("saved", text) for text in content["notices"]),
         labels={name: str(text) for name, text in content["labels"].items()},
+        subpop=_tree(content["subpop"]) if content.get("subpop") else None,
         remembered={
             **{key: _floats(each)[()] for key, each in content["statistics"].items()},
             "variables": {each["name"]: _variable(each) for each in content["variables"]},

@@ -29,6 +29,7 @@ def model_content(model: Model) -> dict[str, Any]:
             "classes": _constant(model.outcome.classes),
         },
         "design": _design(model.design),
+        "subpop": model.subpop and _tree(model.subpop),
         "dates": sorted(model.design.dates),
         "basis": {
             "kept": basis.kept.tolist(),

@@ -59,3 +59,13 @@ def test_a_stratum_taken_whole_may_have_one_unit(study):
 def test_impossible_populations_are_named(values, message, study):
     with pytest.raises(lrstats.DataError, match=message):
         lrstats.logit("y ~ x", study.assign(f=values), fpc="f", **DESIGN)
+
+
+def test_unequal_fractions_need_weights(study):
+    design = {"strata": "stratum", "cluster": "set", "fpc": "size"}
+    data = study.assign(size=study.stratum.map({0: 50, 1: 100, 2: 500}), one=1)
+    with pytest.raises(lrstats.DataError, match=r"from 0\.1 to 1,.*sampling_weights="):
+        lrstats.logit("y ~ x", data, **design)
+    plain = lrstats.logit("y ~ x", data).params
+    assert_allclose(lrstats.logit("y ~ x", data, sampling_weights="one", **design).params, plain)
+    assert_allclose(lrstats.logit("y ~ x", data.assign(size=200), **design).params, plain)

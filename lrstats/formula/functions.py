@@ -269,7 +269,14 @@ def _pandas_method(path: str) -> Function:
         found = operator.attrgetter(path)(series)
         return found(*args, **kwargs) if callable(found) or args or kwargs else found
 
-    return functools.partial(through_pandas, method)
+    def apply(column: Any, *args: Any, **kwargs: Any) -> Any:
+        has_other_columns = any(isinstance(each, Column) for each in (*args, *kwargs.values()))
+        if not isinstance(column, Labels) or has_other_columns:
+            return through_pandas(method, column, *args, **kwargs)
+        rows, codes = pd.factorize(column.codes)  # once for each level is enough
+        return through_pandas(method, column.with_codes(codes), *args, **kwargs).take(rows)
+
+    return apply
 
 
 def _method_of_values(path: str) -> Function:

@@ -67,7 +67,8 @@ class Multinomial(Family):
     def evaluate(self, batch: Batch, theta: np.ndarray, information: bool) -> Evaluation:
         value, score = 0.0, np.zeros(len(theta))
         total = np.zeros((len(theta), len(theta))) if information else None
-        for rows in row_chunks(len(batch), len(self.classes), CACHED_CELLS):
+        cells = CACHED_CELLS * (4 if information else 1)  # its many products need longer rows
+        for rows in row_chunks(len(batch), len(self.classes), cells):
             part = batch.take(rows)
             terms = self._rows(part, theta, is_summed=part.weights is None)
             value -= part.total(terms.loss)

@@ -82,7 +82,7 @@ def over_chunks(function: Callable[[Batch], R], count: int, batch: Batch) -> R:
 
     def of_rows(rows: slice) -> R:
         part = batch.take(rows)
-        if repays_pairs(part.x.width, count):
+        if repays_pairs(part.x, count):
             part = replace(part, x=Matrix.of(part.x.toarray()))
         return function(part)
 

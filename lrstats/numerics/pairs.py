@@ -9,16 +9,17 @@ from lrstats.numerics.chunks import CACHED_CELLS, row_chunks
 from lrstats.numerics.matrix import Matrix
 
 _MOST_PAIRED = 48  # columns
+_CALL_ROWS = 3_000  # whose arithmetic takes as long as the calls for one product
 
 
-def repays_pairs(width: int, count: int) -> bool:
+def repays_pairs(x: Matrix, count: int) -> bool:
     """Whether so many products repay writing out factors as columns, and columns as pairs."""
-    return count > 1 and width <= min(4 * count, _MOST_PAIRED)
+    return count > 1 and x.width <= min(count * (1 + _CALL_ROWS / max(x.rows, 1)), _MOST_PAIRED)
 
 
 def grams(x: Matrix, weights: np.ndarray) -> np.ndarray:
     """X'WX for each row of `weights`: (weightings, width, width)."""
-    if not repays_pairs(x.width, len(weights)):
+    if not repays_pairs(x, len(weights)):
         return np.array([x.gram(each) for each in weights])
     sums = np.zeros((len(weights), x.width * (x.width + 1) // 2))
     for rows, products in _in_chunks(x):
@@ -28,7 +29,7 @@ def grams(x: Matrix, weights: np.ndarray) -> np.ndarray:
 
 def quadratics(x: Matrix, matrices: np.ndarray) -> np.ndarray:
     """x'Vx for each symmetric matrix V and each row x."""
-    if not repays_pairs(x.width, len(matrices)):
+    if not repays_pairs(x, len(matrices)):
         return np.array([x.quadratic(each) for each in matrices])
     by_pair = weights_by_pair(matrices)
     return np.hstack([np.dot(by_pair, products) for _, products in _in_chunks(x)])

@@ -75,5 +75,9 @@ def _enter_pool() -> None:
     one_blas_thread.limit_this_thread()
 
 
+# glibc gives freed memory back to the system, to fault it in again on the next pass, until it has
+# seen a larger block freed. This one is never touched, so it costs nothing.
+np.empty(8 << 20, np.uint8)
+
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)  # a child inherits no threads

@@ -23,7 +23,7 @@ def grams(x: Matrix, weights: np.ndarray) -> np.ndarray:
         return np.array([x.gram(each) for each in weights])
     sums = np.zeros((len(weights), x.width * (x.width + 1) // 2))
     for rows, products in _in_chunks(x):
-        sums += np.dot(weights[:, rows], products.T)
+        sums += np.dot(products, weights[:, rows].T).T
     return as_symmetric(sums, x.width)
 
 

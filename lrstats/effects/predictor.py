@@ -87,9 +87,10 @@ class Predictor:
         missing = np.zeros(len(table), bool)
         for name, each in values.items():
             is_coded = design.factors[name].levels is not None
-            missing |= each < 0 if is_coded else _gaps(name, each)
-        if offset is not None:
-            missing |= _gaps("The offset", offset)
+            if is_coded or _has_gaps(name, each):
+                missing |= each < 0 if is_coded else np.atleast_2d(np.isnan(each)).any(axis=0)
+        if offset is not None and _has_gaps("The offset", offset):
+            missing |= np.isnan(offset)
         kept = np.flatnonzero(~missing) if missing.any() else None
         if kept is not None:
             values = {name: each.take(kept, axis=-1) for name, each in values.items()}
@@ -168,9 +169,9 @@ def _strange_codes(variable: Variable, table: Table) -> Iterator[tuple[str, int]
         )
 
 
-def _gaps(name: str, values: np.ndarray) -> np.ndarray | np.bool_:
+def _has_gaps(name: str, values: np.ndarray) -> bool:
     if np.isfinite(values.sum()):  # the usual case, in one pass
-        return np.False_
+        return False
     if np.isinf(values).any():
         raise DataError(f"{name} is infinite in some rows. Correct or drop them.")
-    return np.atleast_2d(np.isnan(values)).any(axis=0)
+    return True

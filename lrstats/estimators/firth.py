@@ -26,7 +26,7 @@ from lrstats.numerics.lockstep import Readings
 from lrstats.numerics.matrix import Matrix
 from lrstats.numerics.newton import Ascent, newton
 from lrstats.numerics.objective import Evaluation
-from lrstats.numerics.pairs import quadratics
+from lrstats.numerics.pairs import MOST_PAIRED, quadratics
 from lrstats.sample.batch import Batch
 
 _LOOSE = 1.0  # a variance of a row's log-odds, below which the penalty cannot bend the likelihood
@@ -49,7 +49,11 @@ class Jeffreys(Total):
 
     def at_each(self, thetas: np.ndarray, information: bool) -> Readings:
         """The penalty needs the information's inverse, so it always comes along."""
-        return self._penalised(thetas)[0]
+        if len(self.scales) <= MOST_PAIRED or self.batches.streamed:
+            return self._penalised(thetas)[0]
+        # Wide fits share no product, and together their matrices would outgrow the cache.
+        each = in_order(lambda theta: self._penalised(theta[None])[0], thetas)
+        return Readings(*map(np.concatenate, zip(*each, strict=True)))
 
     def _penalised(self, thetas: np.ndarray) -> tuple[Readings, np.ndarray]:
         """The first pass keeps, if the rows are in memory, what the second needs of them."""

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from lrstats.numerics.bordered import Bordered, Symmetric, compacted
+from lrstats.numerics.bordered import FEWEST_LEVELS, Bordered, Symmetric, compacted
 
 _SINGULAR = 1e-14  # a squared pivot below this is rounding error
 _WEAK = 1e3  # a column is weak if making it orthonormal takes multipliers above this
@@ -196,6 +196,10 @@ def inverse_within(matrix: np.ndarray, chosen: np.ndarray) -> np.ndarray:
 
 def inverted(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The inverses of informations, and their log-determinants: minus infinity if singular."""
+    if matrices.shape[1] > FEWEST_LEVELS:  # they may be bordered
+        factors = list(map(Cholesky.of, matrices))
+        logs = [factor.log_determinant() if factor.pivot else -np.inf for factor in factors]
+        return np.array([factor.inverse() for factor in factors]), np.array(logs)
     roots = np.sqrt(matrices.diagonal(axis1=1, axis2=2))
     sizes = roots[:, None] * roots[..., None]
     halves, pivots = matrices / sizes, np.zeros(roots.shape)

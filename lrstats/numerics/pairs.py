@@ -8,13 +8,13 @@ import numpy as np
 from lrstats.numerics.chunks import CACHED_CELLS, row_chunks
 from lrstats.numerics.matrix import Matrix
 
-_MOST_PAIRED = 48  # columns
+MOST_PAIRED = 48  # columns
 _CALL_ROWS = 3_000  # whose arithmetic takes as long as the calls for one product
 
 
 def repays_pairs(x: Matrix, count: int) -> bool:
     """Whether so many products repay writing out factors as columns, and columns as pairs."""
-    return count > 1 and x.width <= min(count * (1 + _CALL_ROWS / max(x.rows, 1)), _MOST_PAIRED)
+    return count > 1 and x.width <= min(count * (1 + _CALL_ROWS / max(x.rows, 1)), MOST_PAIRED)
 
 
 def grams(x: Matrix, weights: np.ndarray) -> np.ndarray:

@@ -44,7 +44,10 @@ class Uncertainty:
     def errors(self, variances: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Of any quantities, from their `variances` as a function of a covariance matrix."""
         found = variances(self.matrix)
-        return np.sqrt(np.where((found >= 0) & ~self.rests_on_one_unit(variances), found, np.nan))
+        if self.collapsed is not None:
+            found = np.where(self.rests_on_one_unit(variances), np.nan, found)
+        with np.errstate(invalid="ignore"):  # a variance that rounding made negative has no root
+            return np.sqrt(found)
 
     def rests_on_one_unit(
         self, variances: Callable[[np.ndarray], np.ndarray], share: float = _ROUNDING

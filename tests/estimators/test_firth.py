@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy.special import expit
+from scipy.stats import chi2
 
 import lrstats
 
@@ -51,3 +52,22 @@ def test_a_limit_is_found_on_a_ridge_that_no_peak_leads_to():
     data = datasets.load_breast_cancer(as_frame=True).frame
     limits = lrstats.logit("target ~ .", data, firth=True).conf_int()
     assert limits.upper["radius error"] > -3.4  # nearer ridges end at -10.3, -8.5 and -5.4
+
+
+def test_with_many_levels_each_has_the_interval_of_its_own_counts():
+    """Without an intercept the penalty adds half an event and half a non-event to each level."""
+    rng = np.random.default_rng(3)
+    site = np.repeat(np.arange(110), 25)
+    y = rng.random(len(site)) < rng.uniform(0.2, 0.8, 110)[site]
+    table = lrstats.logit("y ~ 0 + C(site)", {"y": y, "site": site}, firth=True).tidy()
+    yes = np.bincount(site, y) + 0.5
+    no = 26 - yes
+
+    def drop(log_odds):
+        best = yes * np.log(yes / 26) + no * np.log(no / 26)
+        return 2 * (best - yes * log_odds + 26 * np.logaddexp(0, log_odds))
+
+    np.testing.assert_allclose(table["estimate"], np.log(yes / no), atol=1e-8)
+    for end in ("lower", "upper"):
+        np.testing.assert_allclose(drop(table[end]), chi2.isf(0.05, 1), atol=1e-5)
+    np.testing.assert_allclose(table["p_value"], chi2.sf(drop(0.0), 1), rtol=1e-5)

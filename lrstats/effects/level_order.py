@@ -11,7 +11,7 @@ from lrstats.sample.outcome import truth_of
 _SIGN = r"(?:(?:^|(?<=[(\[,<>=≤≥])|(?<=to))\s*-)?"
 _NUMBER = re.compile(rf"({_SIGN}(?:\d*\.?\d+(?:e[-+]\d+)?|\binf\b))(?:st|nd|rd|th)?")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
-_BELOW = {"<", "≤", "under", "below", "less", "fewer", "younger", "up"}
+_BELOW = {"<", "≤", "under", "below", "less", "fewer", "younger", "up", "minus"}
 _ABOVE = {">", "≥", "+", "over", "above", "more", "older", "plus"}
 _JOINING = {"to", "and", "or", "than"}
 _MULTIPLES = {"k", "m", "thousand", "million"}
@@ -38,6 +38,12 @@ def shown_order(levels: Sequence[Level]) -> tuple[Level, ...] | None:
     order = sorted(
         levels, key=lambda level: (ends[level][0][0], ends[level][0][-1], ends[level][1])
     )
+    # "2 below" may be a distance and not a bound, unless nothing lies beyond it. "2+" is a grade.
+    for place, level in enumerate(order):
+        numbers, side = ends[level]
+        is_bound = len(numbers) == 1 and side and not str(level).endswith("+")
+        if is_bound and place != (0 if side < 0 else len(order) - 1):
+            return None
     every = [number for level in order for number in ends[level][0]]
     are_apart = all(ends[a] != ends[b] for a, b in itertools.pairwise(order))
     return tuple(order) if are_apart and every == sorted(every) else None

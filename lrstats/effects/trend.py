@@ -60,7 +60,7 @@ def trend_test(models: Models, name: str, scores: Any = None) -> Trend:
         raise LrstatsError(
             f"{subject.name} is in an interaction, so it has no one trend. Leave that out."
         )
-    levels, is_known = _in_order(first, factor)
+    levels, is_known = _in_order(first, first.design.factors[factor.name])
     if scores is None and not is_known:
         column = quoted(subject.columns[0])
         raise LrstatsError(

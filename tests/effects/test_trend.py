@@ -66,3 +66,20 @@ def test_an_ordered_factor_becomes_one_slope(patients, term):
     test = lrstats.logit(f"y ~ {term}", data).trend_test(term)
     assert test.df == 1
     assert test.estimate == pytest.approx(lrstats.logit("y ~ k", data).params["k"])
+
+
+@pytest.mark.parametrize(
+    "labels", [["2 SD below", "1 SD below", "1 SD above"], ["minus 1", "0", "plus 1"]]
+)
+def test_distances_are_not_taken_for_bounds(patients, labels):
+    data = patients.assign(group=patients.group.map(dict(zip("abc", labels, strict=True))))
+    with pytest.raises(lrstats.LrstatsError, match="alphabet"):
+        lrstats.logit("y ~ group", data).trend_test("group")
+
+
+@pytest.mark.parametrize("term", ["grade.str.upper()", "C(grade.str.strip())"])
+def test_a_factor_computed_from_text_has_a_trend(patients, term):
+    data = patients.assign(grade=patients.group.map({"a": "1+", "b": "2+", "c": "3+"}))
+    data["score"] = data.grade.str[0].astype(int)
+    found = lrstats.logit(f"y ~ {term}", data).trend_test(term).estimate
+    assert found == pytest.approx(lrstats.logit("y ~ score", data).params["score"])

@@ -12,7 +12,7 @@ import numpy as np
 from lrstats.estimators.basis import Basis, condition
 from lrstats.estimators.penalised.empty_cells import extended
 from lrstats.estimators.penalised.moments import Stack
-from lrstats.estimators.penalised.rows import Folded, FoldedRows, Shared, by_fold
+from lrstats.estimators.penalised.rows import Folded, FoldedByShares, FoldedRows, by_fold
 from lrstats.families.base import Family
 from lrstats.numerics.blocks import Dense
 from lrstats.numerics.linalg import LinearMap, linear_map
@@ -91,7 +91,7 @@ class WorkingColumns:
     def _folded(self, folds: AnyFolds | None, batch: Batch) -> list[Folded]:
         if isinstance(folds, SharedFolds):
             batch, shares = folds.shares(batch)
-            return [Shared.of(replace(batch, x=self._matrix(batch)), shares)]
+            return [FoldedByShares.of(replace(batch, x=self._matrix(batch)), shares)]
         pieces = by_fold(batch, None if folds is None else folds.of(batch.table))
         return [Folded(replace(p.batch, x=self._matrix(p.batch)), p.spans) for p in pieces]
 

@@ -44,12 +44,13 @@ def top_strength(solver: ProximalNewton) -> float:
 
 def cross_validated(problem: PenalisedProblem, share: float, iterations: int) -> Path:
     assert problem.folds is not None
-    is_wide = problem.design.width - 1 > problem.sample.tally.nobs
-    precision = Precision(5e-3, 2e-2, iterations) if is_wide else Precision(1e-3, 5e-3, iterations)
+    precision, span = Precision(1e-3, 5e-3, iterations), 1e4
+    if problem.design.width - 1 > round(sum(problem.sample.tally.class_totals)):
+        precision, span = Precision(5e-3, 2e-2, iterations), 1e2
     teams = list(_teams([NO_FOLD, *range(len(problem.folds))], len(problem.terms)))
     solver = problem.started(problem.team(teams[0]))
     top, to_working = top_strength(solver), solver.team.fits[0].to_working
-    grid = np.geomspace(top / max(share, _LEAST_SHARE), top / (1e2 if is_wide else 1e4), STRENGTHS)
+    grid = np.geomspace(top / max(share, _LEAST_SHARE), top / span, STRENGTHS)
     with progress.counting("strengths", STRENGTHS * len(teams)) as advance:
         first, points = _followed(solver, share, precision, grid, advance)
         others = (problem.started(problem.team(held)) for held in teams[1:])

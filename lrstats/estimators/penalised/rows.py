@@ -53,13 +53,13 @@ class Folded:
 
 
 @dataclass(frozen=True, eq=False)
-class Shared(Folded):
+class FoldedByShares(Folded):
     """Rows that count people of several folds. Every fold spans them all."""
 
     shares: np.ndarray  # (folds, rows)
 
     @classmethod
-    def of(cls, batch: Batch, shares: np.ndarray) -> "Shared":
+    def of(cls, batch: Batch, shares: np.ndarray) -> "FoldedByShares":
         folds = np.flatnonzero(shares.any(axis=1)).tolist()
         return cls(batch, dict.fromkeys(folds, slice(None)), shares)
 
@@ -123,7 +123,7 @@ def _evaluated(
         found = [family.evaluate(rows.without(fold), theta, False) for fold, theta in pairs]
         return np.array([each.value for each in found]), np.array([each.score for each in found])
     left_out = [(fit, fold) for fit, fold in enumerate(held) if fold in rows.spans]
-    if _is_plain_logit(family, batch) and not isinstance(rows, Shared):
+    if _is_plain_logit(family, batch) and not isinstance(rows, FoldedByShares):
         odds = _odds_against(batch, thetas)
         for fit, fold in left_out:
             rows.leave_out(fold, odds[fit])

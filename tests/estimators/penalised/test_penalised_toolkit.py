@@ -5,6 +5,7 @@ import pickle
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
 from numpy.testing import assert_allclose
@@ -172,3 +173,12 @@ def test_the_command_line(tmp_path, capsys, study):
     assert (found["strength"], found["selected"]) == (pytest.approx(fit.strength), fit.selected)
     assert set(found["coefficients"][0]) == {"name", "estimate", "odds_ratio"}
     assert len(found["path"]) == 100
+
+
+def test_a_few_rows_of_many_trials_have_the_whole_grid():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(12, 15))).add_prefix("x")
+    formula = "y ~ " + " + ".join(data.columns)
+    data = data.assign(y=rng.integers(500, 1500, 12), n=2000)
+    grid = lrstats.logit(formula, data, trials="n", penalty="lasso", seed=1).path()["strength"]
+    assert grid.iloc[0] / grid.iloc[-1] == pytest.approx(1e4)

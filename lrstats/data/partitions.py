@@ -16,6 +16,7 @@ import pyarrow.parquet
 from dask.utils import natural_sort_key
 
 from lrstats.data.columns import Column, Labels, Numbers, Table, check_names
+from lrstats.data.files.datafile import PARQUET_ENDINGS
 from lrstats.data.files.origin import Origin
 from lrstats.data.files.typed import as_series
 from lrstats.data.imputed import Imputation
@@ -28,7 +29,7 @@ from lrstats.engine.threads import working
 from lrstats.errors import DataError
 
 STRETCH_CELLS = 12_000_000  # about 100 MB; a row group is never split, however large
-_ENDINGS = (".parquet", ".parq", ".pq", "")
+_ENDINGS = (*PARQUET_ENDINGS, "")
 
 
 class PartitionReader:

@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from lrstats import limits
-from lrstats.data.columns import Labels, Level, Table
+from lrstats.data.columns import Labels, Level
 from lrstats.data.imputed import as_observed
 from lrstats.data.labels import check_meant_as_labels, only_levels
 from lrstats.data.readers import Reader
@@ -23,12 +23,12 @@ from lrstats.formula.specification import Specification
 from lrstats.formula.tree import Call, Node
 from lrstats.sample.batch import Batcher
 from lrstats.sample.grouping import Grouping, regrouped
+from lrstats.sample.matching import informative_sets
 from lrstats.sample.outcome import ClassChoice, Outcome, Response, Totals, stated_order
 from lrstats.sample.own_copy import keep
 from lrstats.sample.roles import Roles
 from lrstats.sample.sample import Sample, Tally
 from lrstats.sample.screening import Findings, Screen, Screened, Seen, Width
-from lrstats.sample.sets import Sets
 from lrstats.sample.subpopulation import read_tables
 from lrstats.sample.survey import check_weighted, survey_of
 from lrstats.sample.weights import RowWeights
@@ -89,7 +89,7 @@ def prepare(
     )
     screened = tables.map(Screen(spec, roles, response, grouping.columns)).cached()
     found = _findings(screened, teacher)
-    _check_missing(found, missing, refit=parent is not None)
+    _check_missing(found, missing, roles, refit=parent is not None)
     assert found.outcome is not None
 
     outcome = _outcome(response, found.outcome, kind, choice)
@@ -115,7 +115,7 @@ def prepare(
     is_whole = tables.streamed and found.kept == found.rows
     complete = tables if is_whole else screened.map(Screened.complete)
     if roles.groups:
-        complete, tally, told = _informative_sets(complete, batcher, tally)
+        complete, tally, told = informative_sets(complete, batcher, tally)
         notices += told
     if parent:
         tally = replace(tally, dropped=parent.tally.dropped, missing=parent.tally.missing)
@@ -167,7 +167,7 @@ def _uncovered_rows(spec: Specification, found: Findings) -> list[str]:
     return notices
 
 
-def _check_missing(found: Findings, missing: str, refit: bool) -> None:
+def _check_missing(found: Findings, missing: str, roles: Roles, refit: bool) -> None:
     gaps = listed(f"{name} ({count:,.0f})" for name, count in found.missing.items())
     if found.missing and refit:
         raise DataError(
@@ -178,11 +178,10 @@ def _check_missing(found: Findings, missing: str, refit: bool) -> None:
         raise DataError(f'Values are missing in {gaps}. Fill them in, or pass missing="drop".')
     if not found.kept:
         cause = "every row has a weight or trials of 0, or lies outside subpop="
-        cause = (
-            f"values are missing in {gaps}; leave out the variables that lack the most"
-            if gaps
-            else cause
-        )
+        if found.missing.keys() & set(roles.replicate_weights):
+            cause = f"values are missing in {gaps}; fill in 0 where a replicate leaves a row out"
+        elif gaps:
+            cause = f"values are missing in {gaps}; leave out the variables that lack the most"
         raise DataError(
             f"No rows are left to fit: {cause if found.rows else 'the data have none'}."
         )
@@ -254,41 +253,3 @@ def _takes_levels_from_rows(node: Node) -> bool:
     if is_factor_call(node):
         return not states_levels(node) and "codebook" not in node.kwargs
     return isinstance(node, Call) and node.function in ("interaction", ".astype")
-
-
-def _informative_sets(
-    tables: Parts[Table], batcher: Batcher, tally: Tally
-) -> tuple[Parts[Table], Tally, list[str]]:
-    roles, outcome, name = batcher.roles, batcher.outcome, str(batcher.roles.groups)
-
-    def judge(table: Table) -> tuple[Table, np.ndarray | None, np.ndarray]:
-        sets = Sets.of(table, name, outcome.encode(table)[0], RowWeights.of(table, roles).counts)
-        sets.check_whole(table, roles)
-        kept = sets.informative
-        counts = [
-            len(sets),
-            (sets.cases == 0).sum(),
-            kept.sum(),
-            sets.sizes @ kept,
-            sets.cases @ kept,
-        ]
-        return table, None if kept.all() else np.flatnonzero(sets.spread(kept)), np.array(counts)
-
-    def informative(judged: tuple[Table, np.ndarray | None, np.ndarray]) -> Table | None:
-        table, rows, _ = judged
-        return table if rows is None else table.take(rows) if len(rows) else None
-
-    judged = tables.map(judge).cached()
-    total, caseless, kept, nobs, cases = map(int, judged.reduce(lambda each: each[2]))
-    if not kept:
-        raise DataError(
-            f"No set in {name} has both a case and a control, so there is nothing to compare. "
-            "Check that groups= names the matched sets."
-        )
-    notice = (
-        f"{total - kept:,} of {total:,} matched sets ({tally.nobs - nobs:,} rows) carry no "
-        f"information and are left out: {caseless:,} have no case and {total - kept - caseless:,} "
-        "have no control."
-    )
-    tally = replace(tally, nobs=nobs, sets=kept, class_totals=(nobs - cases, cases))
-    return judged.map(informative), tally, [notice] if kept < total else []

@@ -30,6 +30,7 @@ def test_each_rows_chance_within_its_set(tmp_path, capsysbinary, study):
 
 @pytest.mark.filterwarnings("ignore:.*matched sets")
 def test_a_rows_copies_are_among_its_rivals(study):
+    study = study.assign(copies=study.index % 4 + 1)
     fit = lrstats.clogit("y ~ x + strata(set)", study, freq_weights="copies")
     chances = fit.update("y ~ z + strata(set)").predict(scale="choice")
     assert_allclose((chances * study.copies).dropna().groupby(study.set).sum(), 1)

@@ -26,8 +26,8 @@ from lrstats.errors import DataError
 
 MOST_COLUMNS = 100_000
 _THREADED_ROWS = 50_000
-_PARQUET = (".parquet", ".pq")
-BINARY_ENDINGS = (*WORKBOOKS, *STAT_READERS, *_PARQUET, *UNPACKERS)
+PARQUET_ENDINGS = (".parquet", ".parq", ".pq")
+BINARY_ENDINGS = (*WORKBOOKS, *STAT_READERS, *PARQUET_ENDINGS, *UNPACKERS)
 
 
 class DataFile:
@@ -154,7 +154,7 @@ def _open_format(origin: Origin) -> Delimited | Parquet | StatFile:
     if ending in STAT_READERS:
         refuse("sheet", "separator", "decimal", "header_row")
         return StatFile(origin, ending)
-    if ending in _PARQUET:
+    if ending in PARQUET_ENDINGS:
         refuse("sheet", "separator", "decimal", "header_row", "encoding")
         return Parquet(origin)
     refuse("sheet")

@@ -117,7 +117,7 @@ class Errors(TypedDict, total=False):
     ]
     replicate_scale: Annotated[
         Literal["jackknife", "brr", "sdr", "bootstrap"] | float | Iterable[float] | None,
-        About("jackknife, brr, sdr, bootstrap, or what multiplies their squares", "VALUE"),
+        About("jackknife, brr, sdr, bootstrap, a number, or numbers with commas", "VALUE"),
     ]
     lonely: Annotated[Literal["raise", "adjust"], About("for a stratum with one sampling unit")]
 

@@ -229,7 +229,8 @@ def _applicable(roles: Roles, names: Sequence[str]) -> Roles:
     keywords = ("freq_weights", "sampling_weights", "strata", "subpop")
     absent: dict[str, Any] = {key: None for key in keywords if getattr(roles, key) not in names}
     clusters = tuple(each for each in roles.cluster if each in names)
-    if not {*filter(None, (roles.fpc, roles.strata, *roles.cluster))} <= {*names}:
+    design = roles.fpc, roles.strata, roles.sampling_weights, *roles.cluster
+    if not {*filter(None, design)} <= {*names}:
         absent["fpc"] = None
     if not {*_weight_columns(roles)} <= {*names}:
         absent["replicate_weights"] = ()

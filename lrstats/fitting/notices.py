@@ -9,6 +9,7 @@ from lrstats.model import Model, Notice
 from lrstats.variance.base import variances_of
 
 _FEW_CLUSTERS = 10
+_NO_VARIANCE = 1e-12  # of the model-based one
 
 
 def warnings_of(model: Model) -> list[str]:
@@ -68,6 +69,7 @@ def _of_errors(model: Model) -> list[str]:
                 f"{name} has only {count} clusters, so these errors may be far too small. Leave "
                 "out cov_type= for the jackknife, which allows for that."
             )
+    found += _of_exact_estimates(model) if model.roles.is_survey and model.has("errors") else []
     if uncertainty.collapsed is None and len(uncertainty.clusters) < 2:
         return found
     labels = np.array(model.parameters.labels)
@@ -86,6 +88,26 @@ def _of_errors(model: Model) -> list[str]:
             ", so each has no standard error. Cluster one way."
         )
     return found
+
+
+def _of_exact_estimates(model: Model) -> list[str]:
+    uncertainty, variances = model.uncertainty, variances_of(model.parameters.report)
+    is_exact = variances(uncertainty.matrix) < _NO_VARIANCE * variances(model.estimate.bread)
+    is_exact &= np.isfinite(model.coefficients) & ~uncertainty.rests_on_one_unit(variances)
+    if not is_exact.any():
+        return []
+    cause = "the sampling units of each stratum all give the same estimate"
+    advice = "Check that strata= and cluster= name the right columns."
+    if model.roles.replicate_weights:
+        cause = "every replicate gives the same estimate"
+        advice = "Check that replicate_weights= names the right columns."
+    elif model.roles.fpc:
+        cause = "the strata that determine each were taken whole"
+        advice = "For errors about the process behind the population, leave out fpc=."
+    return [
+        f"No sampling error for {listed(np.array(model.parameters.labels)[is_exact])}: {cause}. "
+        f"Their intervals and tests mean nothing. {advice}"
+    ]
 
 
 def _limit(value: float) -> str:

@@ -13,7 +13,7 @@ _ELSEWHERE = "Make the copies with a multilevel method, such as R's jomo, and po
 _GROUPED = f"it assumes that the rows are independent. {_ELSEWHERE}"
 _SURVEY = (
     "it assumes a simple random sample. Impute without it, with the weights and strata as "
-    "auxiliary columns, and then fit the copies with the design."
+    "auxiliary columns, and then, in Python, fit the copies with the design."
 )
 _COUNTED = "all the people in one row would get the same value. Give each person a row."
 _REASONS = {

@@ -24,7 +24,7 @@ class Survey:
     strata: pd.Index  # of keys
     units: np.ndarray  # in each stratum
     unsampled: np.ndarray  # the fraction of each stratum's population; 1 without fpc=
-    fractions: np.ndarray  # sampled, of the strata that fpc= gives one
+    fractions: np.ndarray  # that which was sampled; NaN where fpc= gives none
     lonely: dict[int, Level]  # the labels of the strata that have one unit of several, by key
 
 
@@ -78,13 +78,16 @@ def survey_of(tables: Parts[Table], roles: Roles, reader: Reader) -> Survey | No
         )
     is_lonely = (counts == 1) & (unsampled > 0)
     lonely = dict(zip(strata[is_lonely].tolist(), labels[is_lonely], strict=True))
-    return Survey(indexed(strata), counts, unsampled, fractions[~np.isnan(fractions)], lonely)
+    return Survey(indexed(strata), counts, unsampled, fractions, lonely)
 
 
 def check_weighted(survey: Survey, roles: Roles) -> None:
     """Without weights, the strata that were sampled most would count for too much."""
-    fractions = survey.fractions
-    if roles.sampling_weights or np.allclose(fractions, fractions[:1], rtol=1e-6, atol=0):
+    is_known = ~np.isnan(survey.fractions)
+    fractions, units = survey.fractions[is_known], survey.units[is_known]
+    # One rate may have been meant, since each stratum's sample is rounded to a whole number.
+    lowest, highest = fractions * (1 - 0.5 / units), fractions * (1 + 0.5 / units)
+    if roles.sampling_weights or lowest.max(initial=0) <= highest.min(initial=1):
         return
     raise DataError(
         f"Column {roles.fpc!r} says that the strata were sampled at different rates, from "
@@ -150,10 +153,11 @@ def _fractions(
                 "give every row of a stratum the same value."
             )
         if low < (count if are_sizes else 0):
+            floor = f"the {count:,.0f} units sampled from it" if low >= 0 else "0"
             raise DataError(
-                f"Column {roles.fpc!r} is {low:g} in {where}, of which {count:,.0f} units were "
-                "sampled. For fpc=, give every stratum the number of units in its population, or "
-                "every stratum the fraction sampled."
+                f"Column {roles.fpc!r} is {low:g} in {where}, and a population cannot be smaller "
+                f"than {floor}. For fpc=, give every stratum the number of units in its "
+                "population, or every stratum the fraction sampled."
             )
     fractions = counts / lows if are_sizes else lows
     if (fractions == 1).all():

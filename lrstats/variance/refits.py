@@ -63,7 +63,7 @@ class Refits:
 
     def _together(self, chosen: np.ndarray) -> np.ndarray:
         """NaN for those that stray."""
-        free, stack = self.free, _Replicates(self.family, self.roles, chosen)
+        free, stack = self.free, _ReplicateSums(self.family, self.roles, chosen)
         scores, informations = self.batches.reduce(partial(stack.at_start, self.theta))
         factors = [Cholesky.of(each[free[:, None], free]) for each in informations]
         inverses = np.array([factor.inverse() for factor in factors])
@@ -86,19 +86,25 @@ class Refits:
             scores = self.batches.reduce(partial(replace(stack, chosen=chosen[moving]).at, thetas))
 
     def _alone(self, place: int) -> np.ndarray:
-        size, stack = len(self.theta), _Replicates(self.family, self.roles, np.array([place]))
+        size, stack = len(self.theta), _ReplicateSums(self.family, self.roles, np.array([place]))
         scales = np.ones(size)
         scales[self.free] = self.scales
         total = Total(
             self.family, self.batches.map(lambda batch: next(stack.in_turn(batch))), scales
         )
+        name = self.roles.replicate_weights[place]
+        if not total.batches.reduce(lambda batch: batch.weight):
+            raise DataError(
+                f"The replicate {name!r} is 0 in every fitted row, so it has no estimate. Check "
+                "that column, or fit more rows."
+            )
         objective = Restricted(total, self.theta, selection(self.free, size))
         ascent = newton(objective, np.zeros(len(self.free)), max_iter=_ITERATIONS, patience=None)
         if ascent.status != "converged" or self._is_faint(ascent.factor):
             raise DataError(
-                f"The replicate {self.roles.replicate_weights[place]!r} has no finite estimate: "
-                "in the rows that it keeps, some level or class is absent, or predicts the outcome "
-                "perfectly. Merge rare levels or classes, or drop the term."
+                f"The replicate {name!r} has no finite estimate: in the rows that it keeps, some "
+                "level or class is absent, or predicts the outcome perfectly. Merge rare levels or "
+                "classes, or drop the term."
             )
         return ascent.theta
 
@@ -108,7 +114,7 @@ class Refits:
 
 
 @dataclass(frozen=True, eq=False)
-class _Replicates:
+class _ReplicateSums:
     """The sums of some replicates over one batch. It travels to Dask's workers."""
 
     family: Family

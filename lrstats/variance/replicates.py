@@ -34,11 +34,12 @@ class Replicates(Variance):
         except (TypeError, ValueError):
             numbers = np.zeros(0)
         if not (np.isfinite(numbers).all() and (numbers >= 0).all() and numbers.any()):
+            trouble = f"replicate_scale= cannot be {scale!r:.40}. It is"
+            trouble = "replicate_weights= needs replicate_scale=:" if scale is None else trouble
             raise LrstatsError(
-                "replicate_weights= needs replicate_scale=: one of "
-                f"{listed(map(repr, _METHODS))}, a positive number, or a number for each "
-                "replicate. It multiplies the replicates' squared differences in the variance, "
-                "and the survey's documentation gives it."
+                f"{trouble} one of {listed(map(repr, _METHODS))}, a positive number such as 0.05, "
+                "or a number for each replicate. It multiplies the replicates' squared differences "
+                "in the variance, and the survey's documentation gives it."
             )
         return cls(tuple(numbers.tolist()))
 

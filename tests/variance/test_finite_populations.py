@@ -69,3 +69,25 @@ def test_unequal_fractions_need_weights(study):
     plain = lrstats.logit("y ~ x", data).params
     assert_allclose(lrstats.logit("y ~ x", data, sampling_weights="one", **design).params, plain)
     assert_allclose(lrstats.logit("y ~ x", data.assign(size=200), **design).params, plain)
+
+
+def test_an_estimate_from_strata_taken_whole_is_told_to_have_no_error(study):
+    data = study.assign(size=study.stratum.map({0: 50, 1: 50, 2: 500}))
+    with pytest.warns(
+        lrstats.LrstatsWarning, match=r"for Intercept and C\(stratum\)\[T.1\]:.*whole"
+    ):
+        lrstats.logit("y ~ C(stratum)", data, fpc="size", **DESIGN)
+    with pytest.warns(lrstats.LrstatsWarning, match="No sampling error for Intercept and x"):
+        lrstats.logit("y ~ x", data, fpc="size", subpop="stratum == 0", **DESIGN)
+
+
+def test_one_rate_that_was_rounded_needs_no_weights(study):
+    data = study.assign(size=study.stratum.map({0: 497, 1: 500, 2: 504}))
+    fit = lrstats.logit("y ~ x", data, fpc="size", strata="stratum", cluster="set")
+    assert_allclose(fit.params, lrstats.logit("y ~ x", data).params)
+
+
+def test_new_rows_without_weights_can_recalibrate(study):
+    data = study.assign(size=study.stratum.map({0: 60, 1: 100, 2: 500}))
+    fit, new = lrstats.logit("y ~ x", data, fpc="size", **DESIGN), data.drop(columns="w")
+    assert_allclose(fit.recalibrate(new).bse, fit.recalibrate(new.drop(columns="size")).bse)

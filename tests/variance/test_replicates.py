@@ -144,7 +144,7 @@ def test_every_way_in_and_out(tmp_path, capsys, reloaded, study):
         ({"rep3": lambda d: d.rep3.mask(d.index == 7, np.inf)}, "'rep3' .* inf in row 107"),
         ({"w": lambda d: d.w.mask(d.index == 7, 0)}, "in row 107. The sampling weight is 0"),
         ({"rep2": "none"}, "'rep2' cannot be a weight"),
-        ({"rep4": 0}, "'rep4' has no finite estimate"),
+        ({"rep4": 0}, "'rep4' is 0 in every fitted row"),
         ({"rep4": lambda d: d.w * (d.g != "a")}, "'rep4' has no finite estimate"),
         ({"rep4": lambda d: d.w * ((d.g != "a") | d.y)}, "'rep4' has no finite estimate"),
         (
@@ -175,3 +175,15 @@ def test_impossible_weights_are_named(change, message, study):
 def test_impossible_keywords_are_named(change, message, study):
     with pytest.raises(lrstats.LrstatsError, match=message):
         lrstats.logit("y ~ x", study, **DESIGN | change)
+
+
+def test_replicates_that_do_not_vary_are_told_of(study):
+    with pytest.warns(lrstats.LrstatsWarning, match="every replicate gives the same"):
+        lrstats.logit("y ~ x", study.assign(**dict.fromkeys(REPLICATES, study.w)), **DESIGN)
+
+
+def test_blank_replicates_and_wrong_scales_are_named(study):
+    with pytest.raises(lrstats.DataError, match="fill in 0"):
+        lrstats.logit("y ~ x", study.assign(rep2=np.nan), **DESIGN)
+    with pytest.raises(lrstats.LrstatsError, match="cannot be '4/80'"):
+        lrstats.logit("y ~ x", study, **DESIGN | {"replicate_scale": "4/80"})

@@ -43,7 +43,7 @@ REFUSALS: dict[Need, str] = {
     'predict(scale="link").',
     "ordered": "is about ordered classes. Use it on an ologit fit.",
     "probabilities": "needs probabilities, which a matched analysis cannot estimate. Use "
-    'odds_ratios(), odds_ratios_for() or predict(scale="log_odds").',
+    'odds_ratios(), odds_ratios_for(), or predict() with scale="choice" or scale="log_odds".',
     # Where a variance has withdrawn them:
     "likelihood": "rests on the likelihood, which takes no account of robust errors, clusters, "
     'strata or sampling weights. Use the Wald form: test="wald", method="wald" or wald_test().',

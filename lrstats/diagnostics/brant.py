@@ -33,10 +33,14 @@ def proportional_odds_test(model: Model) -> pd.DataFrame:
     cuts, width = len(model.outcome.classes) - 1, len(model.basis.kept)
     unequal = [column for term in model.family.unequal_terms for column in term.columns]
     is_tested = ~np.isin(model.basis.kept, unequal)
-    if cuts < 2 or not is_tested.any() or cuts * (width + 1) > limits.COEFFICIENTS:
+    if cuts < 2:
+        raise LrstatsError("Brant's test compares cutpoints, and two classes have only one.")
+    if not is_tested.any():
+        raise LrstatsError("Brant's test is of terms with equal slopes, and this model has none.")
+    if (size := cuts * (width + 1)) > limits.COEFFICIENTS:
         raise LrstatsError(
-            "Brant's test needs a term with equal slopes, at least three classes, and at most "
-            f"{limits.COEFFICIENTS:,} coefficients over all cutpoints."
+            f"Brant's test would have {size:,} coefficients over all cutpoints; the limit is "
+            f"{limits.COEFFICIENTS:,}. Merge classes or levels."
         )
     family = Binomial((0, 1), model.family.link)
     found = [_binary_fit(model, family, cut) for cut in track(range(cuts), "cutpoints")]

@@ -27,6 +27,11 @@ _TWINS = (
     "break the relation between predictors that made the fit drop a term as aliased. Their "
     "predictions ignore that term."
 )
+_CROSSED_ROW = 'Keep to values like the fitted ones or, in predict, pass unseen="missing".'
+_CROSSED_MEAN = (
+    "An average gives each value to every fitted row, which makes such a row. Hold the other "
+    "variables with at=, name fewer terms in unequal=, or use mlogit."
+)
 
 
 class DesignRows(NamedTuple):
@@ -115,10 +120,8 @@ class Predictor:
             return rows
         kept = np.arange(len(table)) if rows.kept is None else rows.kept
         if not may_leave_out:
-            raise DataError(
-                f"{crossing(self.family, self.design, table.take(kept), is_negative)} Keep to "
-                'values like the fitted ones or, in predict, pass unseen="missing".'
-            )
+            where = crossing(self.family, self.design, table.take(kept), is_negative)
+            raise DataError(f"{where} {_CROSSED_MEAN if self.changed else _CROSSED_ROW}")
         sound = np.flatnonzero(~is_negative.any(axis=0))
         offset, undetermined = (
             a if a is None else a[sound] for a in (rows.offset, rows.undetermined)

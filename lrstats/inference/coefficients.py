@@ -91,8 +91,10 @@ def offered(model: Model, table: pd.DataFrame) -> pd.DataFrame:
 def odds_ratios(table: pd.DataFrame, per: Mapping[str, float] | None = None) -> pd.DataFrame:
     """From a table like `tidy`'s. `per` gives, by coefficient, the number of units."""
     names = table.index.get_level_values(-1)
-    check_units(per, list(names), "no coefficient")
-    steps = np.array([(per or {}).get(name, 1) for name in names], float)
+    stems = {name: name.rpartition(" @ ")[0] or name for name in names}  # of unequal slopes
+    check_units(per, list(dict.fromkeys([*stems.values(), *names])), "no coefficient")
+    units = per or {}
+    steps = np.array([units.get(name, units.get(stems[name], 1)) for name in names], float)
     if "lower" not in table:
         return pd.DataFrame({"odds_ratio": np.exp(table["estimate"] * steps)})
     ends = np.array([table["lower"], table["upper"]]) * steps

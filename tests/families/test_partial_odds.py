@@ -163,3 +163,27 @@ def test_what_it_cannot_go_with(study):
     for keywords in ({"penalty": "lasso"}, {"unequal": "w"}, {"unequal": 3}):
         with pytest.raises(lrstats.LrstatsError, match="unequal="):
             lrstats.ologit(FORMULA, study, **{"unequal": "x"} | keywords)
+
+
+def test_per_takes_a_variable_at_every_cutpoint(study):
+    fit = lrstats.ologit(FORMULA, study, unequal=UNEQUAL)
+    slopes = [f"x @ {cut}" for cut in CUTS]
+    found = fit.odds_ratios(per={"x": 10, slopes[0]: 2})["odds_ratio"]
+    assert_allclose(found[slopes], np.exp(fit.params[slopes] * [2, 10, 10]))
+
+
+def test_averages_that_reach_a_crossing_say_so(tmp_path):
+    """Only group b has a large x, and only group b has cutpoints far enough apart for it."""
+    rng = np.random.default_rng(0)
+    is_b = rng.random(4000) < 0.5
+    x = rng.uniform(0, np.where(is_b, 4, 1))
+    noise = rng.logistic(size=4000)
+    grade = 1 * (noise > -1) + (noise > 0.5 + 3 * is_b - x)
+    data = {"grade": grade, "x": x, "g": np.where(is_b, "b", "a")}
+    fit = lrstats.ologit("grade ~ x + g", data, unequal=["x", "g"], link="probit")
+    with pytest.raises(lrstats.DataError, match=r"every fitted row.*at="):
+        fit.margins("g")
+    assert fit.margins("g", at={"x": 0.5})["std_error"].notna().all()
+    fit.report(path := tmp_path / "report.md")
+    assert "Not shown. The unequal slopes" in (text := path.read_text())
+    assert "Nothing is drawn where the unequal slopes would cross" in text

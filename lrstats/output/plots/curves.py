@@ -74,6 +74,10 @@ def draw(
     return lines
 
 
+def has_gaps(ax: style.Axes) -> bool:
+    return any(np.isnan(line.get_ydata()).any() for line in ax.lines)
+
+
 def legend(ax: style.Axes, title: str, label: str | None) -> None:
     """Above the axes, if there is anything to tell apart."""
     if (count := style.models_on(ax)) > 1 or label:

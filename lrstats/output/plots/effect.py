@@ -22,6 +22,7 @@ from lrstats.errors import LrstatsError
 from lrstats.model import Model
 from lrstats.output.plots import curves, style
 from lrstats.output.plots.curves import MOST_SUBGROUPS, Curve
+from lrstats.output.words.absences import no_mean
 from lrstats.output.words.naming import Naming
 
 _POINTS = 15, 100  # the fewest and the most of a curve
@@ -57,6 +58,8 @@ def alone(
         notes.append("Averaged over the fitted rows.")
     if curves.is_cut(model, variable(model, name)):
         notes.append("Far values lie beyond the axis.")
+    if curves.has_gaps(ax):
+        notes.append(no_mean(model))
     if notes and is_first:
         style.note(ax, " ".join(notes))
     return ax

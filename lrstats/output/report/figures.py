@@ -105,6 +105,8 @@ def effect_curves(models: Models, naming: Naming, every: list[str]) -> doc.Figur
         )
     if naming.model.uncertainty.collapsed is not None:
         caption += f" An estimate has no interval where {absences.no_mean_error(naming.model)}."
+    if any(map(curves.has_gaps, axes)):
+        caption += f" {absences.no_mean(naming.model)}"
     if len(every) > len(names):
         caption += f" The first {len(names)} of {len(every)} variables are shown."
     alt = f"Predicted {naming.predicted} against {', '.join(map(naming, names))}."
@@ -133,7 +135,7 @@ def rows(model: Model) -> doc.Figure:
     checks.residuals(left, model)
     table = influence(model)
     checks.influence(right, table)
-    alt = "Scatter plots of residuals against predicted risk, and Cook's distance against leverage."
+    alt = "Scatter plots of residuals against predictions, and Cook's distance against leverage."
     caption = (
         "Left: deviance residuals and, for a 0/1 outcome, their means in bins. Right: each row's "
         "influence on the coefficients. " + checks.row_labels(table.index)

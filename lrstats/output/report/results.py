@@ -17,11 +17,11 @@ from lrstats.effects.subgroups import splits, unsplit
 from lrstats.effects.subjects import level_text, subject_named
 from lrstats.effects.trend import trend_test
 from lrstats.effects.variables import featured_variables, variable_design
-from lrstats.errors import LrstatsError, listed
+from lrstats.errors import DataError, LrstatsError, listed
 from lrstats.model import Model
 from lrstats.output import document as doc
 from lrstats.output import rounding
-from lrstats.output.report import figures
+from lrstats.output.report import cautions, figures
 from lrstats.output.report.section import ALPHA, MOST_ROWS, NOTHING, Section
 from lrstats.output.tables import footnotes
 from lrstats.output.tables.paper import Shown, paper_table
@@ -98,18 +98,19 @@ def risks(shown: Shown, scale: str | None) -> Section:
         return NOTHING
     per = None if scale == "risk_ratio" else shown.options.per
     options = replace(shown.options, scale=scale or "risk_difference", per=per)
-    marginal = Shown(shown.models, shown.name, options)
+    marginal, heading = Shown(shown.models, shown.name, options), "Average marginal effects"
     try:
         table = paper_table([marginal])
-    except LrstatsError:
+    except LrstatsError as error:
         if scale:
             raise
-        return NOTHING
+        why = doc.Paragraph(cautions.without_code(shown.naming, f"Not shown. {error}"))
+        return Section(heading, [why]) if isinstance(error, DataError) else NOTHING
     kind = marginal.naming.scale
     errors = ", with errors by the delta method" if kind.has_intervals else ""
     caption = f"{kind.plural.capitalize()}: average marginal effects, found from the model."
     method = f"{kind.plural.capitalize()} were found by averaging over the rows{errors}."
-    return Section("Average marginal effects", [replace(table, caption=caption)], method)
+    return Section(heading, [replace(table, caption=caption)], method)
 
 
 def subgroups(shown: Shown, asked: Mapping[str, Any] | None) -> Section:

@@ -29,6 +29,14 @@ def no_mean_error(model: Model) -> str:
     return ", or ".join(causes) or "it has no error"
 
 
+def no_mean(model: Model) -> str:
+    """A sentence on the gaps in a plot of means."""
+    cause = "the model does not determine the prediction"
+    if model.family.unequal_terms:
+        cause = "the unequal slopes would cross"
+    return f"Nothing is drawn where {cause} in some row."
+
+
 def _causes(model: Model, of_two_ways: str) -> list[str]:
     roles, uncertainty, causes = model.roles, model.uncertainty, []
     if uncertainty.collapsed is not None:

@@ -1,5 +1,6 @@
 """Each row predicted by a fit that did not see it."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -45,13 +46,29 @@ class CrossValidation:
         return f"{heading}\n{self.performance.to_string()}"
 
 
-class _WholeRows:
-    """The fitted rows, each in one fold. `roles`, `spec` and `outcome` read its `tables`."""
+class _DealtRows(ABC):
+    """The fitted rows, by fold. `roles`, `spec` and `outcome` read its `tables`."""
 
     def __init__(self, sample: samples.Sample, folds: AnyFolds) -> None:
         self.roles, self.spec, self.outcome = sample.roles, sample.spec, sample.batcher.outcome
         self.reader, self.labels = sample.reader, folds.labels
         self.dealt = sample.batches.collect(lambda batch: (batch, folds.of(batch.table)))
+
+    @abstractmethod
+    def tables(self, fold: int, is_inside: bool) -> list[Table]: ...
+
+    @abstractmethod
+    def batches_without(self, fold: int) -> list[Batch]: ...
+
+    @abstractmethod
+    def by_row(self, predictions: list[_Predicted]) -> tuple[np.ndarray, pd.Index]: ...
+
+    @abstractmethod
+    def folds(self, labels: pd.Index) -> pd.Series | pd.DataFrame: ...
+
+
+class _WholeRows(_DealtRows):
+    """Each row lies in one fold."""
 
     def tables(self, fold: int, is_inside: bool) -> list[Table]:
         rows = ((b, np.flatnonzero((codes == fold) == is_inside)) for b, codes in self.dealt)
@@ -69,8 +86,8 @@ class _WholeRows:
         return pd.Series(labels.take(codes), index, name="fold")
 
 
-class _SharedRows(_WholeRows):
-    """The same, where a row's people lie in several folds."""
+class _SharedRows(_DealtRows):
+    """A row's people lie in several folds."""
 
     def __init__(self, sample: samples.Sample, folds: SharedFolds) -> None:
         super().__init__(sample, folds)
@@ -136,7 +153,7 @@ def cross_validate(model: Model, folds: int | str, seed: int | None) -> CrossVal
     )
 
 
-def _without(model: Model, rows: _WholeRows, fold: int) -> Predictor:
+def _without(model: Model, rows: _DealtRows, fold: int) -> Predictor:
     """The fit to the other folds."""
     estimate = model.estimate
     is_smooth = estimate.converged and not estimate.limit and model.has("plain maximum")
@@ -157,7 +174,7 @@ def _without(model: Model, rows: _WholeRows, fold: int) -> Predictor:
     return replace(Predictor.for_new_rows(refit), coded=())
 
 
-def _portion(rows: _WholeRows, predictor: Predictor, table: Table) -> Portion:
+def _portion(rows: _DealtRows, predictor: Predictor, table: Table) -> Portion:
     return portion_of(table, predictor.rows(table, True), predictor, rows.outcome, rows.roles)
 
 
@@ -189,7 +206,7 @@ def _tell_gaps(model: Model, portions: list[Portion]) -> None:
         warn_of_doubts(doubt for portion in portions for doubt in portion.doubts)
 
 
-def _warn_of_parted_clusters(rows: _WholeRows, folds: int | str) -> None:
+def _warn_of_parted_clusters(rows: _DealtRows, folds: int | str) -> None:
     roles, dealt = rows.roles, rows.dealt
     if isinstance(folds, str) and len(roles.cluster) == 1:
         units = np.concatenate([unit_keys(batch.table, roles) for batch, _ in dealt])

@@ -27,7 +27,7 @@ from lrstats.effects.variables import featured_variables, variable, variable_des
 from lrstats.errors import DataError, LrstatsError, check_choice
 from lrstats.inference.arguments import as_list
 from lrstats.inference.coefficients import offered
-from lrstats.inference.pooling import interval_columns
+from lrstats.inference.pooling import interval_columns, scale_to_one
 from lrstats.literals import MarginScale
 from lrstats.model import Model
 
@@ -153,9 +153,8 @@ def probability_columns(models: Models, means: Estimated, alpha: float) -> dict[
     if len(models) == 1:  # exact, also at 0 and 1
         return {"estimate": p[0], "std_error": errors[0], **ends}
     mean = expit(wald["estimate"])
-    if not models[0].family.has_one_prediction:  # means of log-odds leave a sum a little off 1
-        mean /= mean.sum(axis=-1, keepdims=True)
-        ends = {"lower": np.minimum(ends["lower"], mean), "upper": np.maximum(ends["upper"], mean)}
+    if not models[0].family.has_one_prediction:
+        scale_to_one(mean, list(ends.values()), axis=-1)
     return {"estimate": mean, "std_error": wald["std_error"] * mean * (1 - mean), **ends}
 
 

@@ -12,7 +12,7 @@ from lrstats.effects.group_prediction import prediction_of
 from lrstats.effects.prediction import Prediction, predict
 from lrstats.errors import LrstatsError
 from lrstats.families.links import LOGIT
-from lrstats.inference.pooling import complete_df, rubins_rules
+from lrstats.inference.pooling import complete_df, rubins_rules, scale_to_one
 from lrstats.model import Model
 
 
@@ -52,12 +52,11 @@ class _Pooling(Prediction):
         if self.scale != "probability":
             return found
         found = link.inverse(found)
-        if is_by_class:  # means of log-odds leave a sum a little off 1
-            estimates = found if self.uncertainty is None else found[::3]
-            estimates /= estimates.sum(axis=0)
-            if self.uncertainty is not None:
-                found[1::3] = np.minimum(found[1::3], estimates)
-                found[2::3] = np.maximum(found[2::3], estimates)
+        if is_by_class:
+            shares, *bounds = (
+                [found] if self.uncertainty is None else (found[k::3] for k in range(3))
+            )
+            scale_to_one(shares, bounds, axis=0)
         return found
 
 

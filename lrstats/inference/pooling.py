@@ -193,3 +193,10 @@ def rubins_rules(
     df = 1 / (share**2 / (count - 1) + 1 / observed)
     columns = wald_columns(estimates.mean(axis=0), np.sqrt(total), alpha, df)
     return columns | {"df": df, "fmi": share + (1 - share) * 2 / (df + 3)}
+
+
+def scale_to_one(shares: np.ndarray, ends: Sequence[np.ndarray], axis: int) -> None:
+    """In place, with any lower and upper ends. Means of log-odds leave a sum a little off 1."""
+    shares /= shares.sum(axis=axis, keepdims=True)
+    for end, extreme in zip(ends, (np.minimum, np.maximum), strict=False):
+        extreme(end, shares, out=end)

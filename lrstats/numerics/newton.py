@@ -102,13 +102,18 @@ class _Climb:
         self.corrections: list[tuple[np.ndarray, np.ndarray]] = []
         self.step, self.size, self.gain = np.zeros(len(theta)), np.inf, 0.0
         self.rate = 0.0  # this step's size over the last one's
+        self.pace = 1.0  # the same, as far as it tells how good the information still is
         self.stalls = 0  # steps in a row that gained little and did not shrink
 
     def aim(self) -> None:
         self.step = _corrected_solve(self.factor, self.corrections, self.point.score)
         size = step_size(self.step, self.theta, self.objective.scales)
         self.rate, self.size = size / max(self.size, 1e-300), size
-        self.gain = float(self.step @ self.point.score)
+        last_gain, self.gain = self.gain, float(self.step @ self.point.score)
+        self.pace = self._shrinkage
+        if self.pace > _SLOW and last_gain and not self.is_fresh:
+            # One parameter may lag by chance, and the gain speaks for them all.
+            self.pace = min(self.pace, math.sqrt(abs(self.gain / last_gain)))
         is_stalled = self.gain < 1 and (self.rate > _STALLED or not self.factor.pivot)
         self.stalls = self.stalls + 1 if is_stalled else 0
 
@@ -127,7 +132,7 @@ class _Climb:
     def wants_information(self, tol: float) -> bool:
         """Whether the next point may be the last, or new information would repay its cost there."""
         is_exact = self.is_fresh and self.objective.information_is_exact
-        rate = min(self._shrinkage, self.size / 2) if is_exact else self._shrinkage
+        rate = min(self.pace, self.size / 2) if is_exact else self.pace
         target, size = 0.7 * tol * self._slack, self.size * rate
         if size <= target:
             return True
@@ -135,12 +140,14 @@ class _Climb:
             return False
         # Steps shrink at this rate with the old, and by about `size` with the new.
         passes_saved = math.log(target / size) * (1 / math.log(rate) - 1 / math.log(size))
-        return passes_saved > 1.5 + len(self.theta) / _PARAMETERS_PER_PASS
+        dense_columns = len(self.factor.triangle)  # a large factor's diagonal block costs little
+        return passes_saved > 1.5 + dense_columns / _PARAMETERS_PER_PASS
 
     def advance(self, renews: bool) -> bool:
         """Take the step, or as much of it as gains. False if nothing does."""
         objective = self.objective
-        renews = renews or self.rate > _SLOW or not objective.information_is_costly
+        is_slow = min(self.rate, self.pace) > _SLOW
+        renews = renews or is_slow or not objective.information_is_costly
         found = _line_search(objective, self.theta, self.point, self.step, renews)
         if found is None:
             if self.is_fresh:

@@ -10,7 +10,7 @@ import numpy as np
 from lrstats.numerics.blocks import Block, Cells, Dense, RowScale, same_cells, times
 from lrstats.numerics.chunks import row_chunks
 
-_FEW_COLUMNS = 24
+_FEW_COLUMNS = 16
 _SPARSE_ROWS = 30_000  # from which a sparse matrix repays its making
 _CHUNK_CELLS = 1 << 17
 

@@ -115,8 +115,9 @@ def _values(column: Column) -> np.ndarray:
     return bits(column if isinstance(column, Labels) else Numbers(column.floats()))
 
 
-def split(table: Table, together: str | None) -> list[Table]:
-    cuts = batch_bounds(table)
+def split(table: Table, together: str | None, width: int = 0) -> list[Table]:
+    """`width` is that of the matrix that the rows will become, if it is known."""
+    cuts = batch_bounds(table, width)
     if together is not None:
         key = keys(table.columns[together], together)
         if (key[1:] < key[:-1]).any():
@@ -131,10 +132,10 @@ def split(table: Table, together: str | None) -> list[Table]:
     return [table.take(slice(*pair)) for pair in itertools.pairwise(cuts)]
 
 
-def batch_bounds(table: Table) -> list[int]:
+def batch_bounds(table: Table, width: int) -> list[int]:
     """Where batches begin and end. It depends on the data alone, not on the machine."""
     rows, columns = len(table), table.columns.values()
-    size = min(max(_BATCH_CELLS // max(len(columns), 1), 25_000), 131_072)
+    size = min(max(_BATCH_CELLS // max(len(columns), width, 1), 25_000), 131_072)
     # Each batch returns a matrix as large as the number of levels squared.
     levels = sum(len(each.levels) for each in columns if isinstance(each, Labels))
     size = max(size, min(levels**2 // 4, 262_144))

@@ -119,6 +119,11 @@ class Batcher:
         offset, keys = design.offset(table), self.grouping.keys(table)
         return Batch(x, y, trials, total, weights.counts, offset, sets, table, keys)
 
+    @property
+    def together(self) -> str | None:
+        """The column whose groups are each adjacent rows of one batch."""
+        return self.roles.groups or self.grouping.together
+
     def owned(self, table: Table) -> Batch:
         """A batch that shares no memory with the user's data.
 

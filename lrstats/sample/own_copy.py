@@ -4,6 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 from lrstats.data.columns import Table
+from lrstats.data.readers import split
 from lrstats.engine.parts import InMemory, Parts
 from lrstats.sample.batch import Batch, Batcher
 from lrstats.sample.cells import collapsed
@@ -31,7 +32,14 @@ def keep(
         return Kept(tables, batches, batches, is_rebuilt=True)
     is_small = rows * batcher.design.width * 8 < _SPARE_BYTES
     share = 1.0 if is_small else _share_that_fits(batcher, columns, rows)
-    pieces = tables.map(partial(_stored, batcher, share * positions, is_ours)).cached()
+
+    def stored(table: Table) -> list[Batch | Table]:
+        parts = [table]
+        if share < 1:  # each thread will hold a matrix that it has built, so those must be small
+            parts = split(table, batcher.together, batcher.design.numbers_per_row)
+        return [_stored(batcher, share * positions, is_ours, part) for part in parts]
+
+    pieces: Parts[Batch | Table] = InMemory(tables.reduce(stored))
     batches = pieces.map(partial(_as_batch, batcher))
     return Kept(pieces.map(_as_table), batches, batches, is_rebuilt=share < 1)
 

@@ -72,7 +72,7 @@ def prepare(
         subpop = parent.spec.subpop
     else:
         tables, subpop, mentions = read_tables(reader, names, together, spec, roles.subpop)
-    if parent and together and together != parent.together:
+    if parent and together and together != parent.batcher.together:
         tables = regrouped(tables, together)
     known = tables.map(partial(as_observed, reader.filled)) if reader.filled else tables
     teacher = Teacher(

@@ -49,11 +49,6 @@ class Sample:
     def roles(self) -> Roles:
         return self.batcher.roles
 
-    @property
-    def together(self) -> str | None:
-        """The column whose groups are each adjacent rows of one batch."""
-        return self.roles.groups or self.batcher.grouping.together
-
     def ungrouped(self) -> "Sample":
         """For a fit that takes the rows as independent, and so may thin them for its start."""
         return replace(self, batcher=replace(self.batcher, grouping=Grouping()))

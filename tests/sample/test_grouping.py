@@ -9,7 +9,7 @@ from lrstats.sample.grouping import Runs, regrouped
 
 
 def test_another_fits_rows_are_brought_together(monkeypatch):
-    monkeypatch.setattr(readers, "batch_bounds", lambda table: [0, 7, len(table)])
+    monkeypatch.setattr(readers, "batch_bounds", lambda table, _: [0, 7, len(table)])
     data = pd.DataFrame({"g": list("abcd") * 5, "row": range(20)})
     tables = readers.MemoryReader(Frame(data)).tables(["g", "row"])
     pieces = regrouped(tables, "g").collect(lambda table: table)

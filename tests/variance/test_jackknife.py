@@ -72,7 +72,9 @@ def moves(fit, column):
 @pytest.fixture(params=["one batch", "many batches and rounds"])
 def layout(request, monkeypatch):
     if request.param != "one batch":
-        monkeypatch.setattr(readers, "batch_bounds", lambda t: [len(t) * k // 5 for k in range(6)])
+        monkeypatch.setattr(
+            readers, "batch_bounds", lambda t, _: [len(t) * k // 5 for k in range(6)]
+        )
         monkeypatch.setattr(units, "_ROUND_CELLS", 100)
         monkeypatch.setattr(units, "CHUNK_CELLS", 600)
 

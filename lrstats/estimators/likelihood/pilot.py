@@ -31,7 +31,7 @@ def pilot_batches(sample: Sample, parameters: int) -> Parts[Batch] | None:
     is_collapsed = sample.sums is not sample.batches
     if is_collapsed or sample.rows < max(_FEWEST_ROWS, _ROWS_PER_PARAMETER * parameters):
         return None
-    if sample.sums.streamed or sample.together:
+    if sample.sums.streamed or sample.batcher.together:
         return sample.sums.thinned(STRIDE)
     pieces = sample.sums.collect(partial(_thinned, _rare_class(sample)))
     is_small = sample.rows * parameters < _THREADED_CELLS

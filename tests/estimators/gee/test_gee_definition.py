@@ -58,7 +58,7 @@ def check(fit, data, x, structure, link="logit", y="y", trials=1, offset=0):
 @pytest.mark.parametrize("structure", STRUCTURES)
 @pytest.mark.parametrize(("seed", "link"), list(enumerate([*CURVES, *CURVES])))
 def test_random_designs(structure, seed, link, monkeypatch, simulate_panel):
-    monkeypatch.setattr(readers, "batch_bounds", lambda table: [0, 50, 170, len(table)])
+    monkeypatch.setattr(readers, "batch_bounds", lambda table, _: [0, 50, 170, len(table)])
     data = simulate_panel(seed, visits=[(0, 1, 2, 4), (0, 0.5, 1.75), range(8)][seed // 2])
     y, trials = ("events", "n") if seed % 2 else ("y", None)
     fit = gee(f"{y} ~ f + x + arm", data, structure, link=link, trials=trials, offset="shift")

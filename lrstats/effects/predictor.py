@@ -173,7 +173,7 @@ def _strange_codes(variable: Variable, table: Table) -> Iterator[tuple[str, int]
 
 
 def _has_gaps(name: str, values: np.ndarray) -> bool:
-    if np.isfinite(values.sum()):  # the usual case, in one pass
+    if np.isfinite(np.vdot(values, values)):  # the usual case, in one pass
         return False
     if np.isinf(values).any():
         raise DataError(f"{name} is infinite in some rows. Correct or drop them.")

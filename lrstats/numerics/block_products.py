@@ -80,7 +80,7 @@ def bilinear(a: Block, partners: Sequence[tuple[Any, np.ndarray]]) -> np.ndarray
     result = np.zeros(a.values.shape[1])
     if _is_best_by_column(a.values):
         for k, column in enumerate(a.values):
-            pulls = (times(b.lookup(inner[k]), b.scale) for b, inner in partners)
+            pulls = (times(_pull(a, b, inner[k], k), b.scale) for b, inner in partners)
             result += operator.imul(functools.reduce(operator.iadd, pulls), column)
         return result
     for rows in row_chunks(len(result), len(a.columns), cells=_CHUNK_CELLS):
@@ -90,6 +90,13 @@ def bilinear(a: Block, partners: Sequence[tuple[Any, np.ndarray]]) -> np.ndarray
             "ij,ij->j", functools.reduce(operator.iadd, pulls), a.values[:, rows], out=result[rows]
         )
     return result
+
+
+def _pull(a: Dense, b: Block, inner: np.ndarray, column: int) -> np.ndarray:
+    """What multiplies one of a's columns. Within a itself V is symmetric, so half of it will do."""
+    if b is not a:
+        return b.lookup(inner)
+    return np.dot(np.append(inner[column], 2 * inner[column + 1 :]), a.values[column:])
 
 
 def _cell_products(a: Cells, b: Cells, inner: np.ndarray) -> np.ndarray:

@@ -124,10 +124,8 @@ class Matrix:
         # Cells go first, since `bilinear` pairs them only with cells.
         blocks = sorted(self.blocks, key=lambda b: isinstance(b, Dense))
         for at, a in enumerate(blocks):
-            partners = [
-                (b, padded[a.columns[:, None], b.columns] * (1 if place == at else 2))
-                for place, b in enumerate(blocks[: at + 1])
-            ]
+            partners = [(b, 2 * padded[a.columns[:, None], b.columns]) for b in blocks[:at]]
+            partners.append((a, padded[a.columns[:, None], a.columns]))
             result += times(bilinear(a, partners), a.scale)
         return result
 

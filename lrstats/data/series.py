@@ -102,9 +102,8 @@ def _from_arrow_text(text: pyarrow.ChunkedArray) -> Labels:
     ranks = np.full(len(order) + 1, -1, code_type(len(order)))
     ranks[order] = np.arange(len(order))
     codes = coded.indices.fill_null(len(order)) if coded.null_count else coded.indices
-    return Labels(
-        ranks.take(codes.to_numpy(), mode="wrap"), tuple(coded.dictionary.take(order).to_pylist())
-    )
+    levels = tuple(coded.dictionary.take(order).to_pylist())
+    return Labels(ranks.take(codes.to_numpy(), mode="wrap"), levels)
 
 
 def _from_objects(series: pd.Series, name: str) -> Column:

@@ -18,13 +18,15 @@ from lrstats.sample.replicates import check_replicates
 from lrstats.sample.roles import Roles
 from lrstats.sample.weights import RowWeights
 
+_SAME_RATE = 0.03  # one rate gives slightly different fractions, as samples are whole numbers
+
 
 @dataclass(frozen=True, eq=False)
 class Survey:
     strata: pd.Index  # of keys
     units: np.ndarray  # in each stratum
     unsampled: np.ndarray  # the fraction of each stratum's population; 1 without fpc=
-    fractions: np.ndarray  # that which was sampled; NaN where fpc= gives none
+    fractions: np.ndarray  # sampled, of the strata that fpc= gives one
     lonely: dict[int, Level]  # the labels of the strata that have one unit of several, by key
 
 
@@ -78,16 +80,13 @@ def survey_of(tables: Parts[Table], roles: Roles, reader: Reader) -> Survey | No
         )
     is_lonely = (counts == 1) & (unsampled > 0)
     lonely = dict(zip(strata[is_lonely].tolist(), labels[is_lonely], strict=True))
-    return Survey(indexed(strata), counts, unsampled, fractions, lonely)
+    return Survey(indexed(strata), counts, unsampled, fractions[~np.isnan(fractions)], lonely)
 
 
 def check_weighted(survey: Survey, roles: Roles) -> None:
     """Without weights, the strata that were sampled most would count for too much."""
-    is_known = ~np.isnan(survey.fractions)
-    fractions, units = survey.fractions[is_known], survey.units[is_known]
-    # One rate may have been meant, since each stratum's sample is rounded to a whole number.
-    lowest, highest = fractions * (1 - 0.5 / units), fractions * (1 + 0.5 / units)
-    if roles.sampling_weights or lowest.max(initial=0) <= highest.min(initial=1):
+    fractions = survey.fractions
+    if roles.sampling_weights or np.allclose(fractions, fractions[:1], rtol=_SAME_RATE, atol=0):
         return
     raise DataError(
         f"Column {roles.fpc!r} says that the strata were sampled at different rates, from "

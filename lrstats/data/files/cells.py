@@ -99,14 +99,15 @@ class CellReader:
                     f"it numeric if those are equal, or write C({quoted(self._name)}) if not."
                 )
                 return labels(codes, texts, doubt)
-        if not is_real and isinstance(column, Numbers) and self._name in (identifiers or ()):
+        is_identifier = self._name in (identifiers or ())
+        if is_identifier and isinstance(column, Numbers) and column.kind == "whole":
             self._tell_of_padding(cells, column)
         return without_codes(column, self._origin)
 
     def _tell_of_padding(self, cells: pa.ChunkedArray, column: Numbers) -> None:
         """Spreadsheets strip the zeros from some IDs, so 01 and 1 are more often one than two."""
-        is_padded = np.asarray(pc.match_substring_regex(cells, r"^0\d").fill_null(False))
-        if np.isin(column.values[is_padded], column.values[~is_padded]).any():
+        is_padded = np.asarray(pc.starts_with(cells, "0").fill_null(False))
+        if is_padded.any() and np.isin(column.values[is_padded], column.values[~is_padded]).any():
             self._origin.tell(
                 f"Column {self._name!r} of {self._origin.name} writes an ID in two ways, as 01 and "
                 "1, and they are taken as the same. If they differ, put a letter before each."

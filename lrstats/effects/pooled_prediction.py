@@ -53,10 +53,10 @@ class _Pooling(Prediction):
             return found
         found = link.inverse(found)
         if is_by_class:
-            shares, *bounds = (
-                [found] if self.uncertainty is None else (found[k::3] for k in range(3))
-            )
-            scale_to_one(shares, bounds, axis=0)
+            if self.uncertainty is None:
+                scale_to_one(found, [], axis=0)
+            else:
+                scale_to_one(found[::3], [found[1::3], found[2::3]], axis=0)
         return found
 
 

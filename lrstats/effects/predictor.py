@@ -91,9 +91,10 @@ class Predictor:
         values, offset = design.values(table, unseen_is_missing), design.offset(table)
         missing = np.zeros(len(table), bool)
         for name, each in values.items():
-            is_coded = design.factors[name].levels is not None
-            if is_coded or _has_gaps(name, each):
-                missing |= each < 0 if is_coded else np.atleast_2d(np.isnan(each)).any(axis=0)
+            if design.factors[name].levels is not None:
+                missing |= each < 0
+            elif _has_gaps(name, each):
+                missing |= np.atleast_2d(np.isnan(each)).any(axis=0)
         if offset is not None and _has_gaps("The offset", offset):
             missing |= np.isnan(offset)
         kept = np.flatnonzero(~missing) if missing.any() else None

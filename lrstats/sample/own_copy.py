@@ -37,7 +37,7 @@ def keep(
         parts = [table]
         if share < 1:  # each thread will hold a matrix that it has built, so those must be small
             parts = split(table, batcher.together, batcher.design.numbers_per_row)
-        return [_stored(batcher, share * positions, is_ours, part) for part in parts]
+        return [_piece(batcher, share * positions, is_ours, part) for part in parts]
 
     pieces: Parts[Batch | Table] = InMemory(tables.reduce(stored))
     batches = pieces.map(partial(_as_batch, batcher))
@@ -52,7 +52,7 @@ def _share_that_fits(batcher: Batcher, columns: int, rows: int) -> float:
     return min(room / max(matrix + 1 - len(batcher.plain_numbers), 1), 1.0)
 
 
-def _stored(batcher: Batcher, cached_before: float, is_ours: bool, table: Table) -> Batch | Table:
+def _piece(batcher: Batcher, cached_before: float, is_ours: bool, table: Table) -> Batch | Table:
     if table.index[0] < cached_before:
         return batcher(table) if is_ours else batcher.owned(table)
     return table if is_ours else _copy(table)

@@ -92,21 +92,21 @@ class Refits:
         total = Total(
             self.family, self.batches.map(lambda batch: next(stack.in_turn(batch))), scales
         )
+        objective = Restricted(total, self.theta, selection(self.free, size))
+        ascent = newton(objective, np.zeros(len(self.free)), max_iter=_ITERATIONS, patience=None)
+        if ascent.status == "converged" and not self._is_faint(ascent.factor):
+            return ascent.theta
         name = self.roles.replicate_weights[place]
         if not total.batches.reduce(lambda batch: batch.weight):
             raise DataError(
                 f"The replicate {name!r} is 0 in every fitted row, so it has no estimate. Check "
                 "that column, or fit more rows."
             )
-        objective = Restricted(total, self.theta, selection(self.free, size))
-        ascent = newton(objective, np.zeros(len(self.free)), max_iter=_ITERATIONS, patience=None)
-        if ascent.status != "converged" or self._is_faint(ascent.factor):
-            raise DataError(
-                f"The replicate {name!r} has no finite estimate: in the rows that it keeps, some "
-                "level or class is absent, or predicts the outcome perfectly. Merge rare levels or "
-                "classes, or drop the term."
-            )
-        return ascent.theta
+        raise DataError(
+            f"The replicate {name!r} has no finite estimate: in the rows that it keeps, some "
+            "level or class is absent, or predicts the outcome perfectly. Merge rare levels or "
+            "classes, or drop the term."
+        )
 
     def _is_faint(self, factor: Cholesky) -> bool:
         """Far along a direction of separation the score rounds to zero, as at a maximum."""

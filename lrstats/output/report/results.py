@@ -104,8 +104,10 @@ def risks(shown: Shown, scale: str | None) -> Section:
     except LrstatsError as error:
         if scale:
             raise
-        why = doc.Paragraph(cautions.without_code(shown.naming, f"Not shown. {error}"))
-        return Section(heading, [why]) if isinstance(error, DataError) else NOTHING
+        if not isinstance(error, DataError):  # the model has no such effects at all
+            return NOTHING
+        why = cautions.without_code(shown.naming, f"Not shown. {error}")
+        return Section(heading, [doc.Paragraph(why)])
     kind = marginal.naming.scale
     errors = ", with errors by the delta method" if kind.has_intervals else ""
     caption = f"{kind.plural.capitalize()}: average marginal effects, found from the model."
